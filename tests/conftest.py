@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,29 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--complete", action="store_true", help="fail, not skip, without the corpus or a program"
+    )
+
+
 @pytest.fixture(scope="session")
-def corpus():
+def missing(request):
+    """Ends a test that lacks something which `.ci/run` provides."""
+    return pytest.fail if request.config.getoption("--complete") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def program(missing):
+    """Gives the path of a program that a test needs."""
+    return lambda name: shutil.which(name) or missing(f"{name} is not on PATH")
+
+
+@pytest.fixture(scope="session")
+def corpus(missing):
     folder = os.environ.get("QUANTIZE_CORPUS")
     if not folder or not Path(folder).is_dir():
-        pytest.skip("QUANTIZE_CORPUS does not name the benchmark images")
+        missing("QUANTIZE_CORPUS does not name the benchmark images")
     return Path(folder).resolve()
 
 

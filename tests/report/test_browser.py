@@ -1,5 +1,4 @@
 import base64
-import shutil
 from io import BytesIO
 
 import numpy as np
@@ -14,10 +13,8 @@ NAME = '<b>"x"<img src=x onerror=alert(1)>.png'
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
+def browser(program):
+    chromium = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
