@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from quantize.cluster.estimator import KMeans
     from quantize.cluster.selection import choose_k
     from quantize.extraction import extract_palette
-    from quantize.formats.palettes.load import read_palette
-    from quantize.formats.palettes.save import write_palette
     from quantize.model import Palette, Result
+    from quantize.palette.files.load import read_palette
+    from quantize.palette.files.save import write_palette
     from quantize.sweeping import sweep
 
 __version__ = "0.1.0"
@@ -43,9 +43,9 @@ _HOMES = {
     "choose_k": "cluster.selection",
     "convert": "api",
     "extract_palette": "extraction",
-    "read_palette": "formats.palettes.load",
+    "read_palette": "palette.files.load",
     "sweep": "sweeping",
-    "write_palette": "formats.palettes.save",
+    "write_palette": "palette.files.save",
 }
 
 

@@ -38,14 +38,14 @@ class Diffusion:
 class Search:
     def __init__(
         self,
-        shelves: int,
+        *,
+        buckets: int,
         depth: int,
         rounds: int,
         margin: float,
         beam: float,
-        good_loss: float,
-        poor_loss: float,
-        /,
+        skip_literal_below: float,
+        skip_match_above: float,
     ) -> None: ...
 
 class Blur:
@@ -66,7 +66,7 @@ def count_colors(pixels: _U8, first: int, last: int, flat_run: int, /) -> tuple[
 def look_up(pixels: _U8, colors: _U8, indices: _U8, out: _U8, /) -> None: ...
 def mark_flat(pixels: _U8, colors: _U8, indices: _U8, out: _I16, /) -> None: ...
 def to_vectors(colors: _U8, transform: Transform, out: _F64, /) -> None: ...
-def to_shades(colors: _U8, transform: Transform, pages: Sequence[int], out: _I16, /) -> None: ...
+def to_fixed_point(colors: _U8, transform: Transform, pages: Sequence[int], out: _I16, /) -> None: ...
 
 # Remapping
 def diffuse(shades: _I16, fixed: _I16 | None, inks: _I16, diffusion: Diffusion, out: _U8, /) -> None: ...

@@ -7,9 +7,9 @@ from typing import Any
 
 from quantize.conversion import convert_source
 from quantize.errors import InputError
-from quantize.formats.decode import Source
 from quantize.keywords import make_options
 from quantize.model import Result
+from quantize.read.decode import Source
 
 
 def convert(source: Source, **options: Any) -> Result:

@@ -10,10 +10,10 @@ from typing import cast
 
 from quantize.color.histogram import count_colors
 from quantize.errors import TargetError
-from quantize.formats.decode import Source
 from quantize.model import Palette, Result
 from quantize.options import MAX_COLORS, Options
 from quantize.pipeline import Subject, describe, is_worth_repacking, measure, prepare, render
+from quantize.read.decode import Source
 
 LEAST_REPACKING_GAIN = 0.125
 OWN_PALETTES = (
@@ -65,7 +65,7 @@ def _convert(subject: Subject, options: Options) -> Result:
         trial = meet_target(subject, options)
         return replace(measure(subject, trial.indexed, options), ssimulacra2=trial.score)
     if _has_own_palettes(subject, options):
-        from quantize.formats.unreduced import encode_unreduced
+        from quantize.write.unreduced import encode_unreduced
 
         if data := encode_unreduced(subject.picture, subject.format, options):
             return replace(
@@ -102,7 +102,7 @@ def _original_will_do(subject: Subject, options: Options) -> bool:
 
 
 def _original(subject: Subject, options: Options, reason: str) -> Result:
-    from quantize.formats.scrub import scrub
+    from quantize.metadata.scrub import scrub
 
     source = subject.source
     data = (

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any, Literal, TypeAlias, get_args, overload
 
-from quantize.color.dominant import coverage, dominant_palette, segment, sort_palette
+from quantize.color.alpha import flatten
 from quantize.color.histogram import count_colors, merge
-from quantize.color.transparency import flatten
 from quantize.errors import ArgumentError, InputError
-from quantize.formats.decode import Source, decode, probe
-from quantize.formats.palettes.masks import encode_mask
 from quantize.keywords import make_options
 from quantize.model import Histogram, Palette, Picture
 from quantize.options import Options, check_choice
+from quantize.palette.dominant import coverage, dominant_palette, segment, sort_palette
 from quantize.palette_options import EXTRACTED_COLORS, Sort
+from quantize.read.decode import Source, decode, probe
+from quantize.write.masks import encode_mask
 
 # A JPEG is decoded at half, a quarter or an eighth of its size while this many pixels remain.
 ENOUGH_PIXELS = 1_000_000

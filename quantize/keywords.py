@@ -18,7 +18,7 @@ def make_options(**keywords: Any) -> Options:
     if isinstance(values.get("max_size"), str):
         values["max_size"] = parse_size(values["max_size"])
     if "background" in values or "lock" in values:
-        from quantize.formats.color_text import parse_color, parse_colors
+        from quantize.color.text import parse_color, parse_colors
 
         if "background" in values:
             values["background"] = parse_color(values["background"])
@@ -27,7 +27,7 @@ def make_options(**keywords: Any) -> Options:
             raise ArgumentError(f"lock must be a list of colours, not {lock!r}")
         values["lock"] = parse_colors(lock) if isinstance(lock, str) else tuple(map(parse_color, lock))
     if "palette" in values:
-        from quantize.formats.palettes import load_palette
+        from quantize.palette.files import load_palette
 
         limit = Options(max_pixels=values.get("max_pixels", Options.max_pixels)).max_pixels
         values["palette"] = load_palette(values["palette"], max_pixels=limit)

@@ -34,13 +34,13 @@ class FitEffort(NamedTuple):
 class SearchEffort(NamedTuple):
     """How hard the lossy step looks for copies. The fields are explained in _kernels/kernels.hpp."""
 
-    shelves: int
+    buckets: int
     depth: int
     rounds: int = 1
     margin: float = 0
     beam: float = 2
-    good_loss: float = 2
-    poor_loss: float = 5
+    skip_literal_below: float = 2
+    skip_match_above: float = 5
 
 
 class Preset(NamedTuple):
@@ -62,22 +62,24 @@ PRESETS: dict[Effort, Preset] = {
         photo_fit=FitEffort(1 << 12, passes=1, swaps=0),
         deflate_level=1,
         repack_level=6,
-        search=SearchEffort(shelves=1, depth=8),
+        search=SearchEffort(buckets=1, depth=8),
     ),
     "default": Preset(
         fit=FitEffort(1 << 16, passes=10, swaps=1),
         photo_fit=FitEffort(1 << 13, passes=3, swaps=0),
         deflate_level=7,
         repack_level=10,
-        search=SearchEffort(shelves=2, depth=16),
-        large_search=SearchEffort(shelves=2, depth=8, poor_loss=3),
+        search=SearchEffort(buckets=2, depth=16),
+        large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
     ),
     "best": Preset(
         fit=FitEffort(1 << 21, passes=40, swaps=10),
         photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
         deflate_level=12,
         repack_level=12,
-        search=SearchEffort(7, 256, rounds=16, margin=10, beam=12, good_loss=-inf, poor_loss=inf),
+        search=SearchEffort(
+            7, 256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
+        ),
         refits=2,
         photo_price=1.35,
     ),

@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from quantize import _core
-from quantize.color.fit import fit_palette
+from quantize.color.alpha import flatten, threshold_alpha
 from quantize.color.histogram import count_colors
 from quantize.color.match import wcss
-from quantize.color.refit import refit_palette
-from quantize.color.transparency import flatten, harden
 from quantize.errors import InputError, OutputError
-from quantize.formats.decode import Source, decode
-from quantize.formats.encode import encode
-from quantize.formats.png import bit_depth
 from quantize.model import Bytes, Histogram, Indexed, Palette, Picture, Result
 from quantize.options import CLEAR, MAX_COLORS, Format, Options
+from quantize.palette.fit import fit_palette
 from quantize.parallel import parallel_map, spans
+from quantize.read.decode import Source, decode
+from quantize.remap.refit import refit_palette
+from quantize.write.encode import encode
+from quantize.write.png import bit_depth
 
 PIXELS_PER_TASK = 1 << 22
 # Repacking takes time in proportion to the bytes, so it is done under either of these, and for packed rows.
@@ -55,7 +55,7 @@ def prepare(source: Source, options: Options) -> Subject:
         raise OutputError("GIF cannot hold the partly transparent colours that were asked for")
     reference = picture.pixels if options.background is None else flatten(picture.pixels, options.background)
     inks_are_solid = options.palette_is_given and all(c[3] in (0, 255) for c in options.palette or ())
-    pixels = harden(reference) if format == "gif" or inks_are_solid else reference
+    pixels = threshold_alpha(reference) if format == "gif" or inks_are_solid else reference
     histogram = count_colors(pixels, options.threads)
     return Subject(
         replace(picture, pixels=pixels), histogram, format, source, reference, reference is not picture.pixels
@@ -66,7 +66,7 @@ def choose_palette(histogram: Histogram, options: Options, animated: bool = Fals
     if options.palette is not None:
         return _with_clear_entry(Palette(options.palette), histogram)
     if options.colors == "auto":
-        from quantize.color.count import choose_count
+        from quantize.palette.auto_k import choose_count
 
         options = replace(options, colors=choose_count(histogram, options))
     # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.

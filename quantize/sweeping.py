@@ -10,18 +10,18 @@ import numpy as np
 
 from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
-from quantize.color.count import ColorCount
-from quantize.color.fidelity import delta_e, ssim
 from quantize.color.histogram import count_colors
-from quantize.color.quality import SMALLEST_SIDE, Scorer
 from quantize.conversion import convert_subject
 from quantize.errors import ArgumentError
-from quantize.formats.decode import Source, decode
 from quantize.keywords import make_options
+from quantize.metrics.fidelity import delta_e, ssim
+from quantize.metrics.ssimulacra2 import SMALLEST_SIDE, Scorer
 from quantize.model import Bytes, Palette, Result
 from quantize.options import MAX_COLORS, Options, Select
+from quantize.palette.auto_k import ColorCount
 from quantize.parallel import parallel_map
 from quantize.pipeline import Subject, prepare
+from quantize.read.decode import Source, decode
 
 DEFAULT_KS = (*range(1, 17), 24, 32, 48, 64, 128, 256)
 LOOKS_RIGHT = 80  # the SSIMULACRA2 score at which two images are hard to tell apart side by side

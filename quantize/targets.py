@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from quantize.color.quality import Scorer
 from quantize.errors import TargetError
+from quantize.metrics.ssimulacra2 import Scorer
 from quantize.model import Indexed, Palette
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY, Options
 from quantize.pipeline import Subject, choose_palette, render

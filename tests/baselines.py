@@ -10,7 +10,7 @@ from PIL import Image
 
 import quantize
 from faults import frames_of, rgba
-from quantize.color.quality import Scorer
+from quantize.metrics.ssimulacra2 import Scorer
 
 RECORD = Path(__file__).with_suffix(".json")
 SAMPLES = Path(__file__).resolve().parent.parent / "sample_images"

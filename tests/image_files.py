@@ -8,7 +8,7 @@ import numpy as np
 import png
 from PIL import Image
 
-from quantize.formats.decode import decode
+from quantize.read.decode import decode
 
 
 def read(source, **options):

@@ -4,7 +4,7 @@ import pytest
 
 from baselines import CASES, departures
 from quantize import options
-from quantize.color import shades
+from quantize.color import fixed_point as shades
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -13,7 +13,7 @@ def test_bytes_and_score_are_as_recorded(case):
 
 
 def test_a_cut_search_is_noticed(monkeypatch):
-    cut = options.PRESETS["default"]._replace(search=options.SearchEffort(shelves=1, depth=1))
+    cut = options.PRESETS["default"]._replace(search=options.SearchEffort(buckets=1, depth=1))
     monkeypatch.setitem(options.PRESETS, "default", cut)
     assert departures("chelsea.png effort=default format=png")
 

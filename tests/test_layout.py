@@ -14,7 +14,12 @@ ROWS = [
     "model",
     "cluster",
     "color",
-    "formats",
+    "metrics",
+    "metadata",
+    "read",
+    "palette",
+    "remap",
+    "write",
     "keywords pipeline",
     "targets",
     "conversion",
@@ -59,8 +64,12 @@ def test_there_is_no_cycle():
     assert set(TopologicalSorter(GRAPH).static_order()) >= set(TREES)
 
 
-def test_only_formats_uses_pillow_and_only_the_command_line_uses_click():
-    for library, places in (("PIL", {"formats", "model"}), ("click", {"cli"}), ("tqdm", {"cli"})):
+def test_libraries_stay_in_their_places():
+    for library, places in (
+        ("PIL", {"color", "read", "palette", "write", "model"}),
+        ("click", {"cli"}),
+        ("tqdm", {"cli"}),
+    ):
         users = {
             name for name, tree in TREES.items() if any(o.split(".")[0] == library for o in imported(tree))
         }

@@ -166,10 +166,11 @@ void bind_colors(nb::module_& m) {
         });
 
     expose(
-        m, "to_shades", +[](Colors colors, const Transform& transform, std::array<u8, 2> pages, Array<i16, -1, 4> out) {
+        m, "to_fixed_point",
+        +[](Colors colors, const Transform& transform, std::array<u8, 2> pages, Array<i16, -1, 4> out) {
             require(out.shape(0) == colors.shape(0));
-            kernels->to_shades(rgba(colors), colors.shape(0), transform, {pages[0], pages[1]},
-                               reinterpret_cast<Shade*>(out.data()));
+            kernels->to_fixed_point(rgba(colors), colors.shape(0), transform, {pages[0], pages[1]},
+                                    reinterpret_cast<Shade*>(out.data()));
         });
 }
 
@@ -178,7 +179,10 @@ void bind_remapping(nb::module_& m) {
     m.attr("CELL") = CELL;
     m.attr("MAY_SKIP") = MAY_SKIP;
     nb::class_<Diffusion>(m, "Diffusion").def(nb::init<std::array<float, 6>, float, bool, int>());
-    nb::class_<Search>(m, "Search").def(nb::init<int, int, int, float, float, float, float>());
+    nb::class_<Search>(m, "Search")
+        .def(nb::init<int, int, int, float, float, float, float>(), nb::kw_only(), nb::arg("buckets"), nb::arg("depth"),
+             nb::arg("rounds"), nb::arg("margin"), nb::arg("beam"), nb::arg("skip_literal_below"),
+             nb::arg("skip_match_above"));
 
     expose(
         m, "diffuse", +[](Shades shades, Fixed fixed, PaletteShades palette, const Diffusion& diffusion, Indices out) {

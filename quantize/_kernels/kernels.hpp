@@ -71,7 +71,7 @@ struct Blur {
 struct Kernels {
     void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
     void (*to_vectors)(const Rgba*, const Transform&, Grid<double>);
-    void (*to_shades)(const Rgba*, Size, const Transform&, std::array<int, 2>, Shade*);
+    void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, Shade*);
     void (*diffuse)(const Canvas&, const Diffusion&, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);

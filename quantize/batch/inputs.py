@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from quantize.errors import InputError, OutputError
-from quantize.formats.decode import IMAGE_SUFFIXES
+from quantize.read.decode import IMAGE_SUFFIXES
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input

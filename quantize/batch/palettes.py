@@ -12,9 +12,9 @@ from quantize.batch.inputs import PIPE, Input, Originals
 from quantize.batch.naming import unique_stems
 from quantize.errors import ArgumentError
 from quantize.extraction import masks
-from quantize.formats.palettes.save import encode_palette
 from quantize.model import Palette
 from quantize.options import Options
+from quantize.palette.files.save import encode_palette
 from quantize.palette_options import PaletteFormat
 from quantize.storage import clear_leftovers, write_output
 

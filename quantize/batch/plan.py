@@ -13,9 +13,9 @@ from pathlib import Path
 from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity
 from quantize.batch.naming import Wishes, folder_name, unique_names
 from quantize.errors import ArgumentError, InputError
-from quantize.formats.decode import IMAGE_SUFFIXES
-from quantize.formats.readers.identify import identify
 from quantize.options import Format
+from quantize.read.decode import IMAGE_SUFFIXES
+from quantize.read.identify import identify
 
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".png": "png", ".apng": "png", ".gif": "gif", ".webp": "webp"}
 

@@ -13,8 +13,8 @@ from typing import Protocol, TypeVar
 from quantize.batch.failure import Failure, attempt
 from quantize.batch.inputs import Input
 from quantize.errors import InputError
-from quantize.formats.decode import probe
 from quantize.options import Options
+from quantize.read.decode import probe
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

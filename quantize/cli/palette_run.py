@@ -14,9 +14,9 @@ from quantize.batch.shared import sum_histograms
 from quantize.cli.swatches import palette_table
 from quantize.cli.terminal import Console, printable, write_to_stdout
 from quantize.extraction import count_visible, palette_of
-from quantize.formats.palettes.text_writers import color_records
 from quantize.model import Histogram, Palette
 from quantize.options import Options
+from quantize.palette.files.text_writers import color_records
 from quantize.palette_options import Sort
 
 Value = TypeVar("Value")

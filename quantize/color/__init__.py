@@ -1,1 +1,1 @@
-"""Colour arithmetic on arrays: spaces, histograms, fitting, remapping, quality. No files."""
+"""Colour arithmetic on arrays: spaces, alpha, histograms and nearest entries."""

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from quantize.cluster.selection import Choice, Doubt
-from quantize.color.count import MOST_DOMINANT
 from quantize.options import MAX_COLORS, Options, Select
+from quantize.palette.auto_k import MOST_DOMINANT
 from quantize.pipeline import Subject
 from quantize.report.figures import colours, score_text, size_text
 from quantize.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep

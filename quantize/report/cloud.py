@@ -8,10 +8,10 @@ import numpy as np
 
 from quantize.cluster.engine import cluster
 from quantize.cluster.sampling import draw_evenly
-from quantize.color.count import color_points
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.model import Bytes, Histogram, Palette
 from quantize.options import Options
+from quantize.palette.auto_k import color_points
 
 DOTS = 2500
 MOST_PASSES = 30

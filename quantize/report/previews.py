@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from quantize.formats.preview import encode_preview
 from quantize.model import Bytes
 from quantize.sweeping import Row
+from quantize.write.preview import encode_preview
 
 # A third more as base64, which leaves room under 5 MB for the rest of the page.
 BUDGET = 3_500_000

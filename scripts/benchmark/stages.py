@@ -10,10 +10,10 @@ from PIL import Image
 
 from common import corpus_files, median_runs, print_table
 from quantize.color.histogram import count_colors
-from quantize.formats.decode import decode
-from quantize.formats.encode import encode
 from quantize.options import Options
 from quantize.pipeline import Subject, choose_palette, measure
+from quantize.read.decode import decode
+from quantize.write.encode import encode
 
 
 def time_stages(path, options, times):

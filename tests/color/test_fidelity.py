@@ -4,7 +4,7 @@ from skimage import data
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.metrics import structural_similarity
 
-from quantize.color.fidelity import delta_e, ssim
+from quantize.metrics.fidelity import delta_e, ssim
 
 
 def frames(height, width, alpha=False):

@@ -9,11 +9,11 @@ from PIL import Image
 import quantize
 from faults import distinct, frames_of, photo, rgba
 from quantize.color.histogram import count_colors
-from quantize.formats.decode import decode
-from quantize.formats.encode import encode
 from quantize.keywords import make_options
 from quantize.model import Picture
 from quantize.pipeline import choose_palette
+from quantize.read.decode import decode
+from quantize.write.encode import encode
 
 FORMATS = ["png", "gif", "webp"]
 MIDDLE = np.s_[:, 40:64]

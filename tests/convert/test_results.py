@@ -7,8 +7,8 @@ import faults
 import quantize
 from awkward import encode as saved
 from faults import distinct, photo, rgba, shown
-from quantize.color.quality import Scorer
 from quantize.color.spaces import to_vectors
+from quantize.metrics.ssimulacra2 import Scorer
 
 
 def score(pixels, result):

@@ -6,7 +6,7 @@ import pytest
 import faults
 import quantize
 from faults import frames_of, photo, rgba
-from quantize.color.quality import Scorer
+from quantize.metrics.ssimulacra2 import Scorer
 from quantize.options import parse_size
 
 

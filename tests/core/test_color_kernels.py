@@ -6,8 +6,8 @@ from skimage.color import rgb2lab
 from faults import rgba, scene
 from quantize import _core
 from quantize.color import histogram as histograms
+from quantize.color.fixed_point import WHITE, XYB, to_fixed_point
 from quantize.color.histogram import count_colors, merge, subsample
-from quantize.color.shades import SEEN, WHITE, to_shades
 from quantize.color.spaces import to_colors, to_vectors
 
 RANDOM = np.random.default_rng(0).integers(0, 256, (999, 4), np.uint8)
@@ -47,13 +47,13 @@ def test_shades_equal_the_formula_and_ignore_their_neighbours(level):
     light = np.array(
         [(v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4) for v in np.arange(256) / 255]
     )
-    cones = np.cbrt(light[OPAQUE[:, :3]] @ np.array(SEEN.before).T + SEEN.flare)
-    shades = to_shades(OPAQUE, SEEN)
-    assert shades[:, :3] == pytest.approx(cones @ np.array(SEEN.after).T + SEEN.offset, abs=1)
+    cones = np.cbrt(light[OPAQUE[:, :3]] @ np.array(XYB.before).T + XYB.flare)
+    shades = to_fixed_point(OPAQUE, XYB)
+    assert shades[:, :3] == pytest.approx(cones @ np.array(XYB.after).T + XYB.offset, abs=1)
     assert 0 <= shades[:, 0].min() <= shades[:, 0].max() <= WHITE
     mixed = np.stack([OPAQUE, RANDOM], axis=1).reshape(-1, 4)
-    assert np.array_equal(to_shades(mixed, SEEN)[::2], shades)
-    assert np.array_equal(to_shades(mixed, SEEN)[:, 3] == 0, mixed[:, 3] == 255)
+    assert np.array_equal(to_fixed_point(mixed, XYB)[::2], shades)
+    assert np.array_equal(to_fixed_point(mixed, XYB)[:, 3] == 0, mixed[:, 3] == 255)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -101,7 +101,7 @@ def test_squared_error_equals_numpys(level):
 
 
 def test_texture_is_the_mean_deviation_in_each_cell(level):
-    shades = to_shades(OPAQUE[: 10 * 13].reshape(10, 13, 4), SEEN)
+    shades = to_fixed_point(OPAQUE[: 10 * 13].reshape(10, 13, 4), XYB)
     cells = np.pad(shades[..., 0], ((0, 2), (0, 3)), "edge").reshape(3, 4, 4, 4)
     found = np.empty((3, 4), np.float32)
     _core.measure_texture(shades, found)

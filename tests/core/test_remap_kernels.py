@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 import quantize
 from faults import frames_of, opaque_core, photo
 from quantize import _core
-from quantize.color import masks, remap
 from quantize.keywords import make_options
 from quantize.pipeline import prepare, render
+from quantize.remap import dither as remap
+from quantize.remap import threshold_maps as masks
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]
 

@@ -6,9 +6,9 @@ from PIL import Image
 from ssimulacra2 import compute_ssimulacra2
 
 from faults import opaque_core, photo, rgba
-from quantize.color import quality
-from quantize.color.quality import Scorer
-from quantize.color.transparency import flatten
+from quantize.color.alpha import flatten
+from quantize.metrics import ssimulacra2 as quality
+from quantize.metrics.ssimulacra2 import Scorer
 
 
 def reduced(pixels, bits):

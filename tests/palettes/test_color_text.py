@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from quantize.color.text import parse_color, parse_colors
 from quantize.errors import ArgumentError
-from quantize.formats.color_text import parse_color, parse_colors
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,5 @@ def test_any_text_gives_colours_or_a_short_printable_error(text):
 
 
 def test_numpy_stays_unloaded():
-    code = (
-        "import sys, quantize.formats.color_text as c; c.parse_color('navy'); print('numpy' in sys.modules)"
-    )
+    code = "import sys, quantize.color.text as c; c.parse_color('navy'); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -13,8 +13,8 @@ from PIL import Image, PngImagePlugin
 
 import quantize
 from quantize import ArgumentError, Palette, read_palette
-from quantize.formats.decode import decode
-from quantize.formats.palettes.save import encode_palette
+from quantize.palette.files.save import encode_palette
+from quantize.read.decode import decode
 
 HEXES = ["#ff8800", "#112233", "#aabbcc"]
 CLEAN = {

@@ -13,7 +13,7 @@ import tinycss2
 from PIL import GimpPaletteFile, Image
 
 from quantize import ArgumentError, OutputError, Palette, read_palette, write_palette
-from quantize.formats.palettes.save import encode_palette
+from quantize.palette.files.save import encode_palette
 
 THREE = Palette(((255, 136, 0, 255), (17, 34, 51, 255), (1, 2, 3, 255)), (0.625, 0.25, 0.125))
 EVERY_LEVEL = Palette(tuple((level, 255 - level, level * 7 % 256, 255) for level in range(256)))

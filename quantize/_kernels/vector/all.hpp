@@ -21,6 +21,6 @@
 #include "parse.hpp"
 
 constexpr Kernels KERNELS = {
-    assign,        to_vectors, to_shades,        diffuse, pattern,    remap_for_deflate, remap_for_lzw,
+    assign,        to_vectors, to_fixed_point,        diffuse, pattern,    remap_for_deflate, remap_for_lzw,
     squared_error, to_light,   transform_planes, halve,   sum_errors, measure_texture,   unfilter,
 };

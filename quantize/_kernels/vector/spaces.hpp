@@ -101,7 +101,7 @@ void to_vectors(const Rgba* colors, const Transform& transform, Grid<double> out
 // A translucent colour is laid on a dark and on a light page. Its shade is the mean of the two, with
 // their difference in lightness as the fourth coordinate, scaled so that an error in a shadow, which
 // shows on the light page alone, counts in full.
-void to_shades(const Rgba* colors, Size total, const Transform& transform, std::array<int, 2> pages, Shade* out) {
+void to_fixed_point(const Rgba* colors, Size total, const Transform& transform, std::array<int, 2> pages, Shade* out) {
     const FloatConverter convert(transform);
     constexpr float HALF_ROOT_THREE = 0.866f;
     auto rounded = [](Floats value) { return Naturals(to_ints(value + 32768.5f) - 32768); };

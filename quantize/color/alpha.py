@@ -1,0 +1,36 @@
+"""Reducing alpha to what a format or a palette can hold."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from quantize.model import Bytes
+from quantize.options import Color
+from quantize.parallel import spans
+
+PAGES = (26, 230)  # the dark and the light grey on which transparent images are judged
+PIXELS_AT_ONCE = 1 << 20  # bounds the memory taken by wide integers
+
+
+def flatten(pixels: Bytes, background: Color) -> Bytes:
+    """Lay (..., 4) pixels on an opaque colour, blending 8-bit values as browsers do."""
+    if pixels[..., 3].min() == 255:
+        return pixels
+    flat = np.full_like(pixels, 255)
+    source, target = pixels.reshape(-1, 4), flat.reshape(-1, 4)
+    for part in spans(len(source), PIXELS_AT_ONCE):
+        alpha = source[part, 3:].astype(np.uint16)
+        target[part, :3] = (
+            source[part, :3] * alpha + np.array(background[:3], np.uint16) * (255 - alpha) + 127
+        ) // 255
+    return flat
+
+
+def threshold_alpha(pixels: Bytes) -> Bytes:
+    """Make each pixel clear or opaque, whichever is nearer."""
+    if pixels[..., 3].min() == 255:
+        return pixels
+    solid = pixels[..., 3:] >= 128
+    hard: Bytes = pixels * solid
+    hard[..., 3:] = solid * np.uint8(255)
+    return hard

@@ -1,1 +1,0 @@
-"""One reader for each kind of source, and the stages that they share."""

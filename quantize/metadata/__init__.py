@@ -1,0 +1,1 @@
+"""What files carry besides pixels: reading, scrubbing and writing it."""

@@ -1,0 +1,133 @@
+"""A copy of an original that looks the same and holds only the metadata that a policy allows.
+
+Each format has a list of what stays, so that a kind of chunk we have never met is dropped.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from io import BytesIO
+
+from quantize.metadata import containers, exif
+from quantize.metadata.blocks import exif_tags, gif_extensions, png_chunks
+from quantize.metadata.containers import png_chunk, riff_chunk
+from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, exif_text
+from quantize.model import Metadata
+from quantize.options import Format, MetadataPolicy
+
+# What a viewer needs: pixels, colour and animation.
+PNG_SHOWN = (
+    *(b"IHDR", b"PLTE", b"IDAT", b"tRNS", b"bKGD", b"sBIT", b"acTL", b"fcTL", b"fdAT"),
+    *(b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI"),
+)
+GIF_SHOWN = (containers.GIF_IMAGE, containers.GIF_CONTROL, *containers.GIF_LOOPS, b"!\xff\x0bICCRGBG1012")
+WEBP_SHOWN = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF")
+
+FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it
+
+
+def scrub(data: bytes, format: Format, policy: MetadataPolicy) -> bytes:
+    """Return a file that `decode` accepted, without what `policy` drops. Pixels are not recompressed."""
+    if policy == "all":
+        return data
+    return {"png": _scrub_png, "gif": _scrub_gif, "webp": _scrub_webp}[format](BytesIO(data), policy)
+
+
+def _scrub_png(stream: BytesIO, policy: MetadataPolicy) -> bytes:
+    found, left, chunks = Embedded(), Embedded(), []
+    for chunk in containers.walk_png(stream):
+        if (data := chunk.read(stream)) is None:
+            continue
+        found.add_png_chunk(chunk.kind, data)
+        is_credit = data.partition(b"\0")[0].title() in (b"Author", b"Copyright")
+        is_carried = chunk.kind == b"pHYs" or (chunk.kind in PNG_TEXT_CHUNKS and is_credit)
+        if chunk.kind in PNG_SHOWN or (is_carried and policy == "default"):
+            left.add_png_chunk(chunk.kind, data)
+            chunks.append(png_chunk(chunk.kind, data))
+    lost = _lost(found, left, policy)
+    as_exif = _png_bytes(Metadata(exif=_small_exif(lost, found)))
+    as_chunks = _png_bytes(replace(lost, exif=_small_exif(Metadata(), found)))
+    # The shorter form is no longer than the one that was dropped. A PNG may have only one pHYs.
+    has_phys = any(chunk[4:8] == b"pHYs" for chunk in chunks)
+    restored = as_exif if lost.dpi and has_phys else min(as_chunks, as_exif, key=len)
+    return _ended(
+        [containers.PNG_SIGNATURE, chunks[0], restored, *chunks[1:]], png_chunk(b"IEND", b""), stream
+    )
+
+
+def _png_bytes(metadata: Metadata) -> bytes:
+    return b"".join(png_chunk(kind, data) for kind, data in png_chunks(metadata))
+
+
+def _scrub_gif(stream: BytesIO, policy: MetadataPolicy) -> bytes:
+    found, left = Embedded(), Embedded()
+    screen, *rest = containers.walk_gif(stream)
+    blocks = []
+    for block in rest:
+        found.add_gif_block(block)
+        if block.startswith(GIF_SHOWN) or _is_credit(block, policy):
+            left.add_gif_block(block)
+            blocks.append(block)
+    lost = _lost(found, left, policy)
+    # At the end, because some viewers look for the loop count only right after the screen.
+    return _ended([screen, *blocks, gif_extensions(lost)], containers.GIF_TRAILER, stream)
+
+
+def _is_credit(block: bytes, policy: MetadataPolicy) -> bool:
+    alone = Embedded()
+    alone.add_gif_block(block)
+    return block.startswith(containers.GIF_COMMENT) and alone.carried(policy) != Metadata()
+
+
+def _scrub_webp(stream: BytesIO, policy: MetadataPolicy) -> bytes:
+    chunks = [(kind, stream.read(size)) for kind, size in containers.walk_webp(stream)]
+    (first, features), found = chunks[0], Embedded()
+    if first != b"VP8X":
+        return containers.webp_file([riff_chunk(*chunks[0])])
+    for kind, data in chunks:
+        found.add_webp_chunk(kind, data)
+    block = _small_exif(_lost(found, Embedded(), policy), found)
+    flags = features[0] & ~(containers.WEBP_EXIF | containers.WEBP_XMP) | containers.WEBP_EXIF * bool(block)
+    kept = [riff_chunk(first, bytes([flags]) + features[1:]), *_shown_in_webp(chunks[1:])]
+    return containers.webp_file([*kept, riff_chunk(b"EXIF", block)] if block else kept)
+
+
+def _shown_in_webp(chunks: list[tuple[bytes, bytes]]) -> list[bytes]:
+    kept = []
+    for kind, data in chunks:
+        if kind == b"ANMF":
+            frame = BytesIO(data)
+            inside = containers.walk_riff(frame, FRAME_HEADER_SIZE, len(data))
+            pixels = [riff_chunk(name, frame.read(size)) for name, size in inside if name in WEBP_SHOWN]
+            data = b"".join([data[:FRAME_HEADER_SIZE], *pixels])
+        if kind in WEBP_SHOWN:
+            kept.append(riff_chunk(kind, data))
+    return kept
+
+
+def _small_exif(lost: Metadata, found: Embedded) -> bytes:
+    """Return a block with only the orientation and what is in `lost`; nothing if it would be empty."""
+    tags, stored = exif_tags(lost), exif.read_tags(found.exif) if found.exif else {}
+    for tag in (exif.ARTIST, exif.COPYRIGHT):
+        if tags.get(tag) == exif_text(stored.get(tag)).encode():
+            tags[tag] = stored[tag]  # Latin-1 would be longer as UTF-8
+    if found.orientation != 1:
+        tags[exif.ORIENTATION] = found.orientation
+    return exif.with_tags(None, tags)
+
+
+def _ended(parts: list[bytes], ending: bytes, original: BytesIO) -> bytes:
+    """Viewers show a file that lacks its ending, so one that came without need not grow by it."""
+    has_room = sum(map(len, parts)) + len(ending) <= len(original.getvalue())
+    return b"".join([*parts, ending] if has_room else parts)
+
+
+def _lost(found: Embedded, left: Embedded, policy: MetadataPolicy) -> Metadata:
+    """Return the fields to be carried that went out with a dropped block."""
+    # The pixels stay as stored, so the two resolutions must not change places.
+    wanted, present = replace(found, orientation=1).carried(policy), left.carried(policy)
+    return Metadata(
+        dpi=None if present.dpi else wanted.dpi,
+        author=None if present.author else wanted.author,
+        copyright=None if present.copyright else wanted.copyright,
+    )

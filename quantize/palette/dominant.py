@@ -1,0 +1,95 @@
+"""A histogram's main colours with their shares, and which pixels belong to each."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from quantize import _core
+from quantize.cluster.points import morton_keys, nearest
+from quantize.color.appearance import appearance, oklch
+from quantize.color.histogram import count_colors, subsample
+from quantize.color.spaces import to_vectors
+from quantize.model import Bytes, Histogram, Labels, Palette
+from quantize.options import Options
+from quantize.palette.fit import fit_palette
+from quantize.palette.picking import pick_colors
+from quantize.palette_options import Sort
+
+SAMPLE = 1 << 17  # pixels to pick from; more changes nothing that can be seen
+GREY_CHROMA = 0.02  # in OKLCH; below it a hue is too faint to sort by
+
+
+def dominant_palette(visible: Histogram, options: Options) -> Palette:
+    """Return min(k, distinct) opaque colours, locked ones first, with their shares of `visible`."""
+    cover = coverage(visible.colors, options) / 255
+    # Squared, since a faint shadow can be large and still not what anyone points at.
+    weights = np.ceil(visible.counts * np.square(cover)).astype(np.int64)
+    palette = _choose(_opaque(replace(visible, counts=weights)), options)
+    pixels = np.bincount(_owners(visible.colors, palette, options), visible.counts * cover, len(palette))
+    return Palette(palette.colors, tuple((pixels / pixels.sum()).tolist()))
+
+
+def coverage(colors: Bytes, options: Options) -> Bytes:
+    """Return how much of each pixel is visible, out of 255. Under `plain` they all count the same."""
+    alpha = colors[..., 3]
+    return np.where(alpha, np.uint8(255), alpha) if options.plain else alpha
+
+
+def sort_palette(palette: Palette, sort: Sort) -> Palette:
+    """Order by share, largest first; by lightness, darkest first; or by hue, with the greys last."""
+    shares = np.array(palette.shares)
+    lightness, chroma, hue = oklch(palette.array).T
+    keys = {"share": -shares, "lightness": lightness, "hue": np.where(chroma < GREY_CHROMA, np.inf, hue)}
+    order = np.lexsort((lightness, keys[sort]))
+    return Palette(tuple(palette[index] for index in order), tuple(shares[order].tolist()))
+
+
+def segment(pixels: Bytes, palette: Palette, options: Options) -> Bytes:
+    """Return each pixel's index in the palette, by the rule that gives the shares."""
+    colors = count_colors(pixels, options.threads).colors
+    rows = pixels.reshape(-1, *pixels.shape[-2:])
+    indices = np.empty(rows.shape[:-1], np.uint8)
+    _core.look_up(rows, colors, _owners(colors, palette, options).astype(np.uint8), indices)
+    return indices.reshape(pixels.shape[:-1])
+
+
+def _choose(histogram: Histogram, options: Options) -> Palette:
+    if options.colors == "auto":
+        from quantize.palette.auto_k import choose_count
+
+        k = choose_count(histogram, options)
+    else:
+        k = options.colors
+    if options.plain:  # true means are those of all the pixels
+        return fit_palette(histogram, replace(options, colors=k, sample=options.sample or 0))
+    locked = Palette(tuple(dict.fromkeys(options.lock)))
+    if len(histogram) <= k:
+        everything = tuple(dict.fromkeys(locked.colors + Palette.from_array(histogram.colors).colors))
+        if len(everything) <= k:
+            return Palette(everything)
+    sample = subsample(histogram, SAMPLE if options.sample is None else options.sample, options.seed)
+    picks = pick_colors(sample if len(sample) > k else histogram, k - len(locked), locked.array, options)
+    return Palette(locked.colors + Palette.from_array(picks).colors)
+
+
+def _opaque(visible: Histogram) -> Histogram:
+    """The soft edge of a white logo is the same white."""
+    if not visible.has_alpha:
+        return visible
+    colors = visible.colors | np.array([0, 0, 0, 255], np.uint8)
+    _, first, groups = np.unique(morton_keys(colors), return_index=True, return_inverse=True)
+    counts = np.bincount(groups, visible.counts).astype(np.int64)
+    flat = np.bincount(groups, np.minimum(visible.flat, visible.counts)).astype(np.int64)
+    return Histogram(colors[first], counts, flat)
+
+
+def _owners(colors: Bytes, palette: Palette, options: Options) -> Labels:
+    place = to_vectors if options.plain else appearance
+    order = np.argsort(morton_keys(palette.array))  # so that sorting the palette settles no tie anew
+    centres = place(palette.array[order], options.fit_space)
+    labels, _ = nearest(
+        place(colors, options.fit_space), centres, options.metric == "manhattan", options.threads
+    )
+    return order.astype(np.int32)[labels]

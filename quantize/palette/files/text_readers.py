@@ -1,0 +1,160 @@
+"""Readers of the text formats: hex lists, GIMP, JASC and our JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from quantize.color.text import AMBIGUOUS, HEX, parse_color, quote
+from quantize.errors import ArgumentError
+from quantize.model import Palette
+from quantize.options import Color
+
+JSON_VERSION = 1
+
+_COMMENT = r"#|;|//"
+_JSON_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*"?)|//.*'
+_COMMENT_AFTER_HEX = r"//|\s#(?!\w)|\s;|;(?!\s*#\w|[0-9a-fA-F]{3})"  # `a;b` and `#a; #b` are lists
+# In a hex list `#` opens colours and comments alike. A word with a digit, or of a colour's length and
+# alone, is taken for a colour, so that a mistyped one is an error and never a silent gap in the table.
+_MEANT_AS_COLOR = rf"{HEX}(?![\w'-])|#[^\W_]*\d|#(?:\w{{3}}|\w{{6}}|[a-fA-F]+)$|#[a-fA-F]{{5,}}\b"
+_WORD_OR_COLOR = r"#?(?i:(?!(.)\1\1)[a-f]{3,4})\s+[^\W\d]"  # "#add more later", but not "#fff white"
+
+
+def read_hex(data: bytes) -> Palette:
+    """Read a colour a line with an optional name after it, or lists of colours."""
+    colors: list[Color] = []
+    alpha_first = False
+    for number, line in _lines(data):
+        if re.match(_COMMENT, line) and not re.match(_MEANT_AS_COLOR, line):
+            alpha_first |= line.lower().lstrip("; ").startswith("paint.net palette")
+            continue
+        with _at(f"line {number}"):
+            if alpha_first:
+                line = re.sub(r"^(\w\w)(\w{6})\b", r"\2\1", line)
+            colors += _hex_line(line)
+    return Palette(tuple(colors))
+
+
+def read_gpl(data: bytes) -> Palette:
+    colors = []
+    channels = 3
+    for number, line in _after_header(data, "GIMP Palette"):
+        if re.fullmatch(r"(?i)channels:\s*rgba", line):  # Aseprite's extension
+            channels = 4
+        elif not re.match(r"(?i)(name|columns|channels)\s*:", line):
+            with _at(f"line {number}"):
+                colors.append(_decimal_color(line, channels))
+    return Palette(tuple(colors))
+
+
+def read_jasc(data: bytes) -> Palette:
+    if data.startswith(b"RIFF"):
+        raise ArgumentError("this is a Microsoft RIFF palette; save it as JASC-PAL or .gpl")
+    header: list[tuple[int, int]] = []  # the version and the count, each with its line
+    colors = []
+    for number, line in _after_header(data, "JASC-PAL"):
+        line = re.split(_COMMENT, line)[0].strip()
+        with _at(f"line {number}"):
+            if len(header) == 2:
+                colors.append(_decimal_color(line, 4 if re.fullmatch(r"(\d+\s+){3}\d+", line) else 3))
+            elif re.fullmatch(r"[0-9]{1,9}", line):
+                header.append((number, int(line)))
+            else:
+                wanted = "the number of colours" if header else "the version, 0100"
+                raise ArgumentError(f"expected {wanted}, not {quote(line)}")
+    if len(header) == 2 and header[1][1] != len(colors):
+        raise ArgumentError(f"line {header[1][0]}: {header[1][1]} colours are promised, {len(colors)} follow")
+    return Palette(tuple(colors))
+
+
+def read_json(data: bytes) -> Palette:
+    """Read our palette file, a line that `palette --json` or `convert --json` printed, or a list."""
+    text = re.sub(_JSON_STRING_OR_COMMENT, r"\1", _text(data))
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        extra = error.msg == "Extra data"
+        cause = "a second palette starts here; keep one" if extra else f"not valid JSON ({error.msg})"
+        raise ArgumentError(f"line {error.lineno}: {cause}") from None
+    except (ValueError, RecursionError):
+        raise ArgumentError("not valid JSON") from None
+    entries = document
+    if isinstance(document, dict):
+        version = document.get("version", JSON_VERSION)
+        if isinstance(version, int) and version > JSON_VERSION:
+            raise ArgumentError(f"palette format {quote(version)} needs a later release of quantize")
+        entries = document.get("palette", document.get("colors"))
+    if not isinstance(entries, list):
+        raise ArgumentError('expected a list of colours, or an object with one under "colors"')
+    colors, shares = [], []
+    for number, entry in enumerate(entries, 1):
+        fields = entry if isinstance(entry, dict) else {"hex": entry}
+        with _at(f"colour {number}"):
+            colors.append(parse_color(fields.get("hex", fields.get("rgb", entry))))
+            if "rgb" in fields and parse_color(fields["rgb"])[:3] != colors[-1][:3]:
+                raise ArgumentError('"hex" and "rgb" disagree; correct or remove one')
+        if isinstance(share := fields.get("share"), int | float) and 0 <= share <= 1:
+            shares.append(float(share))
+    return Palette(tuple(colors), tuple(shares) if len(shares) == len(colors) else None)
+
+
+def _text(data: bytes) -> str:
+    if b"\0" in data:
+        raise ArgumentError("not UTF-8 text; if it is UTF-16, save it again as UTF-8")
+    # Only names and comments can be in another encoding, and neither is used.
+    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace"))
+
+
+def _lines(data: bytes) -> Iterator[tuple[int, str]]:
+    """Yield the number and the trimmed text of each line that is not blank."""
+    for number, line in enumerate(_text(data).split("\n"), 1):
+        if line.strip():
+            yield number, line.strip()
+
+
+def _after_header(data: bytes, header: str) -> Iterator[tuple[int, str]]:
+    lines = ((number, line) for number, line in _lines(data) if not re.match(_COMMENT, line))
+    number, first = next(lines, (1, ""))
+    if not " ".join(first.lower().split()).startswith(header.lower()):
+        raise ArgumentError(f"line {number}: expected {header!r}, not {quote(first)}")
+    return lines
+
+
+def _hex_line(line: str) -> list[Color]:
+    words = re.findall(r"[^\s,;\"']+", re.split(_COMMENT_AFTER_HEX, line)[0])
+    if re.match(AMBIGUOUS, line):
+        raise ArgumentError(f"{quote(line)} is ambiguous: use .gpl for decimals, or # before each hex colour")
+    if re.match(_WORD_OR_COLOR, line):
+        raise ArgumentError(f"{quote(line)} is ambiguous: put ; before a comment or a name")
+    if not any(_is_sibling(word, words[0]) for word in words[1:]):
+        del words[1:]  # a name
+    for word in words:
+        if not re.fullmatch(HEX, word):
+            raise ArgumentError(f"{quote(word)} is not a hex colour; a comment starts with ;")
+    return list(map(parse_color, words))
+
+
+def _is_sibling(word: str, first: str) -> bool:
+    """Whether a word after a line's first colour is meant as another, even if mistyped."""
+    if word.startswith("#") or re.fullmatch(r"(?i)(0x)?(?=.*\d)[0-9a-f]{6}", word):
+        return True
+    alike = not first.startswith("#") and abs(len(word) - len(first)) < 2
+    return alike and bool(re.fullmatch(HEX, word) or re.match(r"(?i)(?=.*\d)[0-9a-f]{3}", word))
+
+
+def _decimal_color(line: str, channels: int) -> Color:
+    match = re.match(r"[\s,]+".join([r"([0-9]{1,9})"] * channels) + r"(?![\w.])", line)
+    if match is None:
+        raise ArgumentError(f"expected {channels} whole numbers from 0 to 255, not {quote(line)}")
+    return parse_color(tuple(map(int, match.groups())))
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ArgumentError as error:
+        raise ArgumentError(f"{place}: {error}") from None

@@ -1,0 +1,66 @@
+"""Writers of the text formats. Each takes a palette and a title of printable characters."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+
+from quantize.model import Palette
+from quantize.palette.files.text_readers import JSON_VERSION
+
+_GIMP_COLUMNS = 16  # the widest grid that its palette dialog shows at a useful size
+
+
+def color_records(palette: Palette) -> list[dict[str, object]]:
+    """Return the colours as the JSON file and `palette --json` list them."""
+    records: list[dict[str, object]] = []
+    for index, (text, color) in enumerate(zip(palette.hex, palette.colors, strict=True)):
+        share = {"share": palette.shares[index]} if palette.shares else {}
+        records.append({"hex": text, "rgb": list(color[:3]), **share})
+    return records
+
+
+def write_json(palette: Palette, title: str) -> bytes:
+    colors = ",\n".join(f"    {json.dumps(record)}" for record in color_records(palette))
+    fields = [f'  "version": {JSON_VERSION},', f'  "name": {json.dumps(title)},']
+    return _file(["{", *fields, '  "colors": [', colors, "  ]", "}"])
+
+
+def write_css(palette: Palette, title: str) -> bytes:
+    prefix = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title).lower())) or "palette"
+    lines = [f"  --{prefix}-{number}: {text};" for number, text in enumerate(palette.hex, 1)]
+    if palette.shares:
+        lines = [f"{line} /* {share:.1%} */" for line, share in zip(lines, palette.shares, strict=True)]
+    return _file([":root {", *lines, "}"])
+
+
+def write_hex(palette: Palette, title: str) -> bytes:
+    """Write digits alone, as Lospec and Aseprite do."""
+    return _file([text.removeprefix("#") for text in palette.hex])
+
+
+def write_gpl(palette: Palette, title: str) -> bytes:
+    rows = [
+        f"{red:3} {green:3} {blue:3}\t{text}"
+        for (red, green, blue, _), text in zip(palette.colors, palette.hex, strict=True)
+    ]
+    return _file(["GIMP Palette", f"Name: {title}", f"Columns: {min(len(rows), _GIMP_COLUMNS)}", "#", *rows])
+
+
+def write_jasc(palette: Palette, title: str) -> bytes:
+    rows = [f"{red} {green} {blue}" for red, green, blue, _ in palette.colors]
+    return _file(["JASC-PAL", "0100", str(len(rows)), *rows], "\r\n")
+
+
+def write_csv(palette: Palette, title: str) -> bytes:
+    shares = [f"{share:.8f}" for share in palette.shares] if palette.shares else [""] * len(palette)
+    rows = [
+        f"{text},{red},{green},{blue},{share}"
+        for text, (red, green, blue, _), share in zip(palette.hex, palette.colors, shares, strict=True)
+    ]
+    return _file(["hex,red,green,blue,share", *rows], "\r\n")
+
+
+def _file(lines: list[str], ending: str = "\n") -> bytes:
+    return "".join(line + ending for line in lines).encode()

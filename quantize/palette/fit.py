@@ -1,0 +1,144 @@
+"""From a histogram to a palette: which entries are settled beforehand, and k-means for the others."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from quantize.cluster.engine import cluster
+from quantize.cluster.points import Points
+from quantize.color.fixed_point import XYB, to_fixed_point
+from quantize.color.flat import flat_colors
+from quantize.color.histogram import subsample
+from quantize.color.match import match_colors
+from quantize.color.spaces import to_colors, to_vectors
+from quantize.errors import InputError
+from quantize.model import Bytes, Floats, Histogram, Palette
+from quantize.options import CLEAR, MAX_COLORS, PLAIN_FIT, Color, FitEffort, Options
+from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
+
+MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
+NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
+CLASS_GAP = 1000.0  # an extra coordinate that keeps opaque and translucent colours in separate clusters
+
+HUE_COUNTS = range(5, 65)  # with fewer entries the main colours need them all; with more, no hue is lost
+HUE_BOOST, HUE_TRIES = 5.0, 3  # a missing hue weighs so much more in each further fit
+ENTRIES_PER_ACCENT = 4
+
+
+def fit_palette(histogram: Histogram, options: Options) -> Palette:
+    """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked."""
+    k = options.colors if isinstance(options.colors, int) else MAX_COLORS
+    settled = list(dict.fromkeys(options.lock))
+    if len(histogram) <= k:
+        everything = list(dict.fromkeys([*settled, *Palette.from_array(histogram.colors).colors]))
+        if len(everything) <= k:
+            return _in_table_order(everything, options)
+
+    visible = histogram.visible
+    # With k = 1, the visible pixels get the entry.
+    if histogram.has_clear and CLEAR not in settled and k > 1:
+        settled.append(CLEAR)
+    lacks_opaque = visible.has_opaque and len(visible) and all(color[3] < 255 for color in settled)
+    if options.lock and len(settled) + bool(lacks_opaque) > k:
+        lost = "opaque" if len(settled) <= k else "transparent"
+        raise InputError(f"the locked colours leave no room for the {lost} pixels; ask for more colours")
+    if not options.plain:
+        backgrounds = [color for color in flat_colors(visible, k).colors if color not in settled]
+        settled += _affordable(backgrounds, k - len(settled), visible, settled)
+    if len(settled) == k or not len(visible):
+        return _in_table_order(settled, options)
+
+    effort = _fit_effort(histogram, k, options)
+    sample = subsample(visible, effort.sample, options.seed)
+    if len(sample) < k or (visible.has_opaque and not sample.has_opaque):
+        sample = visible
+    held = [color for color in settled if color != CLEAR]
+    fitted = _cluster_colors(sample, k - (CLEAR in settled), Palette(tuple(held)).array, effort, options)
+    colors = np.vstack([Palette(tuple(settled)).array, fitted[len(held) :]])
+    return _in_table_order(
+        list(Palette.from_array(_use_every_entry(colors, len(settled), sample, options)).colors), options
+    )
+
+
+def _fit_effort(histogram: Histogram, k: int, options: Options) -> FitEffort:
+    is_forgiving = k > MOST_CAREFUL and options.dither_method != "none" and not histogram.is_graphic
+    effort = options.preset.photo_fit if is_forgiving else options.preset.fit
+    if options.plain:
+        effort = PLAIN_FIT._replace(swaps=max(PLAIN_FIT.swaps, effort.swaps))
+    return effort if options.sample is None else effort._replace(sample=options.sample)
+
+
+def _affordable(backgrounds: list[Color], free: int, visible: Histogram, settled: list[Color]) -> list[Color]:
+    """Flat colours take at most half of the free entries, rounded up, and leave one for opaque pixels."""
+    chosen = backgrounds[: (free + 1) // 2]
+    needs_opaque = visible.has_opaque and all(c[3] < 255 for c in settled + chosen)
+    return chosen[:-1] if needs_opaque and len(chosen) == free else chosen
+
+
+def _cluster_colors(sample: Histogram, k: int, held: Bytes, effort: FitEffort, options: Options) -> Bytes:
+    """Return k colours, of which the first stand for `held`."""
+    alpha = sample.has_alpha
+
+    def to_points(colors: Bytes) -> Floats:
+        vectors = to_vectors(colors, options.fit_space, alpha)
+        return np.column_stack([vectors, (colors[:, 3] >= NEARLY_OPAQUE) * CLASS_GAP]) if alpha else vectors
+
+    def fit(held: Bytes) -> Bytes:
+        centres = cluster(
+            Points(values, weights),
+            k,
+            locked=to_points(held),
+            manhattan=options.metric == "manhattan",
+            max_passes=effort.passes,
+            swaps=effort.swaps,
+            seed=options.seed,
+            threads=options.threads,
+        ).centres
+        colors = to_colors(centres[:, :4], options.fit_space)
+        if alpha:
+            colors[centres[:, 4] > CLASS_GAP / 2, 3] = 255
+        return colors
+
+    values = to_points(sample.colors)
+    weights = (
+        sample.counts.astype(np.float64) if options.plain else fitting_weights(sample, options.fit_space)
+    )
+    colors = fit(held)
+    if options.plain or k not in HUE_COUNTS:
+        return colors
+    # Making room for one hue can cost another its entry, so both kinds are looked for after every fit.
+    most_held, boosts = len(held) + (k - len(held)) // ENTRIES_PER_ACCENT, 0
+    while True:
+        if len(held) < most_held and len(accents := lost_accents(sample, colors)):
+            held = np.vstack([held, accents])[:most_held]
+        elif boosts < HUE_TRIES and len(missing := missing_hues(sample, colors)):
+            weights[missing] *= HUE_BOOST
+            boosts += 1
+        else:
+            return colors
+        colors = fit(held)
+
+
+def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, options: Options) -> Bytes:
+    """Rounding can make entries equal or leave one unused. Give those to the colours that are worst off."""
+    colors = colors.copy()
+    if histogram.has_opaque and colors[:, 3].max() < 255 and settled < len(colors):
+        colors[settled + np.argmax(colors[settled:, 3]), 3] = 255
+    while True:
+        match = match_colors(histogram.colors, colors, options)
+        unused = settled + np.flatnonzero(np.bincount(match.indices, minlength=len(colors))[settled:] == 0)
+        if not len(unused):
+            return colors
+        errors = match.distances * histogram.counts
+        worst = np.argsort(-errors, kind="stable")[: min(len(unused), np.count_nonzero(errors))]
+        if not len(worst):
+            return np.delete(colors, unused, axis=0)
+        colors[unused[: len(worst)]] = histogram.colors[worst]
+
+
+def _in_table_order(colors: list[Color], options: Options) -> Palette:
+    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light."""
+    locked = list(dict.fromkeys(options.lock))
+    others = Palette(tuple(colors[len(locked) :])).array
+    order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
+    return Palette((*locked, *Palette.from_array(others[order]).colors))

@@ -1,0 +1,51 @@
+"""Which of a file's colour tags counts, and the conversion to sRGB that it calls for."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quantize.model import Bytes
+from quantize.read.samples import Model, Samples, ToSrgb, narrow
+
+
+class ColorTags(NamedTuple):
+    """In order of precedence, which is PNG's. With none of them, samples are sRGB."""
+
+    code_points: tuple[int, int] | None = None  # primaries and transfer function, as in ITU-T H.273
+    profile: bytes | None = None  # ICC; empty if the file has one that cannot be unpacked
+    gamma: float | None = None  # sample = light ** gamma
+    chromaticity: tuple[float, ...] | None = None  # x and y of white, red, green, blue; needs `gamma`
+
+    def converter(self, model: Model, notes: list[str]) -> ToSrgb | None:
+        """Return the conversion, or None if the samples are sRGB already. Adds to `notes`."""
+        if self.code_points:
+            from quantize.read import encodings
+
+            primaries, transfer = self.code_points
+            if primaries in encodings.PRIMARIES and transfer in encodings.TRANSFERS:
+                if transfer in encodings.HDR_TRANSFERS:
+                    notes.append("HDR highlights were compressed to fit sRGB")
+                return encodings.from_code_points(primaries, transfer)
+            notes.append(f"an unknown colour space ({primaries}/{transfer}) was ignored")
+        if self.profile is not None:
+            from quantize.read import profiles
+
+            try:
+                return profiles.from_profile(self.profile, model)
+            except profiles.UnusableProfileError as error:
+                notes.append(f"the colour profile was ignored: {error}")
+        if self.gamma:
+            from quantize.read import encodings
+
+            return encodings.from_gamma(self.gamma, None if model == "grey" else self.chromaticity)
+        return _from_plain_inks if model == "cmyk" else None
+
+
+def _from_plain_inks(inks: Samples) -> Bytes:
+    """Without a profile, each ink and the black take away their share of the light."""
+    light = 255 - narrow(inks).astype(np.uint16)
+    pixels = ((light * light[..., 3:] + 127) // 255).astype(np.uint8)
+    pixels[..., 3] = 255
+    return pixels

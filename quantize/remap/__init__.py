@@ -1,0 +1,1 @@
+"""From frames and a palette to indices."""

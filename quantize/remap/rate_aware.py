@@ -1,0 +1,140 @@
+"""The rate-aware remap: indices chosen for the least error plus the bits that they will take.
+
+The kernels do the search. What is decided here is the price of a bit at each place in the image.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize import _core
+from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
+from quantize.color.histogram import subsample
+from quantize.color.match import wcss
+from quantize.model import Bytes
+from quantize.options import DEFAULT_LOSSY, MOST_LOSSY, Options
+from quantize.parallel import parallel_map
+from quantize.remap.dither import ERROR_LIMIT, Held, Remapper, strips
+
+Cells = NDArray[np.float32]
+# What both kernels take for a strip: shades, fixed indices, inks, weights, shares and the error limit.
+Problem = tuple[FixedPointColors, Held | None, FixedPointColors, Cells, list[float], int]
+
+# The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
+# the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
+PRICE = 1.1
+LEAST_RMS = 0.3  # so that an image which its palette nearly fits can still be made smaller
+COARSE_RMS = 12  # past this, with very few colours, the price goes as the error's square
+LEVELS_TO_DOUBLE, FADE_IN = 12, 3  # of `lossy`; below the second the price goes to nothing
+# Every pixel of an icon is looked at, while a large screenshot is made for a dense screen. So for
+# graphics the price goes with the side, in these units and within these bounds.
+GRAPHIC_SIDE, GRAPHIC_SCALES = 850, (0.35, 1.4)
+LARGE_FRAME = 1 << 23  # pixels
+ERROR_SAMPLE = 1 << 12  # pixels from which that RMS is estimated
+
+# Texture hides error: the price goes as the root of (CALM + texture), in 8-bit levels.
+CALM, TYPICAL_TEXTURE = 0.3, 2.3
+TEXTURE_SPREAD = 0.17  # the share that a cell takes from each neighbour, so that cells do not show
+LEAST_PRICE = 1e-3  # keeps the costs of a row within single precision
+LEAST_WEIGHT = 1e-6  # the kernels bar an entry by a distance that must outweigh any saving in bits
+
+# Ahead, below behind, below, below ahead. With less ahead, skies get level streaks; with more, upright ones.
+SHARES = (0.47, 0.18, 0.29, 0.06)
+DITHER_BOUND_COLORS = 4  # with so few, most bytes are dither, so more `lossy` must mean less of it
+MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
+
+
+def measure_weights(shades: FixedPointColors, price: float) -> Cells:
+    """Return, for each cell of 4 x 4 pixels, the bits that a unit of squared error is worth there."""
+    texture = np.empty([-(-side // _core.CELL) for side in shades.shape[:2]], np.float32)
+    _core.measure_texture(shades, texture)
+    masking = np.sqrt((CALM + smooth(texture, TEXTURE_SPREAD) / UNIT) / (CALM + TYPICAL_TEXTURE))
+    # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
+    masking /= math.sqrt(masking.mean(dtype=np.float64))
+    emphasis = red_emphasis(shades[:: _core.CELL, :: _core.CELL, 1])
+    weights: Cells = np.maximum(emphasis / (price * UNIT * UNIT * masking), LEAST_WEIGHT)
+    return weights
+
+
+def smooth(values: Cells, spread: float) -> Cells:
+    """Along each of the first two axes, give each neighbour the share `spread`."""
+    for _ in range(2):
+        beside = np.concatenate([values[:1], values[:-1]]) + np.concatenate([values[1:], values[-1:]])
+        values = (values * (1 - 2 * spread) + beside * spread).swapaxes(0, 1)
+    return np.ascontiguousarray(values)
+
+
+class LossyRemapper:
+    """Remaps as `plain` does, but for one of the two kinds of compression."""
+
+    def __init__(self, plain: Remapper, frame_pixels: int) -> None:
+        self.plain, self.options, self.frame_pixels = plain, plain.options, frame_pixels
+        self.is_on = self.options.lossy_level > 0 and not (plain.is_exact and self.options.lossy is None)
+
+    def for_deflate(self, pixels: Bytes, held: Held | None, depth: int) -> tuple[Bytes, list[Bytes]]:
+        """Return the rows as PNG stores them, and the pieces of a deflate stream of those."""
+        height, width = pixels.shape[:2]
+        stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
+        preset = self.options.preset
+        search = _core.Search(
+            **((self.frame_pixels > LARGE_FRAME and preset.large_search) or preset.search)._asdict()
+        )
+
+        def remap(rows: slice) -> Bytes:
+            tokens = _core.remap_for_deflate(*self._problem(pixels, held, rows), search, depth, stream[rows])
+            return _core.write_deflate(tokens, rows.stop == height)
+
+        return stream, parallel_map(remap, strips(pixels), self.options.threads)
+
+    def for_lzw(self, pixels: Bytes, held: Held | None, root_bits: int, skip: int) -> tuple[Bytes, bytes]:
+        """Return the indices as shown, and their LZW data. A held MAY_SKIP pixel can be coded `skip`."""
+        indices = np.empty(pixels.shape[:2], np.uint8)
+
+        def remap(rows: slice) -> NDArray[np.uint16]:
+            return _core.remap_for_lzw(*self._problem(pixels, held, rows), root_bits, skip, indices[rows])
+
+        codes = parallel_map(remap, strips(pixels), self.options.threads)
+        return indices, _core.write_lzw(np.concatenate(codes), root_bits).tobytes()
+
+    def _problem(self, pixels: Bytes, held: Held | None, rows: slice) -> Problem:
+        pixels = np.ascontiguousarray(pixels[rows])
+        held = None if held is None else np.ascontiguousarray(held[rows])
+        if self._keeps_pattern:
+            shades = self.plain.inks[self.plain.dither(pixels, held, rows.start)]
+        else:
+            shades = to_fixed_point(pixels, self.plain.space)
+        fixed, weights = self.plain.hold_flat(pixels, held), measure_weights(shades, self._price)
+        return shades, fixed, self.plain.inks, weights, self._shares, ERROR_LIMIT
+
+    @property
+    def _keeps_pattern(self) -> bool:
+        """Whether the aim is the dithered image, since the kernels' own diffusion would not give it."""
+        options = self.options
+        special = not options.dither_suits_loss or options.palette_is_given
+        return self.is_on and self.plain.dithers and special
+
+    @cached_property
+    def _shares(self) -> list[float]:
+        diffuses = self.plain.dithers and not self._keeps_pattern
+        strength = min(self.plain.strength, MOST_STRENGTH) * diffuses
+        if len(self.plain.palette) <= DITHER_BOUND_COLORS:
+            strength *= min(1, (MOST_LOSSY - self.options.lossy_level) / (MOST_LOSSY - DEFAULT_LOSSY))
+        return [share * strength for share in SHARES]
+
+    @cached_property
+    def _price(self) -> float:
+        sample = subsample(self.plain.histogram, ERROR_SAMPLE, seed=0)
+        rms = math.sqrt(wcss(sample, self.plain.palette, Options(jobs=1)) / sample.counts.sum())
+        level = self.options.lossy_level or DEFAULT_LOSSY
+        scale = min(level / FADE_IN, 1) * round(float(2 ** ((level - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
+        if self.plain.histogram.is_graphic:
+            scale *= min(
+                max(math.sqrt(self.frame_pixels) / GRAPHIC_SIDE, GRAPHIC_SCALES[0]), GRAPHIC_SCALES[1]
+            )
+        else:
+            scale *= self.options.preset.photo_price
+        return max(PRICE * scale * max(rms, LEAST_RMS) * (1 + rms / COARSE_RMS), LEAST_PRICE)

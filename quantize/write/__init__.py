@@ -1,0 +1,1 @@
+"""From indices to bytes: a module for each output format."""
