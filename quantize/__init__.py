@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 from quantize.errors import ArgumentError, InputError, OutputError, QuantizeError, TargetError
 
 if TYPE_CHECKING:
-    from quantize.api import convert
+    from quantize.api import convert, extract_palette
     from quantize.cluster.estimator import KMeans
     from quantize.cluster.selection import choose_k
-    from quantize.extraction import extract_palette
     from quantize.model import Palette, Result
     from quantize.palette.files.load import read_palette
     from quantize.palette.files.save import write_palette
     from quantize.sweeping import sweep
+
+# The folder convert/ takes that name here when it is first imported, so it is imported now, and evicted.
+import_module("quantize.convert")
+del globals()["convert"]
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,7 +45,7 @@ _HOMES = {
     "Result": "model",
     "choose_k": "cluster.selection",
     "convert": "api",
-    "extract_palette": "extraction",
+    "extract_palette": "api",
     "read_palette": "palette.files.load",
     "sweep": "sweeping",
     "write_palette": "palette.files.save",

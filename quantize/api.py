@@ -1,27 +1,84 @@
-"""`quantize.convert`."""
+"""`quantize.convert` and `quantize.extract_palette`."""
 
 from __future__ import annotations
 
 import os
-from typing import Any
+from functools import reduce
+from typing import Literal, TypeAlias, Unpack, get_args, overload
 
-from quantize.conversion import convert_source
-from quantize.errors import InputError
-from quantize.keywords import make_options
-from quantize.model import Result
+from quantize.color.histogram import merge
+from quantize.convert.pipeline import convert_source
+from quantize.errors import ArgumentError, InputError
+from quantize.keywords import ColorKeywords, ConvertKeywords, make_options, takes
+from quantize.model import Palette, Result
+from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
 from quantize.read.decode import Source
+from quantize.settings import resolve, resolve_extraction
+
+Sources: TypeAlias = "list[Source] | tuple[Source, ...]"
 
 
-def convert(source: Source, **options: Any) -> Result:
+@takes(ConvertKeywords)
+def convert(source: Source, **keywords: Unpack[ConvertKeywords]) -> Result:
     """Quantize a path, a file's bytes, a PIL image or an array, and encode it in memory.
 
-    The keywords are the command's options: `colors`, `lossy`, `effort`, `quality`, `max_size`,
-    `palette`, `lock`, `dither`, `format` and the other fields of `quantize.options.Options`.
+    The keywords are the options of `quantize convert`, with `_` for `-`.
     """
-    settings = make_options(**options)
+    options = make_options(**keywords)
     try:
-        return convert_source(source, settings)
+        return convert_source(source, options.format, resolve(options), options.threads)
     except InputError as error:
         if isinstance(source, str | os.PathLike):
             error.args = (f"{os.fspath(source)}: {error}",)
         raise
+
+
+@overload
+def extract_palette(
+    source: Source, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
+) -> Palette: ...
+@overload
+def extract_palette(
+    source: Sources,
+    colors: Count = ...,
+    *,
+    sort: Sort = ...,
+    shared_palette: Literal[True],
+    **keywords: Unpack[ColorKeywords],
+) -> Palette: ...
+@overload
+def extract_palette(
+    source: Sources,
+    colors: Count = ...,
+    *,
+    sort: Sort = ...,
+    shared_palette: Literal[False] = ...,
+    **keywords: Unpack[ColorKeywords],
+) -> list[Palette]: ...
+@takes(ColorKeywords)
+def extract_palette(
+    source: Source | Sources,
+    colors: Count = EXTRACTED_COLORS,
+    *,
+    sort: Sort = "share",
+    shared_palette: bool = False,
+    **keywords: Unpack[ColorKeywords],
+) -> Palette | list[Palette]:
+    """Return the main colours of a path, a file's bytes, a PIL image or an array, with their shares.
+
+    A list of images gives a list of palettes, or one for all with `shared_palette`. The other
+    keywords are the options of `quantize palette`.
+    """
+    from quantize.palette.extraction import count_visible, palette_of
+
+    check_choice("sort", sort, get_args(Sort))
+    options = make_options(colors=EXTRACTED_COLORS if colors is None else colors, **keywords)
+    settings, threads = resolve_extraction(options), options.threads
+    if not isinstance(source, list | tuple):
+        return palette_of(count_visible(source, settings, threads), settings, sort, threads)
+    if not source:
+        raise ArgumentError("the list of images is empty")
+    histograms = (count_visible(each, settings, threads) for each in source)
+    if shared_palette:
+        return palette_of(reduce(merge, histograms), settings, sort, threads)
+    return [palette_of(histogram, settings, sort, threads) for histogram in histograms]

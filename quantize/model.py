@@ -1,9 +1,10 @@
-"""The frozen values that pass between stages: Picture, Histogram, Palette, Indexed, Result."""
+"""The frozen values that pass between stages: Picture, Histogram, Palette, IndexedFrame, Result."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.errors import ArgumentError
-from quantize.options import Color, Format
+from quantize.options import FORMATS, Color, Format
 from quantize.storage import write_atomically
+from quantize.stream import Stream
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -22,13 +24,20 @@ Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 
+HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
 GRAPHIC_FLAT_SHARE = 0.25  # photographs stay under this unless much of them is burnt out
 
 
 def to_hex(color: Color) -> str:
     """Return `#rrggbb`, or `#rrggbbaa` for a colour that is not opaque."""
     return "#" + bytes(color[:3] if color[3] == 255 else color).hex()
+
+
+def words(pixels: Bytes) -> NDArray[np.uint32]:
+    """View RGBA pixels as one number each, with alpha in the top byte."""
+    return pixels.view("<u4")[..., 0]
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,20 @@ class Metadata:
     xmp: bytes | None = None
 
 
+class Frame(NamedTuple):
+    """All that is on screen at one time."""
+
+    pixels: Bytes  # (height, width, 4), contiguous, straight alpha; alpha 0 is (0, 0, 0, 0)
+    duration: float = 0  # milliseconds
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """What a colour-managed viewer shows: upright 8-bit sRGB, every frame whole."""
+    """What a colour-managed viewer shows, upright and in 8 bits. A still is a stream of one frame."""
 
-    pixels: Bytes  # (frames, height, width, 4), contiguous, straight alpha; alpha 0 is (0, 0, 0, 0)
-    durations: tuple[float, ...] = ()  # milliseconds a frame; empty for a still
+    frames: Stream[Frame]
+    width: int
+    height: int
     plays: int = 0  # times an animation is shown; 0 is for ever
     metadata: Metadata = field(default_factory=Metadata)
     source_format: str | None = None  # "png", "jpeg", ...; None for pixels that came from memory
@@ -56,16 +73,27 @@ class Picture:
     notes: tuple[str, ...] = ()  # what the user should know, such as "first of 3 pages"
 
     @property
-    def frames(self) -> int:
-        return int(self.pixels.shape[0])
+    def is_animated(self) -> bool:
+        return len(self.frames) > 1
 
     @property
-    def height(self) -> int:
-        return int(self.pixels.shape[1])
+    def area(self) -> int:
+        """The pixels of all frames."""
+        return self.width * self.height * len(self.frames)
 
     @property
-    def width(self) -> int:
-        return int(self.pixels.shape[2])
+    def pixels(self) -> Stream[Bytes]:
+        return self.frames.map(lambda frame: frame.pixels)
+
+    def changed(self, change: Callable[[Bytes], Bytes]) -> Picture:
+        """Return the picture with each frame's pixels put through `change`."""
+        frames = self.frames.map(lambda frame: Frame(change(frame.pixels), frame.duration))
+        return replace(self, frames=frames).held()
+
+    def held(self) -> Picture:
+        """Return the picture with its frames in memory, unless it is a long animation."""
+        is_long = self.is_animated and self.area > HELD_PIXELS
+        return self if is_long else replace(self, frames=Stream.of(self.frames))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,25 +163,70 @@ class Palette:
     def clear_index(self) -> int | None:
         return next((index for index, color in enumerate(self.colors) if color[3] == 0), None)
 
+    def holds(self, histogram: Histogram) -> bool:
+        """Whether every colour of an image is an entry."""
+        return len(histogram) <= len(self) and bool(np.isin(words(histogram.colors), words(self.array)).all())
+
     def paint(self, indices: Bytes) -> Bytes:
         """Return the (..., 4) pixels that `indices` stand for."""
         return self.array.view(np.uint32).ravel()[indices][..., None].view(np.uint8)
+
+    @property
+    def alphas(self) -> bytes:
+        """The alphas up to the last that is not opaque, as PNG stores them."""
+        return self.array[:, 3].tobytes().rstrip(b"\xff")
 
     @property
     def hex(self) -> list[str]:
         return [to_hex(color) for color in self.colors]
 
 
-class Indexed(NamedTuple):
-    """An image on a palette, with its file: indices and their encoding are chosen together."""
+class Box(NamedTuple):
+    top: int
+    left: int
+    height: int
+    width: int
 
-    indices: Bytes  # (frames, height, width), as shown
-    palette: Palette
-    data: bytes
+    @classmethod
+    def around(cls, mask: Mask) -> Box:
+        """The least box that holds `mask`. No format stores an empty frame, so at least one pixel."""
+        rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+        return cls(rows[0], columns[0], rows[-1] + 1 - rows[0], columns[-1] + 1 - columns[0])
 
     @property
-    def pixels(self) -> Bytes:
-        return self.palette.paint(self.indices)
+    def area(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+
+class Patch(NamedTuple):
+    """The part of a frame that a file stores, compressed."""
+
+    box: Box
+    data: bytes
+    is_over: bool = False  # APNG and WebP: its clear pixels let the last frame show
+    is_erased: bool = False  # GIF: its box is cleared before the next frame
+
+
+class IndexedFrame(NamedTuple):
+    """A frame on a palette, which may be its neighbour's."""
+
+    indices: Bytes  # (height, width)
+    palette: Palette
+    duration: float = 0
+    is_over: bool = False  # its clear pixels let the last frame show
+    patch: Patch | None = None  # if the indices were chosen together with their compression
+
+    def shown(self, before: Bytes | None) -> Bytes:
+        """Return the pixels on screen, given those of the frame before."""
+        pixels = self.palette.paint(self.indices)
+        return np.where(pixels[..., 3:], pixels, before) if self.is_over and before is not None else pixels
+
+
+def play(frames: Iterable[IndexedFrame]) -> Iterable[Frame]:
+    """Yield what indexed frames put on screen."""
+    pixels = None
+    for frame in frames:
+        yield Frame(pixels := frame.shown(pixels), frame.duration)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +270,6 @@ class Result:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `data` to `path` atomically, replacing any file that is there."""
         suffix = Path(path).suffix.lower().removeprefix(".")
-        if suffix in ("png", "gif", "webp", "jpg", "jpeg") and suffix != self.format:
+        if suffix in (*FORMATS, "jpg", "jpeg") and suffix != self.format:
             raise ArgumentError(f"this result is {self.format}, not {suffix}; choose it with format=")
         write_atomically(Path(path), self.data)

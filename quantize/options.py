@@ -1,97 +1,41 @@
-"""The one home of defaults and effort presets. Imports no NumPy, so that `--help` is quick."""
+"""What a user can ask for, and the checks on it. Imports no NumPy, so that `--help` is quick."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
-from typing import Literal, NamedTuple, cast, get_args
+from typing import Literal, cast, get_args
 
 from quantize.errors import ArgumentError
 
-Format = Literal["png", "gif", "webp"]
+Format = Literal["png", "gif", "webp"]  # each is the module of that name in write/
 Select = Literal["elbow", "silhouette", "gap", "calinski-harabasz"]
 Space = Literal["oklab", "lab", "rgb"]
 Metric = Literal["euclidean", "manhattan"]
 Dither = Literal["auto", "none", "floyd-steinberg", "atkinson", "bayer", "blue-noise"]
 Effort = Literal["fast", "default", "best"]
 MetadataPolicy = Literal["default", "all", "none"]
+Sort = Literal["share", "lightness", "hue"]
+PaletteFormat = Literal["json", "css", "hex", "gpl", "ase", "aco", "act", "pal", "csv", "png", "svg"]
+Count = int | Literal["auto"]
 Color = tuple[int, int, int, int]  # 8-bit sRGB, straight alpha
 
 CLEAR: Color = (0, 0, 0, 0)
-MAX_COLORS = 256
+FORMATS: tuple[Format, ...] = get_args(Format)
+BINARY_PALETTE_FORMATS = ("ase", "aco", "act", "png")
+MAX_COLORS, EXTRACTED_COLORS = 256, 6
 DEFAULT_LOSSY, MOST_LOSSY = 40, 100
-
-
-class FitEffort(NamedTuple):
-    sample: int  # most pixels to fit on
-    passes: int  # most Lloyd passes
-    swaps: int  # tries at moving centres out of a local minimum
-
-
-class SearchEffort(NamedTuple):
-    """How hard the lossy step looks for copies. The fields are explained in _kernels/kernels.hpp."""
-
-    buckets: int
-    depth: int
-    rounds: int = 1
-    margin: float = 0
-    beam: float = 2
-    skip_literal_below: float = 2
-    skip_match_above: float = 5
-
-
-class Preset(NamedTuple):
-    """What one step of `effort` spends."""
-
-    fit: FitEffort
-    photo_fit: FitEffort  # with many colours and a dither, a better fit of a photo hardly shows
-    deflate_level: int  # libdeflate's, for dithered pixels
-    repack_level: int  # libdeflate's, for pixels with many exact repeats
-    search: SearchEffort
-    large_search: SearchEffort | None = None  # for frames of many megapixels, where the wait is felt
-    refits: int = 0  # times that the palette is moved to suit the indices of a draft
-    photo_price: float = 1  # turns the quality that more effort gains into fewer bytes
-
-
-PRESETS: dict[Effort, Preset] = {
-    "fast": Preset(
-        fit=FitEffort(1 << 14, passes=4, swaps=0),
-        photo_fit=FitEffort(1 << 12, passes=1, swaps=0),
-        deflate_level=1,
-        repack_level=6,
-        search=SearchEffort(buckets=1, depth=8),
-    ),
-    "default": Preset(
-        fit=FitEffort(1 << 16, passes=10, swaps=1),
-        photo_fit=FitEffort(1 << 13, passes=3, swaps=0),
-        deflate_level=7,
-        repack_level=10,
-        search=SearchEffort(buckets=2, depth=16),
-        large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
-    ),
-    "best": Preset(
-        fit=FitEffort(1 << 21, passes=40, swaps=10),
-        photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
-        deflate_level=12,
-        repack_level=12,
-        search=SearchEffort(
-            7, 256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
-        ),
-        refits=2,
-        photo_price=1.35,
-    ),
-}
-PLAIN_FIT = FitEffort(1 << 21, 300, 1)  # textbook k-means runs until it converges
 
 
 @dataclass(frozen=True)
 class Options:
-    """How to quantize one image. `None` leaves a value to the other options; see the properties."""
+    """What was asked for, with `None` for what was not. No stage sees this: `settings.resolve` reads it."""
 
-    colors: int | Literal["auto"] = MAX_COLORS
+    colors: Count = MAX_COLORS
     select: Select = "elbow"
     plain: bool = False
     space: Space | None = None
@@ -103,7 +47,6 @@ class Options:
     quality: float | None = None
     max_size: int | None = None
     palette: tuple[Color, ...] | None = None
-    shared_palette: bool = False  # `palette`, once set, was fitted to a batch that holds this image
     lock: tuple[Color, ...] = ()
     sample: int | None = None
     seed: int = 0
@@ -123,45 +66,8 @@ class Options:
         self._check_combinations()
 
     @property
-    def preset(self) -> Preset:
-        return PRESETS[self.effort]
-
-    @property
     def threads(self) -> int:
         return self.jobs or available_cores()
-
-    @property
-    def fit_space(self) -> Space:
-        return self.space or ("rgb" if self.plain else "oklab")
-
-    @property
-    def dither_method(self) -> Dither:
-        return self.dither or ("none" if self.plain else "auto")
-
-    @property
-    def dither_suits_loss(self) -> bool:
-        """Whether the dither is the diffusion that the lossy step does itself."""
-        return self.dither_method in ("auto", "floyd-steinberg")
-
-    @property
-    def has_target(self) -> bool:
-        return self.quality is not None or self.max_size is not None
-
-    @property
-    def palette_is_given(self) -> bool:
-        """Whether the user chose the colours, which may then lie far from the image's."""
-        return self.palette is not None and not self.shared_palette
-
-    @property
-    def lossy_level(self) -> float:
-        if self.lossy is not None:
-            return self.lossy
-        # Whoever picks a pattern or a set of inks wants to see it undisturbed.
-        return (
-            DEFAULT_LOSSY
-            if self.dither_suits_loss and not self.palette_is_given and self.effort != "fast"
-            else 0
-        )
 
     def _check_values(self) -> None:
         if not (isinstance(self.colors, str) and self.colors == "auto"):
@@ -188,7 +94,7 @@ class Options:
     def _check_combinations(self) -> None:
         if self.quality is not None and self.max_size is not None:
             raise ArgumentError("give quality or max_size, not both")
-        if self.palette_is_given and (self.lock or self.colors != MAX_COLORS):
+        if self.palette is not None and (self.lock or self.colors != MAX_COLORS):
             raise ArgumentError("a given palette is used whole, so it cannot go with colors or lock")
         most = MAX_COLORS if isinstance(self.colors, str) else self.colors
         if len(set(self.lock)) > most:
@@ -205,6 +111,10 @@ def check_number(name: str, value: object, least: float, most: float = inf, *, w
     if not (numeric and least <= cast("float", value) <= most):
         span = f"of at least {least}" if most == inf else f"from {least} to {most}"
         raise ArgumentError(f"{name} must be a {'whole ' * whole}number {span}, not {value!r}")
+
+
+def listed(words: Sequence[str], conjunction: str) -> str:
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
 def parse_size(text: str) -> int:

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Unpack, get_args
 
 import numpy as np
 
 from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
-from quantize.color.histogram import count_colors
-from quantize.conversion import convert_subject
+from quantize.color.histogram import count_frames
+from quantize.convert.measure import measure
+from quantize.convert.pipeline import best_file
+from quantize.convert.prepare import PreparedImage, prepare
 from quantize.errors import ArgumentError
-from quantize.keywords import make_options
+from quantize.keywords import SweepKeywords, make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE, Scorer
-from quantize.model import Bytes, Palette, Result
-from quantize.options import MAX_COLORS, Options, Select
+from quantize.model import Bytes, Palette
+from quantize.options import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import ColorCount
 from quantize.parallel import parallel_map
-from quantize.pipeline import Subject, prepare
-from quantize.read.decode import Source, decode
+from quantize.read.decode import Source
+from quantize.settings import Settings, resolve
 
 DEFAULT_KS = (*range(1, 17), 24, 32, 48, 64, 128, 256)
 LOOKS_RIGHT = 80  # the SSIMULACRA2 score at which two images are hard to tell apart side by side
 UNNOTICED_DELTA_E = 1  # stands in for that on images too small to score
 PIXELS_IN_FLIGHT = 1 << 23  # rows run side by side up to this; past it, threads work inside one row
-# Each of these would decide the number of colours itself.
-FIXES_K = ("colors", "palette", "shared_palette", "quality", "max_size")
 
 
 @dataclass(frozen=True)
@@ -103,40 +103,42 @@ class Sweep:
         return next((row for row in self.rows if row.reaches(score)), None)
 
 
-def sweep(source: Source, ks: Iterable[int] = DEFAULT_KS, **options: Any) -> Sweep:
-    """Convert and measure an image at each of `ks`. The source and keywords are as for `convert`."""
-    for name in FIXES_K:
-        if options.get(name):
-            raise ArgumentError(f"a sweep tries each of ks in turn, so it cannot go with {name}")
-    settled = make_options(**options)
-    usable = usable_ks(ks, settled)
-    return sweep_subject(prepare(source, settled), usable, settled)
+@takes(SweepKeywords)
+def sweep(source: Source, ks: Iterable[int] = DEFAULT_KS, **keywords: Unpack[SweepKeywords]) -> Sweep:
+    """Convert and measure an image at each of `ks`. The keywords are those of `convert` that leave k open."""
+    options = make_options(**keywords)
+    settings, usable = resolve(options), usable_ks(ks, options.lock)
+    image = prepare(source, options.format, settings, options.threads)
+    return sweep_image(image, usable, settings, options.threads)
 
 
-def usable_ks(ks: Iterable[int], options: Options) -> list[int]:
+def usable_ks(ks: Iterable[int], lock: Iterable[Color]) -> list[int]:
     """Return `ks` in order, without those too small for the locked colours."""
-    locked = len(set(options.lock))
+    locked = len(set(lock))
     usable = [k for k in sorted_ks(ks, MAX_COLORS) if k >= locked]
     if not usable:
         raise ArgumentError(f"{locked} locked colours do not fit in any k given")
     return usable
 
 
-def sweep_subject(
-    subject: Subject, ks: list[int], options: Options, visit: Callable[[Row, Bytes], None] | None = None
+def sweep_image(
+    image: PreparedImage,
+    ks: list[int],
+    settings: Settings,
+    cores: int,
+    visit: Callable[[Row, Bytes], None] | None = None,
 ) -> Sweep:
-    """Measure every k. `visit` gets each row with its pixels, on any thread, before they are dropped."""
-    count = ColorCount(subject.histogram, options, ks)
+    """Measure every k. `visit` gets each row with its first frame, on any thread, before that is dropped."""
+    count = ColorCount(image.histogram, settings.stages.fitting, ks)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
-    original = subject.reference
-    side_by_side = min(options.threads, len(ks), max(1, PIXELS_IN_FLIGHT // original[..., 0].size))
-    threads = options.threads // side_by_side
-    scorer = Scorer(original, threads) if min(original.shape[1:3]) >= SMALLEST_SIDE else None
+    picture, original = image.reference, image.reference.pixels
+    side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
+    threads = cores // side_by_side
+    scorer = Scorer(original, threads) if min(picture.width, picture.height) >= SMALLEST_SIDE else None
 
-    def measure(k: int) -> Row:
-        settings = replace(options, colors=k, jobs=threads)
-        result = convert_subject(subject, settings)
-        pixels = _shown_pixels(result, subject, settings)
+    def measure_row(k: int) -> Row:
+        choice = best_file(image, settings.with_colors(k), threads)
+        result, pixels = measure(image, choice, settings, threads), choice.candidate.shown(image)
         row = Row(
             k=k,
             wcss=result.wcss,
@@ -156,19 +158,13 @@ def sweep_subject(
             palette=_with_shares(result.palette, pixels, threads),
         )
         if visit:
-            visit(row, pixels)
+            visit(row, pixels.first)
         return row
 
-    rows = tuple(parallel_map(measure, ks, side_by_side))
+    rows = tuple(parallel_map(measure_row, ks, side_by_side))
     if not choices or choices["elbow"].doubt == "too few values":
         return Sweep(rows, choices, None, Palette((), ()))
     return Sweep(rows, choices, count.auto(), count.groups())
-
-
-def _shown_pixels(result: Result, subject: Subject, options: Options) -> Bytes:
-    if result.kept or result.colors > MAX_COLORS:
-        return subject.picture.pixels
-    return decode(result.data, max_pixels=options.max_pixels).pixels
 
 
 def _at(k: int, choice: Choice | None) -> tuple[float | None, float | None]:
@@ -179,10 +175,10 @@ def _at(k: int, choice: Choice | None) -> tuple[float | None, float | None]:
     return choice.scores[index], choice.errors[index] if choice.errors else None
 
 
-def _with_shares(palette: Palette, pixels: Bytes, threads: int) -> Palette:
+def _with_shares(palette: Palette, pixels: Iterable[Bytes], threads: int) -> Palette:
     if not len(palette):
         return palette
-    visible = count_colors(pixels, threads).visible
+    visible = count_frames(pixels, threads).visible
     shares = dict(
         zip(Palette.from_array(visible.colors).colors, visible.counts / np.sum(visible.counts), strict=True)
     )

@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import png
@@ -12,7 +13,11 @@ from quantize.read.decode import decode
 
 
 def read(source, **options):
-    return decode(source, **{"max_pixels": 250_000_000, **options})
+    """A decoded picture, with all its frames in one array."""
+    picture = decode(source, **{"max_pixels": 250_000_000, **options})
+    pixels, durations = zip(*picture.frames, strict=True)
+    whole = {"pixels": np.stack(pixels), "frames": len(pixels), "durations": durations * picture.is_animated}
+    return SimpleNamespace(**vars(picture) | whole)
 
 
 def still(source):

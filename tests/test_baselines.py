@@ -3,8 +3,8 @@
 import pytest
 
 from baselines import CASES, departures
-from quantize import options
-from quantize.color import fixed_point as shades
+from quantize import settings
+from quantize.color import fixed_point
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -13,16 +13,16 @@ def test_bytes_and_score_are_as_recorded(case):
 
 
 def test_a_cut_search_is_noticed(monkeypatch):
-    cut = options.PRESETS["default"]._replace(search=options.SearchEffort(buckets=1, depth=1))
-    monkeypatch.setitem(options.PRESETS, "default", cut)
+    cut = settings.PRESETS["default"]._replace(search=settings.SearchEffort(buckets=1, depth=1))
+    monkeypatch.setitem(settings.PRESETS, "default", cut)
     assert departures("chelsea.png effort=default format=png")
 
 
 def test_the_loss_of_refits_is_noticed(monkeypatch):
-    monkeypatch.setitem(options.PRESETS, "best", options.PRESETS["best"]._replace(refits=0))
+    monkeypatch.setitem(settings.PRESETS, "best", settings.PRESETS["best"]._replace(refits=0))
     assert departures("coffee.png effort=best format=png")
 
 
 def test_the_loss_of_red_emphasis_is_noticed(monkeypatch):
-    monkeypatch.setattr(shades, "STRONG_RED", 1e9)
+    monkeypatch.setattr(fixed_point, "STRONG_RED", 1e9)
     assert departures("coffee.png effort=default format=png")

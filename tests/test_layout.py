@@ -10,8 +10,8 @@ PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 # A module imports only from its own row and the rows above.
 ROWS = [
     "errors",
-    "options palette_options storage parallel _core",
-    "model",
+    "options storage parallel stream _core",
+    "model settings",
     "cluster",
     "color",
     "metrics",
@@ -20,10 +20,8 @@ ROWS = [
     "palette",
     "remap",
     "write",
-    "keywords pipeline",
-    "targets",
-    "conversion",
-    "api extraction sweeping",
+    "convert keywords",
+    "api sweeping",
     "batch",
     "report",
     "cli",

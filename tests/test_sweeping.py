@@ -12,7 +12,7 @@ from ssimulacra2 import compute_ssimulacra2
 import quantize
 from awkward import encode as saved
 from cluster_data import METHODS
-from quantize import pipeline
+from quantize.convert import prepare
 from quantize.sweeping import LOOKS_RIGHT
 
 PHOTO = data.coffee()[::5, ::5]
@@ -66,11 +66,11 @@ def test_auto_takes_the_same_k(photo_sweep, select):
 
 
 def test_the_image_is_decoded_and_counted_once(monkeypatch):
-    spies = {name: Mock(wraps=getattr(pipeline, name)) for name in ("decode", "count_colors")}
+    spies = {name: Mock(wraps=getattr(prepare, name)) for name in ("decode", "count_frames")}
     for name, spy in spies.items():
-        monkeypatch.setattr(pipeline, name, spy)
+        monkeypatch.setattr(prepare, name, spy)
     quantize.sweep(PHOTO, [20, 30, 40])
-    counted = [call.args[0][0, ..., :3] for call in spies["count_colors"].call_args_list]
+    counted = [call.args[0].first[..., :3] for call in spies["count_frames"].call_args_list]
     assert spies["decode"].call_count == sum(np.array_equal(pixels, PHOTO) for pixels in counted) == 1
 
 

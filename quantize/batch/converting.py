@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -14,9 +14,9 @@ from quantize.batch.jobs import Outcome, convert_job, count_job
 from quantize.batch.plan import Destination, Job
 from quantize.batch.runner import Cores, on_threads
 from quantize.batch.shared import sum_histograms
+from quantize.convert.palettes import palette_for
 from quantize.model import Histogram
-from quantize.options import Options
-from quantize.pipeline import choose_palette
+from quantize.settings import Settings
 from quantize.storage import clear_leftovers
 
 # Outcomes are small, so the others can go on for this many files while one slow image holds up the order.
@@ -26,28 +26,33 @@ OUTCOMES_AHEAD = 256
 class Workers(Protocol):
     """Runs `count_job` and `convert_job` over many jobs, and yields in their order."""
 
-    def count(self, jobs: Sequence[Job], options: Options) -> Iterator[tuple[Histogram, bool] | Failure]: ...
+    def count(
+        self, jobs: Sequence[Job], settings: Settings
+    ) -> Iterator[tuple[Histogram, bool] | Failure]: ...
 
     def convert(
-        self, jobs: Sequence[Job], options: Options, destination: Destination
+        self, jobs: Sequence[Job], settings: Settings, destination: Destination
     ) -> Iterator[Outcome | Failure]: ...
 
 
+@dataclass(frozen=True)
 class Threads:
-    def count(self, jobs: Sequence[Job], options: Options) -> Iterator[tuple[Histogram, bool] | Failure]:
-        cores, threads = Cores(options.threads, len(jobs)), options.threads
+    cores: int
+
+    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Histogram, bool] | Failure]:
+        cores, threads = Cores(self.cores, len(jobs)), self.cores
         return on_threads(
-            lambda job: count_job(job, options, cores), jobs, threads=threads, ahead=2 * threads
+            lambda job: count_job(job, settings, cores), jobs, threads=threads, ahead=2 * threads
         )
 
     def convert(
-        self, jobs: Sequence[Job], options: Options, destination: Destination
+        self, jobs: Sequence[Job], settings: Settings, destination: Destination
     ) -> Iterator[Outcome | Failure]:
-        cores = Cores(options.threads, len(jobs))
+        cores = Cores(self.cores, len(jobs))
         # Replacing a file waits for the disk, and meanwhile a spare thread takes the core.
-        threads = options.threads * (2 if destination.in_place or destination.force else 1)
+        threads = self.cores * (2 if destination.in_place or destination.force else 1)
         return on_threads(
-            lambda job: convert_job(job, options, destination, cores),
+            lambda job: convert_job(job, settings, destination, cores),
             jobs,
             threads=threads,
             ahead=threads + OUTCOMES_AHEAD,
@@ -55,9 +60,9 @@ class Threads:
 
 
 def with_shared_palette(
-    jobs: Sequence[Job], options: Options, workers: Workers, advance: Callable[[], None]
-) -> tuple[list[Job], Options]:
-    """Fit one palette to the inputs. Return the jobs, some now failing, and options that carry it."""
+    jobs: Sequence[Job], settings: Settings, workers: Workers, threads: int, advance: Callable[[], None]
+) -> tuple[list[Job], Settings]:
+    """Fit one palette to the inputs. Return the jobs, some now failing, and settings that carry it."""
     # An input whose output exists counts too, so that a resumed run arrives at the same palette.
     counted = [job for job in jobs if job.output is not None and job.input.problem is None]
     failures: dict[Input, Failure] = {}
@@ -65,27 +70,29 @@ def with_shared_palette(
 
     def histograms() -> Iterator[tuple[Input, Histogram | Failure]]:
         nonlocal animated
-        for job, value in zip(counted, workers.count(counted, options), strict=True):
+        for job, value in zip(counted, workers.count(counted, settings), strict=True):
             advance()
             animated |= not isinstance(value, Failure) and value[1]
             yield job.input, value if isinstance(value, Failure) else value[0]
 
     total = sum_histograms(histograms(), failures.__setitem__)
     if total is not None:
-        options = replace(options, palette=choose_palette(total, options, animated=animated).colors)
+        settings = settings.sharing(
+            palette_for(total, settings.goal, settings.stages, animated, threads).colors
+        )
     return [
         job.failing(failures[job.input].reason) if job.input in failures else job for job in jobs
-    ], options
+    ], settings
 
 
 def convert_all(
-    jobs: Sequence[Job], options: Options, destination: Destination, workers: Workers
+    jobs: Sequence[Job], settings: Settings, destination: Destination, workers: Workers
 ) -> Iterator[tuple[Job, Outcome]]:
     """Yield each job with its outcome, in order."""
     if not destination.dry_run:
         for folder in _output_folders(jobs):
             clear_leftovers(Path(folder))
-    done = workers.convert([job for job in jobs if job.needs_work], options, destination)
+    done = workers.convert([job for job in jobs if job.needs_work], settings, destination)
     for job in jobs:
         if job.input.problem is not None:
             yield job, Outcome("failed", job.input.problem)

@@ -20,7 +20,7 @@ from quantize.batch.plan import Destination, Job
 from quantize.batch.runner import Cores, in_order
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Histogram
-from quantize.options import Options
+from quantize.settings import Settings
 from quantize.storage import marker_file
 
 try:
@@ -59,13 +59,13 @@ class Cluster:
         self._client = client
         self._address = address
 
-    def count(self, jobs: Sequence[Job], options: Options) -> Iterator[tuple[Histogram, bool] | Failure]:
+    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Histogram, bool] | Failure]:
         ahead = 2 * max(1, sum(self._client.nthreads().values()))  # histograms are large
-        work = partial(count_job, options=options)
+        work = partial(count_job, settings=settings)
         return in_order(lambda job: self._submit(work, job, None), jobs, ahead)
 
     def convert(
-        self, jobs: Sequence[Job], options: Options, destination: Destination
+        self, jobs: Sequence[Job], settings: Settings, destination: Destination
     ) -> Iterator[Outcome | Failure]:
         with ExitStack() as stack:
             # A worker that had a folder of the same name on its own disk would write there unnoticed.
@@ -78,7 +78,7 @@ class Cluster:
                 # A job whose worker dies is run again, and may then meet its own first output.
                 force = destination.force or not os.path.lexists(str(job.output))
                 rules = replace(destination, force=force, skip_existing=False)
-                return self._submit(partial(convert_job, options=options, destination=rules), job, marker)
+                return self._submit(partial(convert_job, settings=settings, destination=rules), job, marker)
 
             for value in in_order(submit, jobs, JOBS_AHEAD):
                 if destination.in_place and isinstance(value, _Changed):

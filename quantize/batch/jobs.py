@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from quantize.batch.in_place import convert_for_good
 from quantize.batch.inputs import PIPE
 from quantize.batch.plan import Destination, Job
 from quantize.batch.runner import Cores
-from quantize.conversion import convert_source
+from quantize.convert.pipeline import convert_source
+from quantize.convert.prepare import prepare
 from quantize.errors import OutputError
 from quantize.model import Histogram, Result
-from quantize.options import Options
-from quantize.pipeline import prepare
+from quantize.settings import Settings
 from quantize.storage import holds, write_atomically, write_output
 
 Status = Literal["written", "kept", "skipped", "failed"]
@@ -28,7 +27,7 @@ class Figures:
     width: int
     height: int
     frames: int
-    colors: int | None  # None if they were not counted
+    colors: int
     palette: list[str]
     input_bytes: int
     output_bytes: int
@@ -66,21 +65,18 @@ class Outcome:
     piped: bytes | None = field(default=None, repr=False)  # the file, if it is meant for standard output
 
 
-def count_job(job: Job, options: Options, cores: Cores) -> tuple[Histogram, bool]:
+def count_job(job: Job, settings: Settings, cores: Cores) -> tuple[Histogram, bool]:
     """Return the input's colours as its output format will see them, and whether it is an animation."""
-    with cores.admit(job.input, replace(options, format=job.format)) as admitted:
-        subject = prepare(job.input.source, admitted)
-        return subject.histogram, subject.marks_unchanged
+    with cores.admit(job.input, settings.reading.max_pixels) as threads:
+        image = prepare(job.input.source, job.format, settings, threads)
+        return image.histogram, image.marks_unchanged
 
 
-def convert_job(job: Job, options: Options, destination: Destination, cores: Cores) -> Outcome:
+def convert_job(job: Job, settings: Settings, destination: Destination, cores: Cores) -> Outcome:
     assert job.output is not None
-    with cores.admit(job.input, replace(options, format=job.format)) as admitted:
-        if destination.in_place:
-            before = stamp(job.input.name)
-            result = convert_for_good(job.input.name, admitted, destination.force)
-        else:
-            result = convert_source(job.input.source, admitted)
+    with cores.admit(job.input, settings.reading.max_pixels) as threads:
+        before = stamp(job.input.name)
+        result = convert_source(job.input.source, job.format, settings, threads)
     # The cores are free again, so no other image waits for the disk.
     if destination.in_place:
         return _replace_input(Path(job.output), result, before, destination.dry_run)
@@ -107,12 +103,10 @@ def stamp(path: str) -> tuple[int, int] | None:
 
 def _replace_input(path: Path, result: Result, before: tuple[int, int] | None, dry_run: bool) -> Outcome:
     figures = Figures.of(result)
-    if result.kept or figures.output_bytes >= figures.input_bytes:
+    if result.kept:
         size = figures.input_bytes
-        if not result.kept:  # these describe a file that is thrown away
-            figures = replace(figures, colors=None, palette=[], wcss=0.0, psnr=None, ssimulacra2=None)
         figures = replace(figures, output_bytes=size, ratio=1.0, raw_ratio=result.raw_bytes / size)
-        return Outcome("kept", result.kept or "the result was no smaller", figures)
+        return Outcome("kept", result.kept, figures)
     if stamp(str(path)) != before:
         raise OutputError("changed while it was being converted, so it was left alone")
     if not dry_run:

@@ -11,12 +11,14 @@ from typing import get_args
 from quantize.batch.inputs import PIPE, Input, Originals
 from quantize.batch.naming import unique_stems
 from quantize.errors import ArgumentError
-from quantize.extraction import masks
 from quantize.model import Palette
-from quantize.options import Options
+from quantize.options import PaletteFormat
+from quantize.palette.dominant import coverage, segment
+from quantize.palette.extraction import read_picture
 from quantize.palette.files.save import encode_palette
-from quantize.palette_options import PaletteFormat
+from quantize.settings import Extraction
 from quantize.storage import clear_leftovers, write_output
+from quantize.write.masks import encode_mask
 
 SHARED_NAME = "palette"
 
@@ -82,7 +84,7 @@ class Outputs:
             return {"output": str(path), "status": "written"}
         return {"output": str(path), "status": "skipped", "reason": "the output is up to date"}
 
-    def save_masks(self, palette: Palette, item: Input, options: Options) -> list[str]:
+    def save_masks(self, palette: Palette, item: Input, settings: Extraction, threads: int) -> list[str]:
         """Write an input's masks if they are wanted, and return their paths in the palette's order."""
         if self.destination.masks is None:
             return []
@@ -91,8 +93,13 @@ class Outputs:
             self.destination.masks / f"{self._name(item)}-{number:0{digits}}-{text[1:]}.png"
             for number, text in enumerate(palette.hex, 1)
         ]
-        for path, data in zip(paths, masks(item.source, palette, options), strict=True):
-            self._write(path, data)
+        picture, fitting = read_picture(item.source, settings.reading), settings.fitting
+        layers = [
+            (segment(pixels, palette, fitting, threads), coverage(pixels, fitting))
+            for pixels in picture.pixels
+        ]
+        for index, path in enumerate(paths):
+            self._write(path, encode_mask((cover * (owners == index) for owners, cover in layers), picture))
         return list(map(str, paths))
 
     def _name(self, item: Input | None) -> str:

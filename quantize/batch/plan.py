@@ -13,11 +13,12 @@ from pathlib import Path
 from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity
 from quantize.batch.naming import Wishes, folder_name, unique_names
 from quantize.errors import ArgumentError, InputError
-from quantize.options import Format
+from quantize.options import FORMATS, Format, listed
 from quantize.read.decode import IMAGE_SUFFIXES
 from quantize.read.identify import identify
+from quantize.write.formats import format_of_suffix
 
-_FORMAT_OF_SUFFIX: dict[str, Format] = {".png": "png", ".apng": "png", ".gif": "gif", ".webp": "webp"}
+_SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Destination:
 class Job:
     input: Input
     output: str | None = None  # None for an input that is left out
-    format: Format = "png"
+    format: Format = FORMATS[0]
     skip: str | None = None  # why there is nothing to do
     protected: bool = False  # `output` is one of the inputs, so it is never written
 
@@ -76,7 +77,7 @@ def plan_jobs(
     elif folder is None:
         jobs = [_to_one_file(jobs, destination.output, format)]
     elif os.path.lexists(folder) and not os.path.isdir(folder):
-        raise ArgumentError(f"-o {folder} is not a folder, and does not end in .png, .gif or .webp")
+        raise ArgumentError(f"-o {folder} is not a folder, and does not end in {_SUFFIXES}")
     else:
         jobs = _with_own_names(jobs, folder, format)
     originals = Originals(inputs, *filter(None, [palette_file]))
@@ -98,9 +99,8 @@ def _in_place(job: Job, format: Format | None) -> Job:
         raise ArgumentError("--in-place cannot replace a pipe")
     own = _own_format(job.input)
     if own is None:
-        return replace(
-            job, skip="--in-place replaces only PNG, GIF and WebP, and this file holds another format"
-        )
+        names = listed([name.upper() for name in FORMATS], "and")
+        return replace(job, skip=f"--in-place replaces only {names}, and this file holds another format")
     if format not in (None, own):
         return replace(job, skip=f"--in-place cannot turn {own.upper()} into {format.upper()}")
     return replace(job, output=job.input.name, format=own)
@@ -110,13 +110,13 @@ def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job
     if len(jobs) > 1:
         raise ArgumentError(f"-o {output} takes one input, not {len(jobs)}; name a folder instead")
     if output != PIPE:
-        named = _FORMAT_OF_SUFFIX.get(_suffix(output))
+        named = format_of_suffix(_suffix(output))
         if named is None:
-            raise ArgumentError(f"cannot write {_suffix(output)} files; end -o in .png, .gif or .webp")
+            raise ArgumentError(f"cannot write {_suffix(output)} files; end -o in {_SUFFIXES}")
         if format not in (None, named):
             raise ArgumentError(f"-o {output} disagrees with --format {format}")
         format = named
-    return replace(jobs[0], output=output, format=format or _own_format(jobs[0].input) or "png")
+    return replace(jobs[0], output=output, format=format or _own_format(jobs[0].input) or FORMATS[0])
 
 
 def _beside_inputs(jobs: list[Job], format: Format | None) -> list[Job]:
@@ -160,7 +160,9 @@ def _with_own_names(jobs: list[Job], folder: Path | None, format: Format | None)
         return f"{stem.removesuffix(mark)}-{number}{mark}{suffix}"
 
     active = [
-        Job(job.input, format=format or _own_format(job.input) or "png") for job in jobs if job.needs_work
+        Job(job.input, format=format or _own_format(job.input) or FORMATS[0])
+        for job in jobs
+        if job.needs_work
     ]
     # No file may take the name of a folder that the mirror needs.
     needed = map(Path, {place(parent(job.input)) for job in active})
@@ -200,7 +202,7 @@ def _own_format(item: Input) -> Format | None:
             open(item.name, "rb") if item.data is None else BytesIO(item.data) as file,
         ):
             suffix = f".{identify(file)}"
-    return _FORMAT_OF_SUFFIX.get(suffix)
+    return format_of_suffix(suffix)
 
 
 def _suffix(name: str) -> str:

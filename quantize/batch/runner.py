@@ -7,13 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from quantize.batch.failure import Failure, attempt
 from quantize.batch.inputs import Input
 from quantize.errors import InputError
-from quantize.options import Options
 from quantize.read.decode import probe
 
 Item = TypeVar("Item")
@@ -39,16 +37,16 @@ class Cores:
         self._queue = threading.Lock()
 
     @contextmanager
-    def admit(self, item: Input, options: Options) -> Iterator[Options]:
-        """Wait until there is room for the image, and give `options` with its number of threads."""
+    def admit(self, item: Input, max_pixels: int) -> Iterator[int]:
+        """Wait until there is room for the image, and give its number of threads."""
         if item.problem is not None:
             raise InputError(item.problem)
-        share = self._share(item, options.max_pixels)
+        share = self._share(item, max_pixels)
         with self._queue:
             for _ in range(share):
                 self._free.acquire()
         try:
-            yield replace(options, jobs=share)
+            yield share
         finally:
             self._free.release(share)
 
@@ -63,17 +61,17 @@ class Cores:
 
 
 def run_each(
-    work: Callable[[Input, Options], Value], inputs: Sequence[Input], options: Options
+    work: Callable[[Input, int], Value], inputs: Sequence[Input], threads: int, max_pixels: int
 ) -> Iterator[tuple[Input, Value | Failure]]:
-    """Yield each input with `work(input, options)`, in order. `work` gets its threads as `options.jobs`."""
-    cores = Cores(options.threads, len(inputs))
+    """Yield each input with `work(input, its share of the threads)`, in order."""
+    cores = Cores(threads, len(inputs))
 
     def run(item: Input) -> Value:
-        with cores.admit(item, options) as admitted:
-            return work(item, admitted)
+        with cores.admit(item, max_pixels) as share:
+            return work(item, share)
 
     # Values may be as large as images, so few are made before they are asked for.
-    values = on_threads(run, inputs, threads=options.threads, ahead=2 * options.threads)
+    values = on_threads(run, inputs, threads=threads, ahead=2 * threads)
     return zip(inputs, values, strict=True)
 
 

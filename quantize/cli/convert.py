@@ -29,7 +29,7 @@ from quantize.options import MAX_COLORS, Format
     "--output",
     group=OUTPUT,
     type=click.Path(readable=False, allow_dash=True),
-    help="A folder, a .png, .gif or .webp file, or - for standard output. Default: NAME-quantized.EXT.",
+    help="A folder; a file, whose suffix picks the format; or - for stdout. Default: NAME-quantized.EXT.",
 )
 @option("--in-place", group=OUTPUT, is_flag=True, help="Replace each input by a smaller file of its format.")
 @option(
@@ -55,6 +55,7 @@ def convert(
     force: bool,
     skip_existing: bool,
     dry_run: bool,
+    shared_palette: bool,
     scheduler: str | None,
     as_json: bool,
     quiet: bool,
@@ -69,13 +70,15 @@ def convert(
     from quantize.batch.inputs import PIPE
     from quantize.batch.plan import Destination, plan_jobs
     from quantize.cli.outcomes import Summary, show_outcome
+    from quantize.settings import resolve
 
-    if values["palette"] is not None and values["shared_palette"]:
+    if values["palette"] is not None and shared_palette:
         raise ArgumentError("give --palette or --shared-palette, not both")
     if output is None and inputs == (PIPE,) and not in_place:
         output = PIPE
     destination = Destination(output, in_place, force, skip_existing, dry_run)
     options = to_options(**values)
+    settings = resolve(options, in_place=in_place, force=force)
     piped = output == PIPE and not dry_run
     if piped:
         refuse_binary_on_terminal()
@@ -85,15 +88,17 @@ def convert(
 
     summary = Summary(dry_run)
     with ExitStack() as stack:
-        workers: Workers = Threads()
+        workers: Workers = Threads(options.threads)
         if scheduler is not None:
             from quantize.batch.distributed import connect
 
             workers = stack.enter_context(connect(scheduler, console.warn))
-        if options.shared_palette and any(job.needs_work for job in jobs):
+        if shared_palette and any(job.needs_work for job in jobs):
             with console.progress(len(jobs), label="counting colours"):
-                jobs, options = with_shared_palette(jobs, options, workers, console.advance)
-        for job, outcome in console.track(convert_all(jobs, options, destination, workers), len(jobs)):
+                jobs, settings = with_shared_palette(
+                    jobs, settings, workers, options.threads, console.advance
+                )
+        for job, outcome in console.track(convert_all(jobs, settings, destination, workers), len(jobs)):
             show_outcome(console, job, outcome, dry_run)
             summary.add(outcome)
     if len(jobs) > 1 or not console.status:

@@ -10,7 +10,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import OUTPUT, colors_option, option, shared_options, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
-from quantize.palette_options import BINARY_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
+from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
 
 
 @click.command(
@@ -62,6 +62,7 @@ def palette(
     sort: Sort,
     masks: str | None,
     force: bool,
+    shared_palette: bool,
     as_json: bool,
     quiet: bool,
     **values: Any,
@@ -73,23 +74,23 @@ def palette(
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.palettes import Outputs, plan_destination
     from quantize.cli.palette_run import PaletteRun
-    from quantize.extraction import check_locks
+    from quantize.settings import resolve_extraction
 
     options = to_options(**values)
-    check_locks(options)
+    settings = resolve_extraction(options)
     destination = plan_destination(output, format, masks)
     if destination.piped and as_json:
         raise ArgumentError("--json and the palette file cannot share standard output; name a file with -o")
-    if destination.piped and destination.format in BINARY_FORMATS:
+    if destination.piped and destination.format in BINARY_PALETTE_FORMATS:
         refuse_binary_on_terminal()
     console = Console(as_json=as_json, quiet=quiet)
     found = [item for item in console.find_inputs(inputs) if not destination.is_earlier_output(item)]
     if not found:
         raise InputError(f"no images in {', '.join(inputs)} outside the output folders")
-    if len(found) > 1 and not options.shared_palette and (destination.piped or destination.file):
+    if len(found) > 1 and not shared_palette and (destination.piped or destination.file):
         raise ArgumentError(
             f"{len(found)} palettes do not go into one file; name a folder with -o, or use --shared-palette"
         )
-    run = PaletteRun(console, Outputs(destination, found, force), sort)
-    (run.together if options.shared_palette else run.each)(found, options)
+    run = PaletteRun(console, Outputs(destination, found, force), settings, sort, options.threads)
+    (run.together if shared_palette else run.each)(found)
     return console.status

@@ -13,11 +13,11 @@ from quantize.batch.runner import run_each
 from quantize.batch.shared import sum_histograms
 from quantize.cli.swatches import palette_table
 from quantize.cli.terminal import Console, printable, write_to_stdout
-from quantize.extraction import count_visible, palette_of
 from quantize.model import Histogram, Palette
-from quantize.options import Options
+from quantize.options import Sort
+from quantize.palette.extraction import count_visible, palette_of
 from quantize.palette.files.text_writers import color_records
-from quantize.palette_options import Sort
+from quantize.settings import Extraction
 
 Value = TypeVar("Value")
 
@@ -26,42 +26,52 @@ Value = TypeVar("Value")
 class PaletteRun:
     console: Console
     outputs: Outputs
+    settings: Extraction
     sort: Sort
+    threads: int
 
-    def each(self, inputs: Sequence[Input], options: Options) -> None:
-        def work(item: Input, options: Options) -> tuple[Palette, dict[str, object], list[str]]:
-            palette = palette_of(self._count(item, options), options, self.sort)
+    def each(self, inputs: Sequence[Input]) -> None:
+        def work(item: Input, threads: int) -> tuple[Palette, dict[str, object], list[str]]:
+            palette = palette_of(self._count(item, threads), self.settings, self.sort, threads)
             saved = self.outputs.save_palette(palette, item)
-            return palette, saved, self.outputs.save_masks(palette, item, options)
+            return palette, saved, self.outputs.save_masks(palette, item, self.settings, threads)
 
-        for item, (palette, saved, masks) in self._successes(work, inputs, options):
+        for item, (palette, saved, masks) in self._successes(work, inputs):
             self._show(item, item.name, palette, saved, masks)
 
-    def together(self, inputs: Sequence[Input], options: Options) -> None:
-        def segment(item: Input, options: Options) -> list[str]:
-            return self.outputs.save_masks(palette, item, options)
+    def together(self, inputs: Sequence[Input]) -> None:
+        def segment(item: Input, threads: int) -> list[str]:
+            return self.outputs.save_masks(palette, item, self.settings, threads)
 
         def fail(item: Input, failure: Failure) -> None:
             self.console.failure(item.name, failure.reason)
             del counted[item]
 
         counted = dict.fromkeys(inputs)
-        total = sum_histograms(self.console.track(run_each(self._count, inputs, options), len(inputs)), fail)
+        total = sum_histograms(self._run(self._count, inputs), fail)
         if total is None:
             return
-        palette = palette_of(total, options, self.sort)
+        palette = palette_of(total, self.settings, self.sort, self.threads)
         fields = {"inputs": [item.name for item in counted], **self.outputs.save_palette(palette, None)}
-        segmented = self._successes(segment, list(counted) if self.outputs.destination.masks else [], options)
+        segmented = self._successes(segment, list(counted) if self.outputs.destination.masks else [])
         masks = [path for _, paths in segmented for path in paths]
         self._show(None, f"{len(counted)} image{'s' * (len(counted) > 1)}", palette, fields, masks)
 
-    def _count(self, item: Input, options: Options) -> Histogram:
-        return count_visible(item.source, options, lambda note: self.console.warn(f"{item.name}: {note}"))
+    def _count(self, item: Input, threads: int) -> Histogram:
+        return count_visible(
+            item.source, self.settings, threads, lambda note: self.console.warn(f"{item.name}: {note}")
+        )
+
+    def _run(
+        self, work: Callable[[Input, int], Value], inputs: Sequence[Input]
+    ) -> Iterator[tuple[Input, Value | Failure]]:
+        values = run_each(work, inputs, self.threads, self.settings.reading.max_pixels)
+        return self.console.track(values, len(inputs))
 
     def _successes(
-        self, work: Callable[[Input, Options], Value], inputs: Sequence[Input], options: Options
+        self, work: Callable[[Input, int], Value], inputs: Sequence[Input]
     ) -> Iterator[tuple[Input, Value]]:
-        for item, value in self.console.track(run_each(work, inputs, options), len(inputs)):
+        for item, value in self._run(work, inputs):
             if isinstance(value, Failure):
                 self.console.failure(item.name, value.reason)
             else:

@@ -15,7 +15,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_options
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
-from quantize.options import MAX_COLORS, Format, Options
+from quantize.options import MAX_COLORS, Format
 
 if TYPE_CHECKING:
     from quantize.batch.inputs import Input
@@ -95,28 +95,38 @@ def report(
     from quantize.batch.runner import run_each
     from quantize.report.files import INDEX, make_report, name_reports, write_files
     from quantize.report.page import render_index
+    from quantize.settings import resolve
     from quantize.storage import clear_leftovers
     from quantize.sweeping import DEFAULT_KS, usable_ks
 
     if output in ("", PIPE):
         raise ArgumentError("a report is several files, so --output must name a folder")
     options, folder = to_options(**values), Path(output)
-    tried = usable_ks(ks or DEFAULT_KS, options)
+    tried = usable_ks(ks or DEFAULT_KS, options.lock)
+    settings = resolve(options)
     console = Console(as_json=as_json, quiet=quiet)
     stems = name_reports(console.find_inputs(inputs, exclude=folder))
     originals = Originals(stems)
     clear_leftovers(folder)
 
-    def work(item: Input, options: Options) -> tuple[Report, bool]:
+    def work(item: Input, threads: int) -> tuple[Report, bool]:
         title, command = printable(item.name), _convert_command(item, values)
         made = make_report(
-            item, stems[item], tried, options, title=title, command=command, advance=console.advance
+            item,
+            stems[item],
+            tried,
+            options.format,
+            settings,
+            threads,
+            title=title,
+            command=command,
+            advance=console.advance,
         )
         return made, write_files(folder, made.files, originals, force)
 
     entries, failures = [], []
     with console.progress(len(stems) * len(tried), unit="k"):
-        for item, outcome in run_each(work, list(stems), options):
+        for item, outcome in run_each(work, list(stems), options.threads, options.max_pixels):
             if isinstance(outcome, Failure):
                 console.failure(item.name, outcome.reason, page=None)
                 failures.append((printable(item.name), printable(outcome.reason)))

@@ -1,4 +1,4 @@
-"""FixedPointColors: the 16-bit coordinates in which pixels are dithered, about 16 units to an 8-bit level."""
+"""The 16-bit coordinates in which pixels are dithered, about 16 units to an 8-bit level."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from quantize import _core
 from quantize.color.alpha import PAGES
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, SPACES, ColorSpace, scale_rows
 from quantize.model import Bytes, Palette
-from quantize.options import Color, Options
+from quantize.options import Color, Space
 
 FixedPointColors = NDArray[np.int16]
 
@@ -49,19 +49,19 @@ INK_LIGHT = ColorSpace(scale_rows(_INK_AXES, (WHITE, WHITE, WHITE)))
 INK_LEVELS = ColorSpace(scale_rows(_INK_AXES, (UNIT, UNIT, UNIT)), linear=False)
 
 
-def dither_space(options: Options) -> ColorSpace:
-    if options.palette_is_given:
-        return INK_LEVELS if options.fit_space == "rgb" else INK_LIGHT
-    return {"oklab": XYB, "lab": LAB, "rgb": RGB}[options.fit_space]
+def dither_space(space: Space, mixes_inks: bool) -> ColorSpace:
+    if mixes_inks:
+        return INK_LEVELS if space == "rgb" else INK_LIGHT
+    return {"oklab": XYB, "lab": LAB, "rgb": RGB}[space]
 
 
 def to_fixed_point(colors: Bytes, space: ColorSpace) -> FixedPointColors:
-    """Return (..., 4) shades for (..., 4) colours."""
-    shades = np.empty(colors.shape, np.int16)
+    """Return (..., 4) coordinates for (..., 4) colours."""
+    points = np.empty(colors.shape, np.int16)
     _core.to_fixed_point(
-        np.ascontiguousarray(colors).reshape(-1, 4), space.transform, PAGES, shades.reshape(-1, 4)
+        np.ascontiguousarray(colors).reshape(-1, 4), space.transform, PAGES, points.reshape(-1, 4)
     )
-    return shades
+    return points
 
 
 def red_emphasis(red_green: FixedPointColors) -> NDArray[np.float32]:
@@ -75,15 +75,15 @@ def red_emphasis(red_green: FixedPointColors) -> NDArray[np.float32]:
 
 
 def fixed_point_entries(palette: Palette, space: ColorSpace) -> FixedPointColors:
-    """The kernels tell entries apart by their shades, so no two may be equal. Repeats are never used."""
-    shades = to_fixed_point(palette.array, space)
+    """The kernels tell entries apart by their coordinates, so no two may be equal. Repeats are never used."""
+    points = to_fixed_point(palette.array, space)
     taken: set[tuple[int, ...]] = set()
     firsts: dict[Color, int] = {}
-    for number, shade in enumerate(shades.tolist()):
+    for number, point in enumerate(points.tolist()):
         if firsts.setdefault(palette[number], number) < number:
-            shade[3] = shades[number, 3] = _core.OUT_OF_REACH
-        while tuple(shade) in taken:
-            shade[1] += 1
-            shades[number] = shade
-        taken.add(tuple(shade))
-    return shades
+            point[3] = points[number, 3] = _core.OUT_OF_REACH
+        while tuple(point) in taken:
+            point[1] += 1
+            points[number] = point
+        taken.add(tuple(point))
+    return points

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
@@ -29,6 +29,16 @@ def count_colors(pixels: Bytes, threads: int = 1) -> Histogram:
         return Histogram(colors.reshape(-1, 4), counts, flat)
 
     return _add(parallel_map(count, spans(len(rows), -(-share // rows.shape[1])), threads))
+
+
+def count_frames(frames: Iterable[Bytes], threads: int = 1) -> Histogram:
+    """Count the colours of a stream of frames."""
+    parts: list[Histogram] = []
+    for frame in frames:
+        parts.append(count_colors(frame, threads))
+        if sum(map(len, parts[1:])) > len(parts[0]):  # adding sorts them all, so it waits for a doubling
+            parts = [_add(parts)]
+    return parts[0] if len(parts) == 1 else _add(parts)
 
 
 def merge(a: Histogram, b: Histogram) -> Histogram:

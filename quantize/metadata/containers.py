@@ -12,6 +12,7 @@ import deflate
 from quantize.errors import InputError
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+GREY, RGB, INDEXED, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6  # PNG's colour types
 
 GIF_IMAGE, GIF_EXTENSION, GIF_TRAILER = b",", b"!", b";"
 GIF_CONTROL, GIF_COMMENT = b"!\xf9", b"!\xfe"

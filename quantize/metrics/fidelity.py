@@ -1,11 +1,11 @@
-"""SSIM and mean CIEDE2000 between two sets of (frames, height, width, 4) pixels, a tile at a time.
+"""SSIM and mean CIEDE2000 between two streams of frames, a tile at a time.
 
 Transparent images are laid on a dark and on a light page, and get the worse of the two figures.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
 import numpy as np
@@ -22,38 +22,43 @@ SSIM_TILE = 200  # a side; the dozen arrays that SSIM makes of a tile then stay 
 PAIR_TILE = 800  # a side; larger tiles repeat more pairs of colours, but take more memory
 
 
-def ssim(original: Bytes, copy: Bytes, threads: int = 1) -> float | None:
+def ssim(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float | None:
     """Return the mean SSIM over the RGB channels, or None if its window does not fit in the image."""
-    if min(original.shape[1:3]) < WINDOW:
+    if min(next(iter(original)).shape[:2]) < WINDOW:
         return None
     return min(_means(_tile_ssim, original, copy, SSIM_TILE, WINDOW - 1, threads))
 
 
-def delta_e(original: Bytes, copy: Bytes, threads: int = 1) -> float:
+def delta_e(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float:
     """Return the mean CIEDE2000 difference over all pixels."""
     return max(_means(_tile_delta_e, original, copy, PAIR_TILE, 0, threads))
 
 
 def _means(
     measure: Callable[[Bytes, Bytes, int], float],
-    original: Bytes,
-    copy: Bytes,
+    originals: Iterable[Bytes],
+    copies: Iterable[Bytes],
     side: int,
     overlap: int,
     threads: int,
 ) -> Iterator[float]:
-    """Yield the whole image's mean on each page. Tiles overlap so that each window is in exactly one."""
-    frames, height, width = original.shape[:3]
-    tiles = list(product(range(frames), spans(height - overlap, side), spans(width - overlap, side)))
-    areas = [(rows.stop - rows.start) * (columns.stop - columns.start) for _, rows, columns in tiles]
-    pages = PAGES if min(original[..., 3].min(), copy[..., 3].min()) < 255 else PAGES[:1]
+    """Yield the mean of all frames on each page. Tiles overlap so that each window is in exactly one."""
 
-    def measure_tile(tile: tuple[int, slice, slice]) -> list[float]:
-        frame, rows, columns = tile
-        where = np.s_[frame, rows.start : rows.stop + overlap, columns.start : columns.stop + overlap]
-        return [measure(original[where], copy[where], page) for page in pages]
+    def measure_frame(original: Bytes, copy: Bytes) -> Floats:
+        tiles = list(product(*(spans(length - overlap, side) for length in original.shape[:2])))
+        areas = [(rows.stop - rows.start) * (columns.stop - columns.start) for rows, columns in tiles]
+        pages = PAGES if min(original[..., 3].min(), copy[..., 3].min()) < 255 else PAGES[:1]
 
-    yield from np.average(parallel_map(measure_tile, tiles, threads), axis=0, weights=areas).tolist()
+        def measure_tile(tile: tuple[slice, ...]) -> list[float]:
+            where = tuple(slice(span.start, span.stop + overlap) for span in tile)
+            return [measure(original[where], copy[where], page) for page in pages]
+
+        means = np.average(parallel_map(measure_tile, tiles, threads), axis=0, weights=areas)
+        return np.resize(means, len(PAGES))
+
+    yield from np.mean(
+        [measure_frame(*pair) for pair in zip(originals, copies, strict=True)], axis=0
+    ).tolist()
 
 
 def _tile_ssim(original: Bytes, copy: Bytes, page: int) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -59,18 +61,18 @@ OVERLAP = (len(BLUR_TAPS) - 1) * COARSEST
 
 
 class Scorer:
-    """Scores copies of (frames, height, width, 4) pixels.
+    """Scores copies of a stream of frames.
 
     With alpha, a frame gets the lower of its scores on a dark and a light page. An animation gets the
     mean of its frames. A side under 8 pixels is repeated until it is that long.
     """
 
-    def __init__(self, pixels: Bytes, threads: int = 1) -> None:
+    def __init__(self, pixels: Iterable[Bytes], threads: int = 1) -> None:
         self._pixels = pixels
         self._threads = threads
-        self._pages = PAGES if pixels[..., 3].min() < 255 else PAGES[:1]
+        self._pages = PAGES if any(frame[..., 3].min() < 255 for frame in pixels) else PAGES[:1]
 
-    def score(self, copy: Bytes) -> float:
+    def score(self, copy: Iterable[Bytes]) -> float:
         scores = [
             min(self._score_frame(_tiled(original), _tiled(frame), page) for page in self._pages)
             for original, frame in zip(self._pixels, copy, strict=True)

@@ -12,29 +12,30 @@ from quantize.color.appearance import appearance, oklch
 from quantize.color.histogram import count_colors, subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Bytes, Histogram, Labels, Palette
-from quantize.options import Options
+from quantize.options import Count, Sort
 from quantize.palette.fit import fit_palette
 from quantize.palette.picking import pick_colors
-from quantize.palette_options import Sort
+from quantize.settings import Fitting
 
-SAMPLE = 1 << 17  # pixels to pick from; more changes nothing that can be seen
 GREY_CHROMA = 0.02  # in OKLCH; below it a hue is too faint to sort by
 
 
-def dominant_palette(visible: Histogram, options: Options) -> Palette:
+def dominant_palette(visible: Histogram, colors: Count, fitting: Fitting, threads: int) -> Palette:
     """Return min(k, distinct) opaque colours, locked ones first, with their shares of `visible`."""
-    cover = coverage(visible.colors, options) / 255
+    cover = coverage(visible.colors, fitting) / 255
     # Squared, since a faint shadow can be large and still not what anyone points at.
     weights = np.ceil(visible.counts * np.square(cover)).astype(np.int64)
-    palette = _choose(_opaque(replace(visible, counts=weights)), options)
-    pixels = np.bincount(_owners(visible.colors, palette, options), visible.counts * cover, len(palette))
+    palette = _choose(_opaque(replace(visible, counts=weights)), colors, fitting, threads)
+    pixels = np.bincount(
+        _owners(visible.colors, palette, fitting, threads), visible.counts * cover, len(palette)
+    )
     return Palette(palette.colors, tuple((pixels / pixels.sum()).tolist()))
 
 
-def coverage(colors: Bytes, options: Options) -> Bytes:
+def coverage(colors: Bytes, fitting: Fitting) -> Bytes:
     """Return how much of each pixel is visible, out of 255. Under `plain` they all count the same."""
     alpha = colors[..., 3]
-    return np.where(alpha, np.uint8(255), alpha) if options.plain else alpha
+    return np.where(alpha, np.uint8(255), alpha) if fitting.plain else alpha
 
 
 def sort_palette(palette: Palette, sort: Sort) -> Palette:
@@ -46,31 +47,32 @@ def sort_palette(palette: Palette, sort: Sort) -> Palette:
     return Palette(tuple(palette[index] for index in order), tuple(shares[order].tolist()))
 
 
-def segment(pixels: Bytes, palette: Palette, options: Options) -> Bytes:
+def segment(pixels: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Bytes:
     """Return each pixel's index in the palette, by the rule that gives the shares."""
-    colors = count_colors(pixels, options.threads).colors
+    colors = count_colors(pixels, threads).colors
     rows = pixels.reshape(-1, *pixels.shape[-2:])
     indices = np.empty(rows.shape[:-1], np.uint8)
-    _core.look_up(rows, colors, _owners(colors, palette, options).astype(np.uint8), indices)
+    _core.look_up(rows, colors, _owners(colors, palette, fitting, threads).astype(np.uint8), indices)
     return indices.reshape(pixels.shape[:-1])
 
 
-def _choose(histogram: Histogram, options: Options) -> Palette:
-    if options.colors == "auto":
+def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int) -> Palette:
+    if colors == "auto":
         from quantize.palette.auto_k import choose_count
 
-        k = choose_count(histogram, options)
+        k = choose_count(histogram, fitting)
     else:
-        k = options.colors
-    if options.plain:  # true means are those of all the pixels
-        return fit_palette(histogram, replace(options, colors=k, sample=options.sample or 0))
-    locked = Palette(tuple(dict.fromkeys(options.lock)))
+        k = colors
+    if fitting.plain:
+        return fit_palette(histogram, k, fitting, threads)
+    locked = Palette(fitting.lock)
     if len(histogram) <= k:
         everything = tuple(dict.fromkeys(locked.colors + Palette.from_array(histogram.colors).colors))
         if len(everything) <= k:
             return Palette(everything)
-    sample = subsample(histogram, SAMPLE if options.sample is None else options.sample, options.seed)
-    picks = pick_colors(sample if len(sample) > k else histogram, k - len(locked), locked.array, options)
+    sample = subsample(histogram, fitting.effort.sample, fitting.seed)
+    sample = sample if len(sample) > k else histogram
+    picks = pick_colors(sample, k - len(locked), histogram.is_graphic, fitting)
     return Palette(locked.colors + Palette.from_array(picks).colors)
 
 
@@ -85,11 +87,9 @@ def _opaque(visible: Histogram) -> Histogram:
     return Histogram(colors[first], counts, flat)
 
 
-def _owners(colors: Bytes, palette: Palette, options: Options) -> Labels:
-    place = to_vectors if options.plain else appearance
+def _owners(colors: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Labels:
+    place = to_vectors if fitting.plain else appearance
     order = np.argsort(morton_keys(palette.array))  # so that sorting the palette settles no tie anew
-    centres = place(palette.array[order], options.fit_space)
-    labels, _ = nearest(
-        place(colors, options.fit_space), centres, options.metric == "manhattan", options.threads
-    )
+    centres = place(palette.array[order], fitting.distance.space)
+    labels, _ = nearest(place(colors, fitting.distance.space), centres, fitting.distance.manhattan, threads)
     return order.astype(np.int32)[labels]

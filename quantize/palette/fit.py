@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from quantize.cluster.engine import cluster
@@ -13,8 +15,9 @@ from quantize.color.match import match_colors
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.errors import InputError
 from quantize.model import Bytes, Floats, Histogram, Palette
-from quantize.options import CLEAR, MAX_COLORS, PLAIN_FIT, Color, FitEffort, Options
+from quantize.options import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
+from quantize.settings import FitEffort, Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
 NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
@@ -25,47 +28,39 @@ HUE_BOOST, HUE_TRIES = 5.0, 3  # a missing hue weighs so much more in each furth
 ENTRIES_PER_ACCENT = 4
 
 
-def fit_palette(histogram: Histogram, options: Options) -> Palette:
+def fit_palette(histogram: Histogram, k: int, fitting: Fitting, threads: int = 1) -> Palette:
     """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked."""
-    k = options.colors if isinstance(options.colors, int) else MAX_COLORS
-    settled = list(dict.fromkeys(options.lock))
+    settled = list(fitting.lock)
     if len(histogram) <= k:
         everything = list(dict.fromkeys([*settled, *Palette.from_array(histogram.colors).colors]))
         if len(everything) <= k:
-            return _in_table_order(everything, options)
+            return in_table_order(everything, fitting.lock)
 
     visible = histogram.visible
     # With k = 1, the visible pixels get the entry.
     if histogram.has_clear and CLEAR not in settled and k > 1:
         settled.append(CLEAR)
     lacks_opaque = visible.has_opaque and len(visible) and all(color[3] < 255 for color in settled)
-    if options.lock and len(settled) + bool(lacks_opaque) > k:
+    if fitting.lock and len(settled) + bool(lacks_opaque) > k:
         lost = "opaque" if len(settled) <= k else "transparent"
         raise InputError(f"the locked colours leave no room for the {lost} pixels; ask for more colours")
-    if not options.plain:
+    if not fitting.plain:
         backgrounds = [color for color in flat_colors(visible, k).colors if color not in settled]
         settled += _affordable(backgrounds, k - len(settled), visible, settled)
     if len(settled) == k or not len(visible):
-        return _in_table_order(settled, options)
+        return in_table_order(settled, fitting.lock)
 
-    effort = _fit_effort(histogram, k, options)
-    sample = subsample(visible, effort.sample, options.seed)
+    effort = fitting.effort if k <= MOST_CAREFUL or histogram.is_graphic else fitting.photo_effort
+    sample = subsample(visible, effort.sample, fitting.seed)
     if len(sample) < k or (visible.has_opaque and not sample.has_opaque):
         sample = visible
     held = [color for color in settled if color != CLEAR]
-    fitted = _cluster_colors(sample, k - (CLEAR in settled), Palette(tuple(held)).array, effort, options)
-    colors = np.vstack([Palette(tuple(settled)).array, fitted[len(held) :]])
-    return _in_table_order(
-        list(Palette.from_array(_use_every_entry(colors, len(settled), sample, options)).colors), options
+    fitted = _cluster_colors(
+        sample, k - (CLEAR in settled), Palette(tuple(held)).array, effort, fitting, threads
     )
-
-
-def _fit_effort(histogram: Histogram, k: int, options: Options) -> FitEffort:
-    is_forgiving = k > MOST_CAREFUL and options.dither_method != "none" and not histogram.is_graphic
-    effort = options.preset.photo_fit if is_forgiving else options.preset.fit
-    if options.plain:
-        effort = PLAIN_FIT._replace(swaps=max(PLAIN_FIT.swaps, effort.swaps))
-    return effort if options.sample is None else effort._replace(sample=options.sample)
+    colors = np.vstack([Palette(tuple(settled)).array, fitted[len(held) :]])
+    colors = _use_every_entry(colors, len(settled), sample, fitting)
+    return in_table_order(Palette.from_array(colors).colors, fitting.lock)
 
 
 def _affordable(backgrounds: list[Color], free: int, visible: Histogram, settled: list[Color]) -> list[Color]:
@@ -75,12 +70,14 @@ def _affordable(backgrounds: list[Color], free: int, visible: Histogram, settled
     return chosen[:-1] if needs_opaque and len(chosen) == free else chosen
 
 
-def _cluster_colors(sample: Histogram, k: int, held: Bytes, effort: FitEffort, options: Options) -> Bytes:
+def _cluster_colors(
+    sample: Histogram, k: int, held: Bytes, effort: FitEffort, fitting: Fitting, threads: int
+) -> Bytes:
     """Return k colours, of which the first stand for `held`."""
     alpha = sample.has_alpha
 
     def to_points(colors: Bytes) -> Floats:
-        vectors = to_vectors(colors, options.fit_space, alpha)
+        vectors = to_vectors(colors, fitting.distance.space, alpha)
         return np.column_stack([vectors, (colors[:, 3] >= NEARLY_OPAQUE) * CLASS_GAP]) if alpha else vectors
 
     def fit(held: Bytes) -> Bytes:
@@ -88,23 +85,23 @@ def _cluster_colors(sample: Histogram, k: int, held: Bytes, effort: FitEffort, o
             Points(values, weights),
             k,
             locked=to_points(held),
-            manhattan=options.metric == "manhattan",
+            manhattan=fitting.distance.manhattan,
             max_passes=effort.passes,
             swaps=effort.swaps,
-            seed=options.seed,
-            threads=options.threads,
+            seed=fitting.seed,
+            threads=threads,
         ).centres
-        colors = to_colors(centres[:, :4], options.fit_space)
+        colors = to_colors(centres[:, :4], fitting.distance.space)
         if alpha:
             colors[centres[:, 4] > CLASS_GAP / 2, 3] = 255
         return colors
 
     values = to_points(sample.colors)
     weights = (
-        sample.counts.astype(np.float64) if options.plain else fitting_weights(sample, options.fit_space)
+        sample.counts.astype(np.float64) if fitting.plain else fitting_weights(sample, fitting.distance.space)
     )
     colors = fit(held)
-    if options.plain or k not in HUE_COUNTS:
+    if fitting.plain or k not in HUE_COUNTS:
         return colors
     # Making room for one hue can cost another its entry, so both kinds are looked for after every fit.
     most_held, boosts = len(held) + (k - len(held)) // ENTRIES_PER_ACCENT, 0
@@ -119,13 +116,13 @@ def _cluster_colors(sample: Histogram, k: int, held: Bytes, effort: FitEffort, o
         colors = fit(held)
 
 
-def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, options: Options) -> Bytes:
+def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, fitting: Fitting) -> Bytes:
     """Rounding can make entries equal or leave one unused. Give those to the colours that are worst off."""
     colors = colors.copy()
     if histogram.has_opaque and colors[:, 3].max() < 255 and settled < len(colors):
         colors[settled + np.argmax(colors[settled:, 3]), 3] = 255
     while True:
-        match = match_colors(histogram.colors, colors, options)
+        match = match_colors(histogram.colors, colors, fitting.distance)
         unused = settled + np.flatnonzero(np.bincount(match.indices, minlength=len(colors))[settled:] == 0)
         if not len(unused):
             return colors
@@ -136,9 +133,8 @@ def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, options:
         colors[unused[: len(worst)]] = histogram.colors[worst]
 
 
-def _in_table_order(colors: list[Color], options: Options) -> Palette:
+def in_table_order(colors: Iterable[Color], locked: tuple[Color, ...]) -> Palette:
     """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light."""
-    locked = list(dict.fromkeys(options.lock))
-    others = Palette(tuple(colors[len(locked) :])).array
+    others = Palette(tuple(color for color in colors if color not in locked)).array
     order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
     return Palette((*locked, *Palette.from_array(others[order]).colors))

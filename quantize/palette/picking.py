@@ -13,16 +13,14 @@ from numpy.typing import NDArray
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means
 from quantize.color.appearance import appearance, chroma, gaps, shaded_gaps
-from quantize.model import Bytes, Floats, Histogram
-from quantize.options import Options
+from quantize.model import Bytes, Floats, Histogram, Palette
+from quantize.settings import Fitting
 
 # All distances and chromas are those of `appearance`, where black to white is 255.
 PATCHES = 384  # gives a hue on a thousandth of a photo a patch of its own
 PATCH_PASSES = 4  # they need to be small, not optimal
 
-# A graphic has no shading, so each of its flat colours is a thing, however like another. Photos hold
-# under 20% of their pixels in their commonest few colours; screenshots and JPEG logos over 50%.
-COMMONEST, GRAPHIC_SHARE = 8, 0.35
+# A graphic has no shading, so each of its flat colours is a thing, however like another.
 FLAT_BONUS = 4  # lifts a small flat area above the blends along a long edge
 
 PHOTO_REACH, GRAPHIC_REACH = 20.0, 12.0  # colours this close add to a patch's size
@@ -43,24 +41,25 @@ EXACT_SHARE = 0.2  # one colour that is this much of a core is given exactly
 FAR = 1e9
 
 
-def pick_colors(histogram: Histogram, count: int, locked: Bytes, options: Options) -> Bytes:
-    """Return `count` different colours of an opaque histogram that has so many besides `locked`."""
-    picker = _Picker(histogram, max(PATCHES, 2 * (count + len(locked))), options)
-    for color, vector in zip(locked, appearance(locked, options.fit_space), strict=True):
+def pick_colors(histogram: Histogram, count: int, is_graphic: bool, fitting: Fitting) -> Bytes:
+    """Return `count` different colours of an opaque histogram that has so many besides the locked."""
+    locked = Palette(fitting.lock).array
+    picker = _Picker(histogram, max(PATCHES, 2 * (count + len(locked))), is_graphic, fitting)
+    for color, vector in zip(locked, appearance(locked, fitting.distance.space), strict=True):
         picker.take(vector, np.flatnonzero((histogram.colors == color).all(axis=1)))
     return histogram.colors[[picker.pick() for _ in range(count)]]
 
 
 class _Picker:
-    def __init__(self, histogram: Histogram, patches: int, options: Options) -> None:
+    def __init__(self, histogram: Histogram, patches: int, is_graphic: bool, fitting: Fitting) -> None:
         total = histogram.counts.sum()
-        self.is_photo = np.sort(histogram.counts)[-COMMONEST:].sum() < GRAPHIC_SHARE * total
-        self.vectors = appearance(histogram.colors, options.fit_space)
+        self.is_photo = not is_graphic
+        self.vectors = appearance(histogram.colors, fitting.distance.space)
         shares = (histogram.counts + (0 if self.is_photo else FLAT_BONUS) * histogram.flat) / total
         self.labels = np.arange(len(histogram), dtype=np.int32)
         if len(histogram) > patches:
             tempered = Points(self.vectors, np.sqrt(shares))  # so that rare hues get patches too
-            manhattan = options.metric == "manhattan"
+            manhattan = fitting.distance.manhattan
             self.labels = cluster(tempered, patches, manhattan=manhattan, max_passes=PATCH_PASSES).labels
         self.centres, self.sizes = cluster_means(Points(self.vectors, shares), self.labels, patches)
         self.appeal = shares * _lit_bonus(self.vectors) if self.is_photo else shares

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from quantize.errors import ArgumentError, InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Bytes, Picture
+from quantize.model import Bytes, Frame, Picture, words
 from quantize.options import MetadataPolicy
 from quantize.read.base import Header, Reader, Request
 from quantize.read.identify import identify, open_reader
-from quantize.read.samples import words
+from quantize.stream import Stream
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -54,9 +54,11 @@ def decode(
             raise InputError("the image has no pixels")
         decoded = reader.read(request)
         is_animated = len(decoded.pixels) > 1
+        pixels = _upright(decoded.pixels, decoded.embedded.orientation)
         return Picture(
-            _upright(decoded.pixels, decoded.embedded.orientation),
-            durations=decoded.durations if is_animated else (),
+            Stream.of(map(Frame, pixels, decoded.durations if is_animated else (0,))),
+            width=pixels.shape[2],
+            height=pixels.shape[1],
             plays=decoded.plays if is_animated else 0,
             metadata=decoded.embedded.carried(metadata),
             source_format=None if size is None else reader.header.format,

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from quantize.metadata.embedded import Embedded
-from quantize.model import Bytes
+from quantize.model import Bytes, words
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.codec import view_as_image
@@ -121,7 +121,7 @@ class PillowReader:
         if image.im is not memory or image.mode != mode:
             return None
         if mode == "RGB" and image.format != "JPEG":  # only libjpeg is sure to set the spare byte
-            samples.words(pixels)[...] |= 0xFF000000
+            words(pixels)[...] |= 0xFF000000
         return pixels
 
 

@@ -19,16 +19,24 @@ import numpy as np
 
 from quantize import _core
 from quantize.errors import InputError
-from quantize.metadata.containers import PngChunk, TruncatedError, walk_png
+from quantize.metadata.containers import (
+    GREY,
+    GREY_ALPHA,
+    INDEXED,
+    RGB,
+    RGBA,
+    PngChunk,
+    TruncatedError,
+    walk_png,
+)
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
-from quantize.model import Bytes
+from quantize.model import Bytes, words
 from quantize.parallel import parallel_map
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
 from quantize.read.samples import Samples, ToSrgb
 
-GREY, RGB, INDEXED, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 DEPTHS = {GREY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
 
 PIECE_SIZE = 1 << 18  # bytes read at a time
@@ -139,7 +147,7 @@ class PngReader:
             if key := self._key():
                 word = int.from_bytes(bytes([*key, 255]), "little")
                 for rows in samples.strips(pixels):
-                    strip = samples.words(pixels[rows])
+                    strip = words(pixels[rows])
                     strip *= strip != word
             samples.finish(pixels, to_srgb, has_alpha=bool(key and to_srgb))
         else:

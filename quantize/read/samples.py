@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.model import Bytes
+from quantize.model import Bytes, words
 
 Samples = NDArray[Any]
 Model = Literal["grey", "rgb", "cmyk"]
@@ -24,11 +24,6 @@ def strips(image: Samples) -> Iterator[slice]:
     height, width = image.shape[:2]
     step = max(1, STRIP_PIXELS // width)
     return (slice(top, min(top + step, height)) for top in range(0, height, step))
-
-
-def words(pixels: Bytes) -> NDArray[np.uint32]:
-    """View RGBA pixels as one number each, with alpha in the top byte."""
-    return pixels.view("<u4")[..., 0]
 
 
 def clear_hidden(pixels: Bytes) -> None:

@@ -1,52 +1,48 @@
-"""Which part of an animation's frame must be stored."""
+"""The part of a frame that must be stored, where a patch can replace a box or lie over it: APNG and WebP."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from quantize.model import Bytes, Palette
-
-Mask = NDArray[np.bool_]
+from quantize.model import Box, Bytes, Frame, IndexedFrame, Patch, words
 
 
-class Box(NamedTuple):
-    top: int
-    left: int
-    height: int
-    width: int
-
-    @classmethod
-    def around(cls, mask: Mask) -> Box:
-        """The least box that holds `mask`. No format stores an empty frame, so at least one pixel."""
-        rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
-        return cls(rows[0], columns[0], rows[-1] + 1 - rows[0], columns[-1] + 1 - columns[0])
-
-    @property
-    def area(self) -> tuple[slice, slice]:
-        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
-
-
-class Frame(NamedTuple):
-    """One frame, compressed."""
-
+class Change(NamedTuple):
     box: Box
-    table: Palette | None  # None for true colour
-    data: bytes
-    is_over: bool = False  # APNG: its clear pixels let the last frame show
-    is_erased: bool = False  # GIF: its box is cleared before the next frame
+    whole: Bytes  # all that the box holds
+    overlay: Bytes | None = None  # the same with unchanged pixels clear, if laying that over will do
 
 
-def ticks(durations: Sequence[float], unit: float) -> list[int]:
-    """Durations in whole units. Rounding the times, not the durations, keeps the total from drifting."""
-    times = (round(time / unit) for time in accumulate(durations, initial=0))
-    return [end - start for start, end in pairwise(times)]
+def index_changes(before: IndexedFrame | None, frame: IndexedFrame) -> Change:
+    """Compare two frames on one palette."""
+    if before is None:
+        return Change(Box(0, 0, *frame.indices.shape), frame.indices)
+    changed = frame.indices != before.indices
+    box, clear = Box.around(changed), frame.palette.clear_index
+    indices, changed = frame.indices[box.area], changed[box.area]
+    if clear is None or changed.all() or (frame.palette.array[indices[changed], 3] < 255).any():
+        return Change(box, indices)
+    return Change(box, indices, np.where(changed, indices, np.uint8(clear)))
 
 
-def same_color(a: Bytes, b: Bytes) -> Mask:
-    same: Mask = (a.view(np.uint32) == b.view(np.uint32))[..., 0]
-    return same
+def pixel_changes(before: Frame | None, frame: Frame, grid: int = 1) -> Change:
+    """The box starts on a multiple of `grid`."""
+    if before is None:
+        return Change(Box(0, 0, *frame.pixels.shape[:2]), frame.pixels)
+    changed = words(frame.pixels) != words(before.pixels)
+    top, left, height, width = Box.around(changed)
+    box = Box(top - top % grid, left - left % grid, height + top % grid, width + left % grid)
+    pixels, changed = np.ascontiguousarray(frame.pixels[box.area]), changed[box.area]
+    if changed.all() or (pixels[changed, 3] < 255).any():
+        return Change(box, pixels)
+    return Change(box, pixels, pixels * changed[..., None])
+
+
+def smallest_patch(change: Change, compress: Callable[[Bytes], bytes]) -> Patch:
+    patches = [Patch(change.box, compress(change.whole))]
+    if change.overlay is not None:
+        patches.append(Patch(change.box, compress(change.overlay), is_over=True))
+    return min(patches, key=lambda patch: len(patch.data))

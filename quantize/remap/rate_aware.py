@@ -6,23 +6,20 @@ The kernels do the search. What is decided here is the price of a bit at each pl
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
 from quantize.color.histogram import subsample
-from quantize.color.match import wcss
+from quantize.metrics.squared_error import wcss
 from quantize.model import Bytes
-from quantize.options import DEFAULT_LOSSY, MOST_LOSSY, Options
+from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.parallel import parallel_map
 from quantize.remap.dither import ERROR_LIMIT, Held, Remapper, strips
-
-Cells = NDArray[np.float32]
-# What both kernels take for a strip: shades, fixed indices, inks, weights, shares and the error limit.
-Problem = tuple[FixedPointColors, Held | None, FixedPointColors, Cells, list[float], int]
+from quantize.remap.lzw import Cells, Problem, code_lzw
+from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream
 
 # The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
 # the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
@@ -48,14 +45,14 @@ DITHER_BOUND_COLORS = 4  # with so few, most bytes are dither, so more `lossy` m
 MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
 
 
-def measure_weights(shades: FixedPointColors, price: float) -> Cells:
+def measure_weights(colors: FixedPointColors, price: float) -> Cells:
     """Return, for each cell of 4 x 4 pixels, the bits that a unit of squared error is worth there."""
-    texture = np.empty([-(-side // _core.CELL) for side in shades.shape[:2]], np.float32)
-    _core.measure_texture(shades, texture)
+    texture = np.empty([-(-side // _core.CELL) for side in colors.shape[:2]], np.float32)
+    _core.measure_texture(colors, texture)
     masking = np.sqrt((CALM + smooth(texture, TEXTURE_SPREAD) / UNIT) / (CALM + TYPICAL_TEXTURE))
     # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
     masking /= math.sqrt(masking.mean(dtype=np.float64))
-    emphasis = red_emphasis(shades[:: _core.CELL, :: _core.CELL, 1])
+    emphasis = red_emphasis(colors[:: _core.CELL, :: _core.CELL, 1])
     weights: Cells = np.maximum(emphasis / (price * UNIT * UNIT * masking), LEAST_WEIGHT)
     return weights
 
@@ -68,73 +65,62 @@ def smooth(values: Cells, spread: float) -> Cells:
     return np.ascontiguousarray(values)
 
 
-class LossyRemapper:
-    """Remaps as `plain` does, but for one of the two kinds of compression."""
+class RateAwareRemapper:
+    """Remaps as `remapper` does, but trades error for bits, at the price that `lossy` sets."""
 
-    def __init__(self, plain: Remapper, frame_pixels: int) -> None:
-        self.plain, self.options, self.frame_pixels = plain, plain.options, frame_pixels
-        self.is_on = self.options.lossy_level > 0 and not (plain.is_exact and self.options.lossy is None)
+    def __init__(self, remapper: Remapper, lossy: float, frame_pixels: int) -> None:
+        self.remapper, self._lossy, self._frame_pixels = remapper, lossy, frame_pixels
+        # Then the aim is the dithered image, since the kernels' own diffusion would not give it.
+        self._keeps_pattern = remapper.dithers and remapper.remapping.has_own_pattern
 
-    def for_deflate(self, pixels: Bytes, held: Held | None, depth: int) -> tuple[Bytes, list[Bytes]]:
-        """Return the rows as PNG stores them, and the pieces of a deflate stream of those."""
-        height, width = pixels.shape[:2]
+    def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
+        """Return the indices, and a zlib stream of them in rows as PNG stores them."""
+        (height, width), remapping = pixels.shape[:2], self.remapper.remapping
+        depth = bit_depth(len(self.remapper.palette))
         stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
-        preset = self.options.preset
-        search = _core.Search(
-            **((self.frame_pixels > LARGE_FRAME and preset.large_search) or preset.search)._asdict()
-        )
+        effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
+        search = _core.Search(**effort._asdict())
 
         def remap(rows: slice) -> Bytes:
             tokens = _core.remap_for_deflate(*self._problem(pixels, held, rows), search, depth, stream[rows])
             return _core.write_deflate(tokens, rows.stop == height)
 
-        return stream, parallel_map(remap, strips(pixels), self.options.threads)
+        pieces = parallel_map(remap, strips(pixels), self.remapper.threads)
+        return unpack_rows(stream[:, 1:], depth, width), zlib_stream(pieces, stream)
 
-    def for_lzw(self, pixels: Bytes, held: Held | None, root_bits: int, skip: int) -> tuple[Bytes, bytes]:
-        """Return the indices as shown, and their LZW data. A held MAY_SKIP pixel can be coded `skip`."""
-        indices = np.empty(pixels.shape[:2], np.uint8)
-
-        def remap(rows: slice) -> NDArray[np.uint16]:
-            return _core.remap_for_lzw(*self._problem(pixels, held, rows), root_bits, skip, indices[rows])
-
-        codes = parallel_map(remap, strips(pixels), self.options.threads)
-        return indices, _core.write_lzw(np.concatenate(codes), root_bits).tobytes()
+    def for_lzw(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
+        """Return the indices as shown, and their LZW data. A held MAY_SKIP pixel can be coded as clear."""
+        return code_lzw(
+            pixels, partial(self._problem, pixels, held), self.remapper.palette, self.remapper.threads
+        )
 
     def _problem(self, pixels: Bytes, held: Held | None, rows: slice) -> Problem:
-        pixels = np.ascontiguousarray(pixels[rows])
+        remapper, pixels = self.remapper, np.ascontiguousarray(pixels[rows])
         held = None if held is None else np.ascontiguousarray(held[rows])
         if self._keeps_pattern:
-            shades = self.plain.inks[self.plain.dither(pixels, held, rows.start)]
+            colors = remapper.entries[remapper.dither(pixels, held, rows.start)]
         else:
-            shades = to_fixed_point(pixels, self.plain.space)
-        fixed, weights = self.plain.hold_flat(pixels, held), measure_weights(shades, self._price)
-        return shades, fixed, self.plain.inks, weights, self._shares, ERROR_LIMIT
-
-    @property
-    def _keeps_pattern(self) -> bool:
-        """Whether the aim is the dithered image, since the kernels' own diffusion would not give it."""
-        options = self.options
-        special = not options.dither_suits_loss or options.palette_is_given
-        return self.is_on and self.plain.dithers and special
+            colors = to_fixed_point(pixels, remapper.space)
+        held, weights = remapper.hold_flat(pixels, held), measure_weights(colors, self._price)
+        return colors, held, remapper.entries, weights, self._shares, ERROR_LIMIT
 
     @cached_property
     def _shares(self) -> list[float]:
-        diffuses = self.plain.dithers and not self._keeps_pattern
-        strength = min(self.plain.strength, MOST_STRENGTH) * diffuses
-        if len(self.plain.palette) <= DITHER_BOUND_COLORS:
-            strength *= min(1, (MOST_LOSSY - self.options.lossy_level) / (MOST_LOSSY - DEFAULT_LOSSY))
+        diffuses = self.remapper.dithers and not self._keeps_pattern
+        strength = min(self.remapper.strength, MOST_STRENGTH) * diffuses
+        if len(self.remapper.palette) <= DITHER_BOUND_COLORS:
+            strength *= min(1, (MOST_LOSSY - self._lossy) / (MOST_LOSSY - DEFAULT_LOSSY))
         return [share * strength for share in SHARES]
 
     @cached_property
     def _price(self) -> float:
-        sample = subsample(self.plain.histogram, ERROR_SAMPLE, seed=0)
-        rms = math.sqrt(wcss(sample, self.plain.palette, Options(jobs=1)) / sample.counts.sum())
-        level = self.options.lossy_level or DEFAULT_LOSSY
-        scale = min(level / FADE_IN, 1) * round(float(2 ** ((level - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
-        if self.plain.histogram.is_graphic:
-            scale *= min(
-                max(math.sqrt(self.frame_pixels) / GRAPHIC_SIDE, GRAPHIC_SCALES[0]), GRAPHIC_SCALES[1]
-            )
+        histogram, lossy = self.remapper.histogram, self._lossy
+        sample = subsample(histogram, ERROR_SAMPLE, seed=0)
+        rms = math.sqrt(wcss(sample, self.remapper.palette, "oklab") / sample.counts.sum())
+        scale = min(lossy / FADE_IN, 1) * round(float(2 ** ((lossy - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
+        if histogram.is_graphic:
+            least, most = GRAPHIC_SCALES
+            scale *= min(max(math.sqrt(self._frame_pixels) / GRAPHIC_SIDE, least), most)
         else:
-            scale *= self.options.preset.photo_price
+            scale *= self.remapper.remapping.photo_price
         return max(PRICE * scale * max(rms, LEAST_RMS) * (1 + rms / COARSE_RMS), LEAST_PRICE)

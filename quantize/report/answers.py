@@ -6,10 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from quantize.cluster.selection import Choice, Doubt
-from quantize.options import MAX_COLORS, Options, Select
+from quantize.convert.prepare import PreparedImage
+from quantize.options import MAX_COLORS, Select
 from quantize.palette.auto_k import MOST_DOMINANT
-from quantize.pipeline import Subject
 from quantize.report.figures import colours, score_text, size_text
+from quantize.settings import Settings
 from quantize.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
 
 METHOD_NAMES: dict[Select, str] = {
@@ -32,13 +33,13 @@ class Answer:
     sentences: list[str]
 
 
-def dominant_answer(sweep: Sweep, subject: Subject, options: Options) -> Answer:
-    visible = len(subject.histogram.visible)
+def dominant_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> Answer:
+    visible = len(image.histogram.visible)
     if visible == 0:
         return Answer("None", ["Every pixel is transparent."])
     if sweep.dominant is None:
         return Answer("Not measured", [f"That takes at least three values of k from 1 to {MOST_DOMINANT}."])
-    clear = len(subject.histogram) - visible
+    clear = len(image.histogram) - visible
     count, ks = sweep.dominant - clear, {method: choice.k - clear for method, choice in sweep.choices.items()}
     agreed = set(ks.values()) == {count}
     if count == visible:
@@ -46,14 +47,14 @@ def dominant_answer(sweep: Sweep, subject: Subject, options: Options) -> Answer:
     elif agreed:
         sentences = ["All four methods agree."]
     else:
-        passed_over = ", passing over 1" if count != ks[options.select] else ""
-        sentences = [f"By the {METHOD_NAMES[options.select]} method{passed_over}."]
+        passed_over = ", passing over 1" if count != ks[settings.stages.fitting.select] else ""
+        sentences = [f"By the {METHOD_NAMES[settings.stages.fitting.select]} method{passed_over}."]
     if not agreed:
         each = ", ".join(f"{METHOD_NAMES[method]} {k}" for method, k in ks.items())
         advice = "" if count == visible else ", as is usual when colours blend, so take it as a guide"
         sentences.append(f"The four methods disagree ({each}){advice}.")
     sentences += doubts(sweep.choices.values())
-    tried = sweep.choices[options.select].ks
+    tried = sweep.choices[settings.stages.fitting.select].ks
     if count != visible and len(tried) < tried[-1] - clear:
         sentences.append("Only the values of k that were asked for took part.")
     if clear:
@@ -71,20 +72,20 @@ def doubts(choices: Collection[Choice]) -> list[str]:
     return sentences
 
 
-def quality_answer(sweep: Sweep, subject: Subject, options: Options) -> Answer:
+def quality_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> Answer:
     row = sweep.recommended
     if row.kept and not row.is_reduced:
         fewer = f"No smaller k that was tried scores {LOOKS_RIGHT} on SSIMULACRA2. " * (len(sweep) > 1)
         return Answer(
             "Leave it as it is", [f"{fewer}At k = {row.k}, convert gains nothing and keeps the original."]
         )
-    sentences = _reached(sweep, row) if sweep.looks_right else _missed(sweep, row, options)
+    sentences = _reached(sweep, row) if sweep.looks_right else _missed(sweep, row, settings)
     if not (sweep[-1].is_reduced or sweep.looks_right):
         sentences.append(f"At k = {sweep[-1].k}, convert leaves the pixels as they are.")
     if row.kept and row.is_reduced:
         sentences.append("The original is already about as small as that file would be.")
     elif row.ratio < 1:
-        source = (subject.picture.source_format or "input").upper()
+        source = (image.picture.source_format or "input").upper()
         sentences.append(f"At k = {row.k} it is larger than the {source}: convert it only for a palette.")
     if sweep.looks_right:
         return Answer(str(row.k), sentences)
@@ -107,7 +108,7 @@ def _reached(sweep: Sweep, row: Row) -> list[str]:
     return sentences + _alternatives(sweep, row)
 
 
-def _missed(sweep: Sweep, row: Row, options: Options) -> list[str]:
+def _missed(sweep: Sweep, row: Row, settings: Settings) -> list[str]:
     if not row.is_reduced:
         return []
     if row.ssimulacra2 is None:
@@ -119,7 +120,7 @@ def _missed(sweep: Sweep, row: Row, options: Options) -> list[str]:
     ]
     if sweep[-1].k < MAX_COLORS:
         sentences.append("Try larger values of k.")
-    elif options.lossy_level:
+    elif settings.goal.lossy:
         sentences.append("With --lossy 0 it may score higher, in a larger file.")
     return sentences + _alternatives(sweep, row)
 

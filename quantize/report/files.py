@@ -10,17 +10,18 @@ from pathlib import Path
 
 from quantize.batch.inputs import Input, Originals
 from quantize.batch.naming import unique_stems
+from quantize.convert.prepare import prepare
 from quantize.model import Bytes
-from quantize.options import Options
-from quantize.pipeline import prepare
+from quantize.options import Format
 from quantize.report.answers import dominant_answer, quality_answer
 from quantize.report.charts import elbow_chart
 from quantize.report.figures import to_csv
 from quantize.report.page import Entry, render_page, swatches
 from quantize.report.plot import plot_png
 from quantize.report.previews import Previews, thumbnail
+from quantize.settings import Settings
 from quantize.storage import write_output
-from quantize.sweeping import Row, Sweep, sweep_subject
+from quantize.sweeping import Row, Sweep, sweep_image
 
 INDEX = "index"
 PLOT_SUFFIX = ".elbow.png"
@@ -39,33 +40,35 @@ def make_report(
     item: Input,
     stem: str,
     ks: list[int],
-    options: Options,
+    format: Format | None,
+    settings: Settings,
+    threads: int,
     *,
     title: str,
     command: tuple[str, str],
     advance: Callable[[], None],
 ) -> Report:
     """Sweep one image and draw its files in memory. `advance` is called as each k is done."""
-    subject = prepare(item.source, options)
-    previews = Previews(subject.reference, ks)
+    image = prepare(item.source, format, settings, threads)
+    previews = Previews(image.reference.pixels.first, ks)
 
     def visit(row: Row, pixels: Bytes) -> None:
         previews.add(row, pixels)
         advance()
 
-    sweep = sweep_subject(subject, ks, options, visit)
+    sweep = sweep_image(image, ks, settings, threads, visit)
     entry = Entry(
         name=title,
         page=f"{stem}.html",
-        thumbnail=thumbnail(subject.reference),
-        dominant=dominant_answer(sweep, subject, options),
-        needed=quality_answer(sweep, subject, options),
+        thumbnail=thumbnail(image.reference.pixels.first),
+        dominant=dominant_answer(sweep, image, settings),
+        needed=quality_answer(sweep, image, settings),
         swatches=swatches(sweep.groups),
-        input_bytes=subject.picture.source_bytes or subject.raw_bytes,
+        input_bytes=image.picture.source_bytes or image.raw_bytes,
         output_bytes=sweep.recommended.bytes,
     )
     files = {
-        entry.page: render_page(entry, subject, sweep, previews, options, command),
+        entry.page: render_page(entry, image, sweep, previews, settings, command),
         stem + PLOT_SUFFIX: plot_png(
             elbow_chart(sweep), "Within-cluster sum of squares by number of colours"
         ),

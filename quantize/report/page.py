@@ -12,13 +12,13 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from quantize import __version__
+from quantize.convert.prepare import PreparedImage
 from quantize.model import Palette
-from quantize.options import Options
-from quantize.pipeline import Subject
 from quantize.report import charts, figures
 from quantize.report.answers import Answer, doubts
 from quantize.report.cloud import color_cloud
 from quantize.report.previews import Previews
+from quantize.settings import Settings
 from quantize.sweeping import Sweep
 
 CLOUD_CENTRES = 8  # when no method chose a number
@@ -48,15 +48,15 @@ def swatches(palette: Palette) -> list[tuple[str, float]]:
 
 def render_page(
     entry: Entry,
-    subject: Subject,
+    image: PreparedImage,
     sweep: Sweep,
     previews: Previews,
-    options: Options,
+    settings: Settings,
     command: tuple[str, str],
 ) -> bytes:
     """Return one image's page. `command` is what stands before and after the k in the line to copy."""
     views = list(dict.fromkeys([previews.original, *filter(None, (previews.by_k[row.k] for row in sweep))]))
-    visible = subject.histogram.visible
+    visible = image.histogram.visible
     centres = len(entry.swatches) or CLOUD_CENTRES
     data = {
         "command": command,
@@ -71,15 +71,15 @@ def render_page(
             }
             for row in sweep
         ],
-        "cloud": color_cloud(visible, centres, options) if len(visible) else None,
+        "cloud": color_cloud(visible, centres, settings.stages.fitting) if len(visible) else None,
     }
     return _render(
         "page.html",
         entry=entry,
-        subject=subject,
-        picture=subject.picture,
+        image=image,
+        picture=image.picture,
         sweep=sweep,
-        options=options,
+        space=settings.stages.fitting.distance.space,
         command=command,
         data=data,
         elbow=charts.elbow_chart(sweep),

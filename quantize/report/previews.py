@@ -37,15 +37,15 @@ class Views:
 class Previews:
     """Gives each k a part of the budget in proportion to the bits that its pixels take."""
 
-    def __init__(self, pixels: Bytes, ks: list[int]) -> None:
+    def __init__(self, frame: Bytes, ks: list[int]) -> None:
         self._bytes_per_bit = (BUDGET - SWATCH_BYTES * sum(ks)) / (ORIGINAL_BITS + sum(map(_bits, ks)))
         affordable = 8 * CLOSE_UP_SHARE * self._bytes_per_bit
-        self._close_up = _most_colorful_part(pixels[0], min(CLOSE_UP_PIXELS, affordable))
-        self.original = self._views(pixels[0], ORIGINAL_BITS)
+        self._close_up = _most_colorful_part(frame, min(CLOSE_UP_PIXELS, affordable))
+        self.original = self._views(frame, ORIGINAL_BITS)
         self.by_k: dict[int, Views | None] = {}  # None where no pixel changed
 
-    def add(self, row: Row, pixels: Bytes) -> None:
-        self.by_k[row.k] = self._views(pixels[0], _bits(row.k)) if row.delta_e else None
+    def add(self, row: Row, frame: Bytes) -> None:
+        self.by_k[row.k] = self._views(frame, _bits(row.k)) if row.delta_e else None
 
     def _views(self, frame: Bytes, bits: float) -> Views:
         allowance = bits * self._bytes_per_bit
@@ -55,8 +55,8 @@ class Previews:
         return Views(_uri(whole.webp), _uri(close_up.webp), whole.exact)
 
 
-def thumbnail(pixels: Bytes) -> str:
-    return _uri(encode_preview(pixels[0], THUMBNAIL_SIDE, THUMBNAIL_BYTES).webp)
+def thumbnail(frame: Bytes) -> str:
+    return _uri(encode_preview(frame, THUMBNAIL_SIDE, THUMBNAIL_BYTES).webp)
 
 
 def _bits(k: int) -> float:

@@ -3,50 +3,58 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
-from quantize.errors import OutputError
+import numpy as np
+
 from quantize.metadata.blocks import gif_extensions
 from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_TRAILER, gif_extension
-from quantize.model import Palette, Picture
-from quantize.remap.patches import Frame, ticks
+from quantize.model import IndexedFrame, Palette, Patch, Picture
+from quantize.options import MAX_COLORS
+from quantize.remap.lzw import Screen, code_held, root_bits
+from quantize.stream import with_next
+from quantize.write.formats import OutputFormat, Packing
+from quantize.write.timing import ticks
 
 MOST = 0xFFFF  # of pixels a side, hundredths of a second, and repeats
 KEEP, ERASE = 1, 2  # what becomes of a frame's box before the next frame
 SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 
 
-def check_size(picture: Picture) -> None:
-    if max(picture.width, picture.height) > MOST:
-        raise OutputError(
-            f"GIF holds at most {MOST} pixels a side, and this is {picture.width}x{picture.height}"
-        )
-
-
-def root_bits(colors: int) -> int:
-    """The size of LZW's alphabet, in bits."""
-    return max(2, (colors - 1).bit_length())
-
-
-def gif_file(picture: Picture, frames: Sequence[Frame]) -> bytes:
+def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     """The first frame's table is the file's. A frame with another gets its own."""
-    tables = [frame.table or Palette(()) for frame in frames]
-    flags, table = _table(tables[0])
-    screen = struct.pack("<2H3B", picture.width, picture.height, 0x70 | flags, tables[0].clear_index or 0, 0)
+    patches, palettes, durations = zip(*_patches(frames, packing.threads), strict=True)
+    flags, table = _table(palettes[0])
+    screen = struct.pack(
+        "<2H3B", picture.width, picture.height, 0x70 | flags, palettes[0].clear_index or 0, 0
+    )
     blocks = [b"GIF89a" + screen + table]
-    if len(frames) > 1 and picture.plays != 1:
+    if picture.is_animated and picture.plays != 1:
         repeats = min(max(picture.plays - 1, 0), MOST)
         blocks.append(GIF_LOOPS[0] + struct.pack("<2BHB", 3, 1, repeats, 0))
     blocks.append(gif_extensions(picture.metadata))
-    for frame, palette, delay in zip(frames, tables, _delays(picture), strict=True):
-        box, clear = frame.box, palette.clear_index
-        if len(frames) > 1 or clear is not None:
-            control = (ERASE if frame.is_erased else KEEP) << 2 | (clear is not None)
+    for patch, palette, delay in zip(patches, palettes, _delays(picture, durations), strict=True):
+        box, clear = patch.box, palette.clear_index
+        if picture.is_animated or clear is not None:
+            control = (ERASE if patch.is_erased else KEEP) << 2 | (clear is not None)
             blocks.append(gif_extension(GIF_CONTROL, struct.pack("<BHB", control, delay, clear or 0)))
-        flags, table = (0, b"") if palette == tables[0] else _table(palette)
+        flags, table = (0, b"") if palette == palettes[0] else _table(palette)
         head = GIF_IMAGE + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags) + table
-        blocks.append(gif_extension(head + bytes([root_bits(len(palette))]), frame.data))
+        blocks.append(gif_extension(head + bytes([root_bits(len(palette))]), patch.data))
     return b"".join([*blocks, GIF_TRAILER])
+
+
+def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Patch, Palette, float]]:
+    screen, pixels = Screen(), None
+    for frame, following in with_next(frames):
+        if (patch := frame.patch) is None:
+            pixels = frame.shown(pixels)
+            after = None if following is None else following.shown(pixels)
+            plan = screen.plan(pixels, after, frame.indices.astype(np.int16), frame.palette)
+            assert plan.held is not None
+            patch = Patch(plan.box, code_held(plan.held, frame.palette, threads), is_erased=plan.is_erased)
+            screen.paint(pixels, patch)
+        yield patch, frame.palette, frame.duration
 
 
 def _table(palette: Palette) -> tuple[int, bytes]:
@@ -55,6 +63,17 @@ def _table(palette: Palette) -> tuple[int, bytes]:
     return 0x80 | bits - 1, palette.array[:, :3].tobytes().ljust(3 << bits, b"\0")
 
 
-def _delays(picture: Picture) -> list[int]:
-    shortest = 0 if picture.source_format == "gif" or picture.frames == 1 else SHORTEST_DELAY
-    return [min(max(delay, shortest), MOST) for delay in ticks(picture.durations or (0,), unit=10)]
+def _delays(picture: Picture, durations: Iterable[float]) -> list[int]:
+    shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
+    return [min(max(delay, shortest), MOST) for delay in ticks(durations, unit=10)]
+
+
+FORMAT = OutputFormat(
+    name="gif",
+    suffixes=(".gif",),
+    most_side=MOST,
+    has_soft_alpha=False,
+    cost_model="lzw",
+    table_room=lambda colors: MAX_COLORS,
+    write=write,
+)

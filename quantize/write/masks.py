@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from io import BytesIO
 
 from PIL import Image
@@ -11,10 +12,10 @@ from quantize.model import Bytes, Picture
 DEFLATE_LEVEL = 3  # higher ones take several times as long over a large mask, for little
 
 
-def encode_mask(mask: Bytes, picture: Picture) -> bytes:
-    """Return (frames, height, width) levels as a grey PNG, animated as `picture` is."""
+def encode_mask(mask: Iterable[Bytes], picture: Picture) -> bytes:
+    """Return frames of (height, width) levels as a grey PNG, animated as `picture` is."""
     first, *rest = map(Image.fromarray, mask)
     file = BytesIO()
-    timing = {"duration": list(picture.durations), "loop": picture.plays} if rest else {}
+    timing = {"duration": [frame.duration for frame in picture.frames], "loop": picture.plays} if rest else {}
     first.save(file, "png", compress_level=DEFLATE_LEVEL, append_images=rest, **timing)
     return file.getvalue()

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 import deflate
 import numpy as np
 
 from quantize.metadata.blocks import png_chunks
-from quantize.metadata.containers import PNG_SIGNATURE, png_chunk
-from quantize.model import Bytes, Palette, Picture
+from quantize.metadata.containers import INDEXED, PNG_SIGNATURE, RGBA, png_chunk
+from quantize.model import Bytes, Frame, IndexedFrame, Palette, Patch, Picture
+from quantize.options import Effort
 from quantize.parallel import spans
-from quantize.remap.patches import Frame
+from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
+from quantize.remap.rows import bit_depth, pack_rows
+from quantize.stream import with_previous
+from quantize.write.formats import OutputFormat, Packing
 
-INDEXED, RGBA = 3, 6  # colour types
+# libdeflate's levels: the usual one, and that for pixels with many exact repeats.
+LEVELS: dict[Effort, tuple[int, int]] = {"fast": (1, 6), "default": (7, 10), "best": (12, 12)}
 NONE, SUB, UP, PAETH = 0, 1, 2, 4  # row filters
 TRIAL_BYTES = 1 << 16  # filters are compared on about this much, in a few bands
 TRIAL_BANDS = 4
@@ -24,53 +29,45 @@ FILTER_BYTES = 1 << 20  # bounds the memory that filtering takes
 MOST_CHUNK = 1 << 30
 
 
-def bit_depth(colors: int) -> int:
-    return next(depth for depth in (1, 2, 4, 8) if colors <= 1 << depth)
+def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
+    """Write frames that share one palette."""
+
+    def compress(indices: Bytes) -> bytes:
+        return _compress_rows(pack_rows(indices, bit_depth(len(frame.palette))), packing)
+
+    patches = []
+    for before, frame in with_previous(frames):
+        patches.append(
+            (frame.patch or smallest_patch(index_changes(before, frame), compress), frame.duration)
+        )
+    return _file(picture, frame.palette, patches)
 
 
-def pack_rows(indices: Bytes, depth: int) -> Bytes:
-    per_byte = 8 // depth
-    if per_byte == 1:
-        return indices
-    rows = np.zeros((len(indices), -(-indices.shape[1] // per_byte)), np.uint8)
-    for place in range(per_byte):
-        column = indices[:, place::per_byte]
-        rows[:, : column.shape[1]] |= column << (8 - depth * (place + 1))
-    return rows
+def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
+    def compress(pixels: Bytes) -> bytes:
+        return _compress_rows(pixels.reshape(len(pixels), -1), packing._replace(tries_filters=False))
+
+    patches = [
+        (smallest_patch(pixel_changes(before, frame), compress), frame.duration)
+        for before, frame in with_previous(frames)
+    ]
+    return _file(picture, None, patches)
 
 
-def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
-    if depth == 8:
-        return rows
-    places = [rows >> shift & (1 << depth) - 1 for shift in range(8 - depth, -1, -depth)]
-    return np.stack(places, axis=2).reshape(len(rows), -1)[:, :width]
-
-
-def compress_rows(rows: Bytes, level: int, try_filters: bool) -> bytes:
+def _compress_rows(rows: Bytes, packing: Packing) -> bytes:
     """Return the zlib stream of packed rows, under no filter or the one that does best in a trial."""
     kind = NONE
-    if try_filters:
+    if packing.tries_filters:
         height = max(2, TRIAL_BYTES // TRIAL_BANDS // rows.shape[1])
         trial = np.vstack([rows[band][:height] for band in spans(len(rows), -(-len(rows) // TRIAL_BANDS))])
         kind = min(
-            (NONE, SUB, UP, PAETH), key=lambda kind: len(compress(_filtered(trial, kind), TRIAL_LEVEL))
+            (NONE, SUB, UP, PAETH), key=lambda kind: len(_deflate(_filtered(trial, kind), TRIAL_LEVEL))
         )
-    return compress(_filtered(rows, kind), level)
+    return _deflate(_filtered(rows, kind), LEVELS[packing.effort][packing.is_thorough])
 
 
-def compress(stream: Bytes, level: int) -> bytes:
+def _deflate(stream: Bytes, level: int) -> bytes:
     return bytes(deflate.zlib_compress(stream.reshape(-1).data, level))
-
-
-def wrap_deflate(pieces: Sequence[Bytes], stream: Bytes) -> bytes:
-    """Return the zlib stream made of deflate `pieces` that inflate to `stream`."""
-    return b"".join(
-        [
-            b"\x78\xda",
-            *(piece.data for piece in pieces),
-            struct.pack(">I", deflate.adler32(stream.reshape(-1).data)),
-        ]
-    )
 
 
 def _filtered(rows: Bytes, kind: int) -> Bytes:
@@ -91,22 +88,22 @@ def _paeth(left: Bytes, above: Bytes, corner: Bytes) -> Bytes:
     )
 
 
-def png_file(picture: Picture, table: Palette | None, frames: Sequence[Frame]) -> bytes:
-    """Without a table, the frames are 8-bit RGBA."""
+def _file(picture: Picture, table: Palette | None, frames: Sequence[tuple[Patch, float]]) -> bytes:
+    """Frames are patches with their durations. Without a table, they are 8-bit RGBA."""
     kind = (bit_depth(len(table)), INDEXED) if table else (8, RGBA)
     chunks = [(b"IHDR", struct.pack(">2I2B3x", picture.width, picture.height, *kind))]
     if table:
         chunks.append((b"PLTE", table.array[:, :3].tobytes()))
-        if alphas := table.array[:, 3].tobytes().rstrip(b"\xff"):
-            chunks.append((b"tRNS", alphas))
+        if table.alphas:
+            chunks.append((b"tRNS", table.alphas))
     chunks += png_chunks(picture.metadata)
     if len(frames) > 1:
         chunks.append((b"acTL", struct.pack(">II", len(frames), picture.plays)))
     sequence = count()
-    for number, frame in enumerate(frames):
+    for number, (frame, duration) in enumerate(frames):
         box, data = frame.box, frame.data
         if len(frames) > 1:
-            delay = _delay(picture.durations[number])
+            delay = _delay(duration)
             place = box.width, box.height, box.left, box.top
             chunks.append((b"fcTL", struct.pack(">5I2H2B", next(sequence), *place, *delay, 0, frame.is_over)))
         for part in spans(len(data), MOST_CHUNK):
@@ -122,3 +119,15 @@ def _delay(milliseconds: float) -> tuple[int, int]:
     seconds = Fraction(min(milliseconds / 1000, 0xFFFF))
     seconds = seconds.limit_denominator(int(0xFFFF / max(1.0, float(seconds))))
     return seconds.numerator, seconds.denominator
+
+
+FORMAT = OutputFormat(
+    name="png",
+    suffixes=(".png", ".apng"),
+    most_side=(1 << 31) - 1,
+    has_soft_alpha=True,
+    cost_model="deflate",
+    table_room=lambda colors: 1 << bit_depth(colors),
+    write=write,
+    write_true_color=write_true_color,
+)

@@ -7,18 +7,19 @@ encoder merges equal frames, and makes a still of an animation in which nothing 
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterable
+from functools import partial
 from io import BytesIO
 
-import numpy as np
-from PIL import Image, WebPImagePlugin
-
-from quantize.errors import OutputError
 from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
-from quantize.model import Bytes, Picture
+from quantize.model import Bytes, Frame, Patch, Picture, play
 from quantize.options import Effort
-from quantize.remap.patches import Box, same_color, ticks
+from quantize.remap.patches import pixel_changes, smallest_patch
+from quantize.stream import with_previous
+from quantize.write.formats import OutputFormat, Packing
+from quantize.write.timing import ticks
 
 MOST_SIDE, MOST_PLAYS, MOST_DURATION = 16383, 0xFFFF, 0xFFFFFF  # the format's limits
 
@@ -29,16 +30,20 @@ SEARCH: dict[Effort, tuple[int, int]] = {"fast": (2, 25), "default": (4, 75), "b
 BLEND, REPLACE = 0, 2  # ANMF flags
 
 
-def encode_webp(pixels: Bytes, picture: Picture, effort: Effort) -> bytes:
-    """Encode (frames, height, width, 4) pixels, with the timing and metadata of `picture`."""
-    frames, height, width = pixels.shape[:3]
-    if max(width, height) > MOST_SIDE:
-        raise OutputError(f"WebP holds at most {MOST_SIDE} pixels a side, and this is {width}x{height}")
-    if frames == 1:
-        chunks = [_compress(pixels[0], effort)]
-        flags = _alpha_flag(chunks[0])
+def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
+    """libwebp finds the palette itself."""
+    compress = partial(_compress, effort=packing.effort)
+    patches, durations = [], []
+    for before, frame in with_previous(frames):
+        patches.append(smallest_patch(pixel_changes(before, frame, grid=2), compress))
+        durations.append(frame.duration)
+    flags = max(_alpha_flag(patch.data) for patch in patches)
+    if picture.is_animated:
+        flags |= containers.WEBP_ANIMATION
+        chunks = [riff_chunk(b"ANIM", struct.pack("<4xH", min(picture.plays, MOST_PLAYS)))]
+        chunks += map(_frame_chunk, patches, ticks(durations, unit=1))
     else:
-        flags, chunks = _animation(picture, pixels, effort)
+        chunks = [patches[0].data]
     if block := exif.with_tags(picture.metadata.exif, exif_tags(picture.metadata)):
         flags |= containers.WEBP_EXIF
         chunks.append(riff_chunk(b"EXIF", block))
@@ -46,32 +51,23 @@ def encode_webp(pixels: Bytes, picture: Picture, effort: Effort) -> bytes:
         flags |= containers.WEBP_XMP
         chunks.append(riff_chunk(b"XMP ", picture.metadata.xmp))
     if len(chunks) > 1:
-        chunks.insert(0, riff_chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1)))
+        chunks.insert(
+            0, riff_chunk(b"VP8X", struct.pack("<I", flags) + _triples(picture.width - 1, picture.height - 1))
+        )
     return webp_file(chunks)
 
 
-def _animation(picture: Picture, pixels: Bytes, effort: Effort) -> tuple[int, list[bytes]]:
-    flags = containers.WEBP_ANIMATION
-    chunks = [riff_chunk(b"ANIM", struct.pack("<4xH", min(picture.plays, MOST_PLAYS)))]
-    for number, (frame, duration) in enumerate(zip(pixels, ticks(picture.durations, unit=1), strict=True)):
-        changed = ~same_color(frame, pixels[number - 1]) if number else np.ones(frame.shape[:2], bool)
-        box = Box.around(changed)
-        top, left = box.top // 2, box.left // 2  # offsets are stored halved
-        area = np.s_[2 * top : box.top + box.height, 2 * left : box.left + box.width]
-        patch, changed = frame[area], changed[area]
-        choices = [(_compress(patch, effort), REPLACE)]
-        if not changed.all() and (patch[changed, 3] == 255).all():
-            choices.append((_compress(patch * changed[..., None], effort), BLEND))
-        data, blending = min(choices, key=lambda choice: len(choice[0]))
-        flags |= _alpha_flag(data)
-        place = left, top, patch.shape[1] - 1, patch.shape[0] - 1
-        head = _triples(*place, min(duration, MOST_DURATION)) + bytes([blending])
-        chunks.append(riff_chunk(b"ANMF", head + data))
-    return flags, chunks
+def _frame_chunk(patch: Patch, duration: int) -> bytes:
+    box = patch.box
+    place = box.left // 2, box.top // 2, box.width - 1, box.height - 1
+    head = _triples(*place, min(duration, MOST_DURATION)) + bytes([BLEND if patch.is_over else REPLACE])
+    return riff_chunk(b"ANMF", head + patch.data)
 
 
 def _compress(pixels: Bytes, effort: Effort) -> bytes:
     """Return a VP8L chunk."""
+    from PIL import Image, WebPImagePlugin
+
     method, quality = SEARCH[effort]
     file, kind = BytesIO(), WebPImagePlugin.WebPImageFile.format
     Image.fromarray(pixels).save(file, kind, lossless=True, exact=True, method=method, quality=quality)
@@ -85,3 +81,15 @@ def _alpha_flag(chunk: bytes) -> int:
 
 def _triples(*numbers: int) -> bytes:
     return b"".join(number.to_bytes(3, "little") for number in numbers)
+
+
+FORMAT = OutputFormat(
+    name="webp",
+    suffixes=(".webp",),
+    most_side=MOST_SIDE,
+    has_soft_alpha=True,
+    cost_model="repeats",
+    table_room=None,
+    write=lambda picture, frames, packing: write_true_color(picture, play(frames), packing),
+    write_true_color=write_true_color,
+)

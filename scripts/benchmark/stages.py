@@ -9,38 +9,37 @@ import deflate
 from PIL import Image
 
 from common import corpus_files, median_runs, print_table
-from quantize.color.histogram import count_colors
+from quantize.convert.candidates import Candidates
+from quantize.convert.choose import Choice
+from quantize.convert.measure import measure
+from quantize.convert.prepare import prepare
 from quantize.options import Options
-from quantize.pipeline import Subject, choose_palette, measure
-from quantize.read.decode import decode
-from quantize.write.encode import encode
+from quantize.settings import resolve
 
 
-def time_stages(path, options, times):
-    def timed(stage, function, *arguments, **keywords):
+def time_stages(path, settings, times):
+    def timed(stage, function, *arguments):
         start = time.perf_counter()
-        value = function(*arguments, **keywords)
+        value = function(*arguments)
         times[stage].append(1000 * (time.perf_counter() - start))
         return value
 
-    picture = timed("Decode", decode, path, max_pixels=options.max_pixels)
-    histogram = timed("Count colours", count_colors, picture.pixels)
-    palette = timed("Fit", choose_palette, histogram, options)
-    indexed = timed("Remap and compress", encode, picture, histogram, palette, "png", options)
-    timed(
-        "Measure", measure, Subject(picture, histogram, "png", path, picture.pixels, False), indexed, options
-    )
+    image = timed("Decode and count colours", prepare, path, "png", settings, 1)
+    candidates = Candidates(image, settings, 1)
+    palette = timed("Fit", candidates.largest_palette, settings.stages)
+    made = timed("Remap and compress", candidates.quantized, palette, settings.goal.lossy, settings.stages)
+    timed("Measure", measure, image, Choice(made), settings, 1)
     timed("pillow", Image.open(path).load)
-    timed("deflate", deflate.zlib_compress, indexed.indices.tobytes(), 1)
+    timed("deflate", deflate.zlib_compress, next(iter(made.frames)).indices.tobytes(), 1)
 
 
 def main(scratch):
     times = {effort: defaultdict(list) for effort in ("default", "fast")}
     for path in corpus_files("photos"):
         for effort, taken in times.items():
-            time_stages(path, Options(effort=effort, jobs=1), taken)
+            time_stages(path, resolve(Options(effort=effort)), taken)
     floor = {
-        "Decode": f"{mean(times['fast'].pop('pillow')):.1f} (Pillow)",
+        "Decode and count colours": f"{mean(times['fast'].pop('pillow')):.1f} (Pillow, to decode)",
         "Remap and compress": f"{mean(times['fast'].pop('deflate')):.1f} (libdeflate, level 1)",
     }
     modules = ["quantize.cli.main, quantize.cli.convert, quantize.batch.converting", "numpy, click, deflate"]

@@ -10,8 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 import quantize
 from quantize.cli.main import run
-from quantize.extraction import masks
 from quantize.options import Options
+from quantize.palette.dominant import segment
+from quantize.settings import resolve_extraction
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES, FOLDER = ROOT / "sample_images", ROOT / "docs" / "images"
@@ -57,7 +58,8 @@ def extracted():
 def segmented():
     image = sample("astronaut.png", 150)
     palette = quantize.extract_palette(image, 4)
-    found = (Image.open(BytesIO(data)) for data in masks(image, palette, Options()))
+    owners = segment(np.array(image.convert("RGBA")), palette, resolve_extraction(Options()).fitting, 1)
+    found = (Image.fromarray(owners == index) for index in range(len(palette)))
     return row([("", image), *zip(palette.hex, found, strict=True)])
 
 

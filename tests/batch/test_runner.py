@@ -9,7 +9,6 @@ from quantize.batch.failure import Failure
 from quantize.batch.inputs import Input
 from quantize.batch.runner import on_threads, run_each
 from quantize.errors import InputError
-from quantize.options import Options
 
 
 def test_a_slow_item_holds_up_the_order_but_not_the_work():
@@ -52,7 +51,7 @@ def test_any_error_fails_one_item(error, reason):
 @pytest.mark.parametrize(("count", "threads"), [(1, 4), (2, 2), (4, 1), (9, 1)])
 def test_cores_are_divided_among_the_inputs(tmp_path, count, threads):
     inputs = [Input(str(photo(tmp_path / "a.png")), "a.png") for _ in range(count)]
-    given = run_each(lambda item, options: options.jobs, inputs, Options(jobs=4))
+    given = run_each(lambda item, threads: threads, inputs, 4, 10**6)
     assert [jobs for _, jobs in given] == [threads] * count
 
 
@@ -62,12 +61,12 @@ def test_a_large_image_runs_alone_with_every_thread(tmp_path, monkeypatch):
     inputs = [Input(str(path), path.name) for path in [small, large, large, small, small, large, small]]
     running = set()
 
-    def work(item, options):
+    def work(item, threads):
         running.add(item)
         time.sleep(0.01)
         company = len(running) - 1
         running.remove(item)
-        return options.jobs, company
+        return threads, company
 
-    for item, (threads, company) in run_each(work, inputs, Options(jobs=3)):
+    for item, (threads, company) in run_each(work, inputs, 3, 10**6):
         assert (threads, company) == (3, 0) if item.relative == "large.png" else threads == 1

@@ -280,13 +280,13 @@ def test_in_place_trades_quality_a_second_time_only_by_force(convert):
 
 
 def test_in_place_spares_a_file_that_was_edited_meanwhile(convert, monkeypatch):
-    real = jobs.convert_for_good
+    real = jobs.convert_source
 
     def convert_while_editing(name, *rest):
         result = real(name, *rest)
         Path(name).write_bytes(b"edited")
         return result
 
-    monkeypatch.setattr(jobs, "convert_for_good", convert_while_editing)
+    monkeypatch.setattr(jobs, "convert_source", convert_while_editing)
     assert convert(photo("a.png"), "--in-place").status == 1
     assert contents() == {"a.png": b"edited"}

@@ -8,12 +8,15 @@ from PIL import Image
 
 import quantize
 from faults import distinct, frames_of, photo, rgba
-from quantize.color.histogram import count_colors
+from image_files import read
+from quantize.convert.pipeline import best_file
+from quantize.convert.prepare import prepare
 from quantize.keywords import make_options
-from quantize.model import Picture
-from quantize.pipeline import choose_palette
-from quantize.read.decode import decode
-from quantize.write.encode import encode
+from quantize.model import Frame, Picture
+from quantize.settings import resolve
+from quantize.stream import Stream
+from quantize.write import png
+from quantize.write.formats import Packing
 
 FORMATS = ["png", "gif", "webp"]
 MIDDLE = np.s_[:, 40:64]
@@ -27,8 +30,11 @@ def saved(frames, format="PNG", **keywords):
     return file.getvalue()
 
 
-def read(data):
-    return decode(data, max_pixels=10**8)
+def true_color_apng(frames):
+    """Unlike Pillow's, it keeps equal frames."""
+    stream = Stream.of(Frame(pixels, 50) for pixels in frames)
+    picture = Picture(stream, frames.shape[2], frames.shape[1])
+    return png.write_true_color(picture, stream, Packing("fast"))
 
 
 @pytest.fixture(scope="module")
@@ -87,13 +93,14 @@ def test_random_patches_are_shown_as_they_were_chosen(seed, format, keywords, al
         )
         patch[..., 3] = random.choice(alphas[:: 2 if format == "gif" else 1], patch.shape[:2] if n % 2 else 1)
     frames[frames[..., 3] == 0] = 0
-    options, histogram = make_options(**keywords), count_colors(frames)
-    palette = choose_palette(histogram, options, animated=True)
-    indexed = encode(Picture(frames, (50,) * 5), histogram, palette, format, options)
-    assert np.array_equal(read(indexed.data).pixels, indexed.pixels)
-    assert np.array_equal(frames_of(indexed.data), indexed.pixels)
+    source, settings = true_color_apng(frames), resolve(make_options(**keywords))
+    image = prepare(source, format, settings, 1)
+    chosen = best_file(image, settings, 1).candidate
+    pixels = np.stack(list(chosen.shown(image)))
+    assert np.array_equal(read(chosen.data).pixels, pixels)
+    assert np.array_equal(frames_of(chosen.data), pixels)
     for alpha in (0, 255):
-        assert (indexed.pixels[frames[..., 3] == alpha, 3] == alpha).all()
+        assert (pixels[frames[..., 3] == alpha, 3] == alpha).all()
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,10 +9,14 @@ from hypothesis import strategies as st
 import quantize
 from faults import frames_of, opaque_core, photo
 from quantize import _core
+from quantize.convert.candidates import Candidates
+from quantize.convert.prepare import prepare
+from quantize.convert.search import search
 from quantize.keywords import make_options
-from quantize.pipeline import prepare, render
+from quantize.model import play
 from quantize.remap import dither as remap
 from quantize.remap import threshold_maps as masks
+from quantize.settings import resolve
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]
 
@@ -93,7 +98,9 @@ def test_deflate_writer_is_read_back_by_zlib(seed, count, copy_share, skew):
 
 def rendered(pixels, **keywords):
     options = make_options(**keywords)
-    return render(prepare(pixels, options), options)
+    image = prepare(pixels, options.format, settings := resolve(options), 2)
+    made = search(Candidates(image, settings, 2))[-1]
+    return SimpleNamespace(data=made.data, pixels=np.stack([frame.pixels for frame in play(made.frames)]))
 
 
 @pytest.mark.parametrize("format", ["png", "gif"])

@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence
 
 from command_line import contents, finish, photo, start
 from quantize import extract_palette, read_palette
-from quantize.palette_options import PaletteFormat
+from quantize.options import PaletteFormat
 
 
 def flag(path="flag.png"):

@@ -240,7 +240,7 @@ def test_a_table_is_colour_managed_as_its_pixels_are(tmp_path):
     chunks = PngImagePlugin.PngInfo()
     chunks.add(b"gAMA", struct.pack(">I", 100_000))
     image.save(tmp_path / "linear.png", pnginfo=chunks)
-    shown = tuple(decode(tmp_path / "linear.png", max_pixels=1).pixels[0, 0, 0])
+    shown = tuple(decode(tmp_path / "linear.png", max_pixels=1).pixels.first[0, 0])
     assert shown[0] > 150 and read_palette(tmp_path / "linear.png").colors[1:] == (shown,)
 
 

@@ -206,8 +206,8 @@ def test_a_large_file_is_in_memory_once(kind, options, tmp_path):
     (tmp_path / "large").write_bytes(encode(large, kind, **options))
     code = """
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
-before, pixels = peak(), decode(sys.argv[1], max_pixels=10**8).pixels
-print((peak() - before) / pixels.nbytes, pixels[0, -96:, -128:].mean())
+before, pixels = peak(), decode(sys.argv[1], max_pixels=10**8).pixels.first
+print((peak() - before) / pixels.nbytes, pixels[-96:, -128:].mean())
 """
     copies, mean = map(float, run_python(code, tmp_path / "large").split())
     assert copies < 1.4 + 0.75 * (kind == "PNG")  # libdeflate holds the rows whole, at 3 bytes a pixel

@@ -9,15 +9,18 @@ from PIL import Image
 
 from image_files import frames_by_pillow, read
 from quantize import OutputError
-from quantize.model import Metadata, Palette, Picture
-from quantize.write.webp import encode_webp
+from quantize.model import Frame, Metadata, Palette, Picture
+from quantize.stream import Stream
+from quantize.write.formats import Packing
+from quantize.write.webp import FORMAT
 
 PALETTE = Palette(((0, 0, 0, 0), (250, 10, 20, 255), (10, 200, 30, 255), (40, 50, 240, 128), (9, 9, 9, 1)))
 
 
 def webp(indices, palette=PALETTE, effort="default", **fields):
-    fields.setdefault("durations", (40.0,) * len(indices) if len(indices) > 1 else ())
-    return encode_webp(palette.array[indices], Picture(palette.array[indices], **fields), effort)
+    frames = Stream.of(map(Frame, palette.array[indices], fields.pop("durations", [40.0] * len(indices))))
+    FORMAT.check_size(picture := Picture(frames, indices.shape[2], indices.shape[1], **fields))
+    return FORMAT.write_true_color(picture, frames, Packing(effort))
 
 
 @settings(max_examples=60)

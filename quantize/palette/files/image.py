@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from io import BytesIO
 
 import numpy as np
 from PIL import Image
 
 from quantize.errors import ArgumentError
-from quantize.model import Bytes, Palette
+from quantize.model import Bytes, Palette, words
 from quantize.options import MAX_COLORS
+from quantize.parallel import spans
 from quantize.read.decode import decode
 
 _CHUNK = 1 << 16  # pixels searched at a time, so that a photo is refused at its first rows
@@ -41,11 +43,10 @@ def _open(data: bytes, format: str | None) -> Image.Image | None:
     return image.convert("P") if (format, image.mode) == ("gif", "L") else image  # Pillow hides a grey ramp
 
 
-def _distinct_colors(pixels: Bytes) -> Palette:
-    packed = pixels.reshape(-1).view(np.uint32)
+def _distinct_colors(frames: Iterable[Bytes]) -> Palette:
     seen: dict[int, None] = {}
-    for start in range(0, len(packed), _CHUNK):
-        values, first = np.unique(packed[start : start + _CHUNK], return_index=True)
+    for chunk in (words(frame).ravel()[part] for frame in frames for part in spans(frame.size // 4, _CHUNK)):
+        values, first = np.unique(chunk, return_index=True)
         seen |= dict.fromkeys(values[np.argsort(first)].tolist())
         if len(seen) > MAX_COLORS:
             raise ArgumentError(
@@ -65,7 +66,7 @@ def _table(image: Image.Image) -> Palette:
     strip = Image.frombytes("P", (count, 1), bytes(range(count)))
     strip.putpalette(entries, mode)
     strip.info = {key: image.info[key] for key in _COLOR_INFO if key in image.info}
-    colors = decode(strip, max_pixels=count, metadata="none").pixels.reshape(-1, 4).copy()
+    colors = decode(strip, max_pixels=count, metadata="none").pixels.first.reshape(-1, 4).copy()
     # Decoding blanks a clear entry, but engines that use a colour key need its magenta.
     clear = colors[:, 3] == 0
     colors[clear, :3] = np.array(strip.convert("RGBA"))[0, clear, :3]

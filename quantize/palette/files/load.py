@@ -12,7 +12,7 @@ from PIL import Image
 from quantize.color.text import parse_color, parse_colors, quote
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Palette
-from quantize.options import MAX_COLORS, Color, Options
+from quantize.options import MAX_COLORS, Options
 from quantize.palette.files import adobe, text_readers
 from quantize.palette.files.image import read_image
 from quantize.palette.files.named import NAMES, named_palette
@@ -63,11 +63,6 @@ def read_palette(spec: PaletteSpec, *, max_pixels: int = Options.max_pixels) -> 
     if not isinstance(spec, Iterable) or isinstance(spec, bytes | Mapping | Set):
         raise ArgumentError(f"a palette is a file, a name or a list of colours, not {quote(spec)}")
     return _checked(Palette(tuple(map(parse_color, spec))))
-
-
-def load_palette(spec: PaletteSpec, *, max_pixels: int = Options.max_pixels) -> tuple[Color, ...]:
-    """Return the colours of `read_palette`, as `Options.palette` takes them."""
-    return read_palette(spec, max_pixels=max_pixels).colors
 
 
 def _from_list(spec: str) -> Palette:

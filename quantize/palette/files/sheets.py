@@ -34,7 +34,7 @@ def write_png(palette: Palette, title: str) -> bytes:
             draw.text(place, label, fill=ink, font=font)
     sheet = sheet.resize((width, height), Image.Resampling.NEAREST)
     sheet.putpalette(palette.array[:, :3].tobytes())
-    if alphas := palette.array[:, 3].tobytes().rstrip(b"\xff"):
+    if alphas := palette.alphas:
         sheet.info["transparency"] = alphas
     file = BytesIO()
     sheet.save(file, "png")

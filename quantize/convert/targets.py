@@ -1,4 +1,4 @@
-"""Searches that repeat the pipeline: the smallest file for a score, and the best file within a size.
+"""The searches for a target: the smallest file for a score, and the best file within a size.
 
 Both turn two dials. For one k, `lossy` is solved for the target by secant steps. Then k is halved for
 as long as that gives a better answer.
@@ -7,13 +7,12 @@ as long as that gives a better answer.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from quantize.errors import TargetError
-from quantize.metrics.ssimulacra2 import Scorer
-from quantize.model import Indexed, Palette
-from quantize.options import DEFAULT_LOSSY, MOST_LOSSY, Options
-from quantize.pipeline import Subject, choose_palette, render
+from quantize.convert.candidates import Candidate, Candidates
+from quantize.convert.choose import meets, rank
+from quantize.options import DEFAULT_LOSSY
+from quantize.settings import Stages
 
 # On photographs, a step of `lossy` adds about 2% to (100 - score) and takes about 2% from the bytes.
 TYPICAL_SLOPE = 0.02
@@ -26,52 +25,43 @@ LOSSY_FOR_HALF_THE_COLORS = 15  # how far the answer tends to fall when k is hal
 PACKED_COLORS = 16  # here indices shrink to 4 bits, which can pay even when 32 colours did not
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
+class Trial(NamedTuple):
     colors: int
     lossy: float
-    indexed: Indexed
+    candidate: Candidate
+    size: int
     score: float
 
-    @property
-    def size(self) -> int:
-        return len(self.indexed.data)
 
-
-def meet_target(subject: Subject, options: Options) -> Trial:
-    """Return the best result that meets `options.quality` or `options.max_size`."""
-    quick = _Search(subject, replace(options, effort="default") if options.effort == "best" else options)
-    trials = [quick.run()]
-    if options.effort == "best":
-        trials.append(_Search(subject, options).solve(trials[0].colors, trials[0].lossy))
-    elif options.quality is not None and 0 < options.quality - trials[0].score < GAIN_OF_BEST_EFFORT:
-        trials.append(_Search(subject, replace(options, effort="best")).solve(trials[0].colors, 0, steps=1))
-    return quick.choose(trials)
+def search_for_target(candidates: Candidates) -> list[Candidate]:
+    """Return the best that was found, whether or not it meets the goal."""
+    settings, quality = candidates.settings, candidates.settings.goal.quality
+    trials = [quick := _Search(candidates, settings.draft).run()]
+    if settings.stages.effort == "best":
+        trials.append(_Search(candidates, settings.thorough).solve(quick.colors, quick.lossy))
+    elif quality is not None and 0 < quality - quick.score < GAIN_OF_BEST_EFFORT:
+        trials.append(_Search(candidates, settings.thorough).solve(quick.colors, 0, steps=1))
+    return [trial.candidate for trial in trials]
 
 
 class _Search:
-    def __init__(self, subject: Subject, options: Options) -> None:
-        self.subject, self.options = subject, options
-        self.scorer = Scorer(subject.reference, options.threads)
-        self.palettes: dict[int, Palette] = {}
-        self.trials = 0
-        # An explicit `lossy` is a ceiling, and so is the 0 that a choice of dither implies.
-        free = options.lossy is None and options.dither_suits_loss
-        self.most_lossy = MOST_LOSSY if free else options.lossy_level
-        ceiling = choose_palette(subject.histogram, options, subject.marks_unchanged)
-        self.most_colors = len(ceiling)
-        self.palettes[len(ceiling)] = ceiling
+    def __init__(self, candidates: Candidates, stages: Stages) -> None:
+        self.candidates, self.stages, self.goal = candidates, stages, candidates.settings.goal
+        self.trials, self.most_lossy = 0, self.goal.most_lossy
+        ceiling, histogram = candidates.largest_palette(stages), candidates.image.histogram
+        self.most_colors, self.palettes = len(ceiling), {len(ceiling): ceiling}
+        self.can_be_exact = ceiling.holds(histogram)
         # One colour is no picture, so a target that needs it is not met.
-        fewest = max(len(set(options.lock)) + 1, 2) + subject.histogram.has_clear
-        self.fewest_colors = len(ceiling) if options.palette is not None else min(fewest, len(ceiling))
+        fewest = max(len(self.goal.lock) + 1, 2) + histogram.has_clear
+        self.fewest_colors = len(ceiling) if self.goal.palette else min(fewest, len(ceiling))
 
     def run(self) -> Trial:
         """Return the best trial, whether or not it meets the target."""
         if self.most_lossy == 0:
             return self._bisect_colors()
         # An exact result is filtered and packed so well that a little loss can make it larger.
-        exact = [self._try(self.most_colors, 0)] if len(self.subject.histogram) <= self.most_colors else []
-        if exact and self.options.max_size is not None and self._meets(exact[0]):
+        exact = [self._try(self.most_colors, 0)] if self.can_be_exact else []
+        if exact and self.goal.max_size is not None and self._meets(exact[0]):
             return exact[0]
         last = self.solve(self.most_colors, min(DEFAULT_LOSSY, self.most_lossy))
         best = max([*exact, last], key=self._rank)
@@ -96,18 +86,6 @@ class _Search:
                 best, self.solve(between, best.lossy + LOSSY_FOR_HALF_THE_COLORS, rival=best), key=self._rank
             )
         return best
-
-    def choose(self, trials: list[Trial]) -> Trial:
-        best = max(trials, key=self._rank)
-        if self._meets(best):
-            return best
-        if self.options.max_size is not None:
-            raise TargetError(
-                f"cannot fit in {self.options.max_size} bytes; the smallest possible is {best.size} bytes"
-            )
-        raise TargetError(
-            f"no palette reaches a score of {self.options.quality:g}; the best is {best.score:.2f}"
-        )
 
     def solve(
         self, colors: int, lossy: float, rival: Trial | None = None, steps: int = STEPS_FOR_ONE_K
@@ -150,7 +128,7 @@ class _Search:
         while low <= high:
             trial = self._try((low + high) // 2, 0)
             best = max(best, trial, key=self._rank)
-            if self._meets(trial) == (self.options.max_size is None):
+            if self._meets(trial) == (self.goal.max_size is None):
                 high = trial.colors - 1
             else:
                 low = trial.colors + 1
@@ -158,37 +136,32 @@ class _Search:
 
     def _try(self, colors: int, lossy: float) -> Trial:
         if colors not in self.palettes:
-            self.palettes[colors] = choose_palette(
-                self.subject.histogram, replace(self.options, colors=colors)
-            )
-        indexed = render(self.subject, replace(self.options, lossy=lossy), self.palettes[colors])
+            self.palettes[colors] = self.candidates.fit(colors, self.stages)
+        made = self.candidates.scored(self.candidates.quantized(self.palettes[colors], lossy, self.stages))
         self.trials += 1
-        return Trial(colors, lossy, indexed, self.scorer.score(indexed.pixels))
+        return Trial(colors, lossy, made, made.size, made.score or 0)
 
     def _meets(self, trial: Trial) -> bool:
-        if self.options.quality is not None:
-            return trial.score >= self.options.quality
-        return trial.size <= (self.options.max_size or 0)
+        return meets(trial.candidate, self.goal)
 
     def _spare(self, trial: Trial) -> float:
         """The logarithm of the room left within the target; negative for a miss."""
-        if self.options.quality is not None:
-            ratio = (101 - self.options.quality) / (101 - trial.score)  # 101, since a score can be 100
+        if self.goal.quality is not None:
+            ratio = (101 - self.goal.quality) / (101 - trial.score)  # 101, since a score can be 100
         else:
-            ratio = (self.options.max_size or 0) / trial.size
+            ratio = (self.goal.max_size or 0) / trial.size
         return math.floor(math.log(ratio) * 1e5) / 1e5
 
     def _shortfall(self, trial: Trial) -> float:
         """Positive if more loss is wanted, to land in the middle of what is close enough."""
         off = self._spare(trial) - CLOSE_ENOUGH / 2
-        return off if self.options.max_size is None else -off
+        return off if self.goal.max_size is None else -off
 
     def _rank(self, trial: Trial) -> tuple[bool, float]:
-        by_size = self._meets(trial) == (self.options.max_size is None)
-        return self._meets(trial), -trial.size if by_size else trial.score
+        return rank(trial.candidate, self.goal)
 
     def _is_final(self, trial: Trial) -> bool:
         """Fewer colours will neither reach a score that this missed, nor beat a fit that lost nothing."""
-        if self.options.max_size is None:
+        if self.goal.max_size is None:
             return not self._meets(trial)
         return self._meets(trial) and trial.lossy == 0

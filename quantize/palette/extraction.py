@@ -1,0 +1,48 @@
+"""From images to their main colours, and to where each of those is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from quantize.color.alpha import flatten
+from quantize.color.histogram import count_frames
+from quantize.errors import InputError
+from quantize.model import Histogram, Palette, Picture
+from quantize.options import Sort
+from quantize.palette.dominant import dominant_palette, sort_palette
+from quantize.read.decode import Source, decode, probe
+from quantize.settings import Extraction, Reading
+
+# A JPEG is decoded at half, a quarter or an eighth of its size while this many pixels remain.
+ENOUGH_PIXELS = 1_000_000
+
+
+def count_visible(
+    source: Source, settings: Extraction, threads: int, warn: Callable[[str], None] | None = None
+) -> Histogram:
+    """Count the visible colours. A large JPEG is read small, with counts that stand for its whole size."""
+    picture = read_picture(source, settings.reading, ENOUGH_PIXELS)
+    if warn and picture.notes:
+        warn("; ".join(picture.notes))
+    visible = count_frames(picture.pixels, threads).visible
+    if picture.source_format != "jpeg":
+        return visible
+    header = probe(source)
+    scale = round(header.width * header.height / picture.area)
+    if scale > 1 and settings.colors != "auto" and len(visible) < settings.colors:
+        return count_frames(read_picture(source, settings.reading).pixels, threads)  # it may have more then
+    return Histogram(visible.colors, visible.counts * scale, visible.flat * scale)
+
+
+def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: int) -> Palette:
+    if not len(visible):
+        raise InputError("every pixel is fully transparent, so there are no colours to extract")
+    return sort_palette(dominant_palette(visible, settings.colors, settings.fitting, threads), sort)
+
+
+def read_picture(source: Source, reading: Reading, at_least: int | None = None) -> Picture:
+    picture = decode(source, max_pixels=reading.max_pixels, metadata=reading.metadata, at_least=at_least)
+    if reading.background is None:
+        return picture
+    return picture.changed(partial(flatten, background=reading.background))

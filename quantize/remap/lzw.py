@@ -1,0 +1,84 @@
+"""GIF's way to store a frame: a box that can only paint over the screen, coded by LZW."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize import _core
+from quantize.color.fixed_point import FixedPointColors
+from quantize.model import Box, Bytes, Palette, Patch, words
+from quantize.parallel import parallel_map
+from quantize.remap.dither import Held, strips
+
+Cells = NDArray[np.float32]
+# What both lossy kernels take for a strip: colours, held indices, entries, weights, shares, error limit.
+Problem = tuple[FixedPointColors, Held | None, FixedPointColors, Cells, list[float], int]
+
+
+class Plan(NamedTuple):
+    box: Box
+    held: Held | None  # within the box, with MAY_SKIP added where the screen shows that already
+    is_erased: bool
+
+
+class Screen:
+    """What a viewer shows between two frames."""
+
+    def __init__(self) -> None:
+        self._pixels: Bytes | None = None
+
+    def plan(self, pixels: Bytes, following: Bytes | None, held: Held | None, palette: Palette) -> Plan:
+        """Find what must be painted of a frame, whose indices are known as far as `held` says."""
+        has_clear = palette.clear_index is not None
+        # For a pixel to turn clear, the frame before it must erase its own box.
+        vanishing = np.zeros((1, 1), bool)
+        if following is not None:
+            vanishing = (pixels[..., 3] > 0) & (following[..., 3] == 0)
+        if self._pixels is None or held is None:
+            return Plan(Box(0, 0, *pixels.shape[:2]), held, bool(vanishing.any()))
+        wanted = words(palette.array).take(held, mode="clip")
+        showing = (held >= 0) & ((wanted == words(self._pixels)) | (wanted <= 0xFFFFFF))
+        box = Box.around(~showing | vanishing)
+        return Plan(
+            box, (held + showing * np.int16(_core.MAY_SKIP * has_clear))[box.area], bool(vanishing.any())
+        )
+
+    def paint(self, pixels: Bytes, patch: Patch) -> None:
+        """Note that `patch` has left `pixels` on the screen."""
+        self._pixels = pixels.copy() if patch.is_erased else pixels
+        if patch.is_erased:
+            self._pixels[patch.box.area] = 0
+
+
+def root_bits(colors: int) -> int:
+    """The size of LZW's alphabet, in bits."""
+    return max(2, (colors - 1).bit_length())
+
+
+def code_lzw(
+    image: NDArray[np.generic], problem: Callable[[slice], Problem], palette: Palette, threads: int
+) -> tuple[Bytes, bytes]:
+    """Return the indices as shown and their LZW data, given the problem of each strip of `image`."""
+    indices, bits = np.empty(image.shape[:2], np.uint8), root_bits(len(palette))
+
+    def remap(rows: slice) -> NDArray[np.uint16]:
+        return _core.remap_for_lzw(*problem(rows), bits, palette.clear_index or 0, indices[rows])
+
+    codes = parallel_map(remap, strips(indices), threads)
+    return indices, _core.write_lzw(np.concatenate(codes), bits).tobytes()
+
+
+def code_held(held: Held, palette: Palette, threads: int) -> bytes:
+    """Return the LZW data of indices that are all known. What is left to choose is which to skip."""
+
+    def problem(rows: slice) -> Problem:
+        strip = np.ascontiguousarray(held[rows])
+        weights = np.ones([-(-side // _core.CELL) for side in strip.shape], np.float32)
+        colors, entries = np.zeros((*strip.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
+        return colors, strip, entries, weights, [0] * 4, 0
+
+    return code_lzw(held, problem, palette, threads)[1]

@@ -1,0 +1,39 @@
+"""Indices as rows of bytes, with the first pixel in the high bits. That is what deflate sees of a PNG."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+
+import deflate
+import numpy as np
+
+from quantize.model import Bytes
+
+
+def bit_depth(colors: int) -> int:
+    return next(depth for depth in (1, 2, 4, 8) if colors <= 1 << depth)
+
+
+def pack_rows(indices: Bytes, depth: int) -> Bytes:
+    per_byte = 8 // depth
+    if per_byte == 1:
+        return indices
+    rows = np.zeros((len(indices), -(-indices.shape[1] // per_byte)), np.uint8)
+    for place in range(per_byte):
+        column = indices[:, place::per_byte]
+        rows[:, : column.shape[1]] |= column << (8 - depth * (place + 1))
+    return rows
+
+
+def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
+    if depth == 8:
+        return np.ascontiguousarray(rows)
+    places = [rows >> shift & (1 << depth) - 1 for shift in range(8 - depth, -1, -depth)]
+    return np.ascontiguousarray(np.stack(places, axis=2).reshape(len(rows), -1)[:, :width])
+
+
+def zlib_stream(pieces: Sequence[Bytes], rows: Bytes) -> bytes:
+    """Return the zlib stream made of deflate `pieces` that inflate to `rows`."""
+    checksum = struct.pack(">I", deflate.adler32(rows.reshape(-1).data))
+    return b"".join([b"\x78\xda", *(piece.data for piece in pieces), checksum])

@@ -1,0 +1,289 @@
+"""What was asked for, resolved once into a small value for each stage. The one home of effort presets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import inf
+from typing import NamedTuple
+
+from quantize.errors import ArgumentError
+from quantize.options import (
+    DEFAULT_LOSSY,
+    MAX_COLORS,
+    MOST_LOSSY,
+    Color,
+    Count,
+    Dither,
+    Effort,
+    MetadataPolicy,
+    Metric,
+    Options,
+    Select,
+    Space,
+)
+
+
+class FitEffort(NamedTuple):
+    sample: int  # most pixels to fit on; 0 is all
+    passes: int  # most Lloyd passes
+    swaps: int  # tries at moving centres out of a local minimum
+
+
+class SearchEffort(NamedTuple):
+    """How hard the lossy step looks for matches. The fields are explained in _kernels/kernels.hpp."""
+
+    buckets: int
+    depth: int
+    rounds: int = 1
+    margin: float = 0
+    beam: float = 2
+    skip_literal_below: float = 2
+    skip_match_above: float = 5
+
+
+class Preset(NamedTuple):
+    """What one step of `effort` spends."""
+
+    fit: FitEffort
+    photo_fit: FitEffort  # with many colours and a dither, a better fit of a photo hardly shows
+    search: SearchEffort
+    large_search: SearchEffort  # for frames of many megapixels, where the wait is felt
+    refits: int = 0  # times that the palette is moved to suit the indices of a draft
+    photo_price: float = 1  # turns the quality that more effort gains into fewer bytes
+
+
+_SHORT_SEARCH = SearchEffort(buckets=1, depth=8)
+_LONG_SEARCH = SearchEffort(
+    buckets=7, depth=256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
+)
+PRESETS: dict[Effort, Preset] = {
+    "fast": Preset(
+        fit=FitEffort(1 << 14, passes=4, swaps=0),
+        photo_fit=FitEffort(1 << 12, passes=1, swaps=0),
+        search=_SHORT_SEARCH,
+        large_search=_SHORT_SEARCH,
+    ),
+    "default": Preset(
+        fit=FitEffort(1 << 16, passes=10, swaps=1),
+        photo_fit=FitEffort(1 << 13, passes=3, swaps=0),
+        search=SearchEffort(buckets=2, depth=16),
+        large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
+    ),
+    "best": Preset(
+        fit=FitEffort(1 << 21, passes=40, swaps=10),
+        photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
+        search=_LONG_SEARCH,
+        large_search=_LONG_SEARCH,
+        refits=2,
+        photo_price=1.35,
+    ),
+}
+PLAIN_FIT = FitEffort(1 << 21, passes=300, swaps=1)  # textbook k-means runs until it converges
+PICKING_SAMPLE = 1 << 17  # pixels that main colours are picked from; more changes nothing that can be seen
+
+# Under `auto`, enough error is diffused to hide banding and no more.
+PHOTO_STRENGTH, GRAPHIC_STRENGTH = 0.75, 0.5
+ATKINSON_STRENGTH = 0.75  # as he had it; with far-apart inks that would black out the shadows
+DIFFUSED_BY_LOSSY_STEP = ("auto", "floyd-steinberg")
+
+
+class Distance(NamedTuple):
+    space: Space
+    metric: Metric = "euclidean"
+
+    @property
+    def manhattan(self) -> bool:
+        return self.metric == "manhattan"
+
+
+@dataclass(frozen=True)
+class Reading:
+    max_pixels: int
+    metadata: MetadataPolicy
+    background: Color | None  # None leaves transparency as it is
+
+
+@dataclass(frozen=True)
+class Fitting:
+    distance: Distance
+    lock: tuple[Color, ...]  # without repeats
+    plain: bool
+    select: Select
+    seed: int
+    effort: FitEffort
+    photo_effort: FitEffort
+
+
+@dataclass(frozen=True)
+class Remapping:
+    distance: Distance
+    dither: Dither
+    photo_strength: float
+    graphic_strength: float
+    mixes_inks: bool  # the user chose the colours, which may then lie far from the image's
+    is_rough: bool  # photos are matched in a hurry
+    search: SearchEffort
+    large_search: SearchEffort
+    photo_price: float
+
+    @property
+    def is_by_choice(self) -> bool:
+        """Whether the user chose the inks or the dither, and so wants to see tones mixed."""
+        return self.mixes_inks or self.dither != "auto"
+
+    @property
+    def has_own_pattern(self) -> bool:
+        """Whether the dither is other than the diffusion that the lossy step does itself."""
+        return self.mixes_inks or self.dither not in DIFFUSED_BY_LOSSY_STEP
+
+
+@dataclass(frozen=True)
+class Stages:
+    """How candidates are made at one effort."""
+
+    effort: Effort
+    fitting: Fitting
+    remapping: Remapping
+    refits: int
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the chosen file must be."""
+
+    colors: Count
+    palette: tuple[Color, ...]  # if not empty, it is used whole and none is fitted
+    lock: tuple[Color, ...]
+    quality: float | None  # the least score, if there is one
+    max_size: int | None  # the most bytes, likewise
+    lossy: float  # for an image that has to be reduced
+    asked_lossy: float  # for any other: only what the user asked for
+    most_lossy: float  # in a search for `quality` or `max_size`
+    replaces: bool  # the result takes the place of the only copy
+    is_guarded: bool  # and so may lose little
+
+    @property
+    def most_colors(self) -> int:
+        return MAX_COLORS if self.colors == "auto" else self.colors
+
+    @property
+    def has_target(self) -> bool:
+        return self.quality is not None or self.max_size is not None
+
+    @property
+    def names_colors(self) -> bool:
+        return bool(self.palette or self.lock)
+
+
+@dataclass(frozen=True)
+class Settings:
+    reading: Reading
+    goal: Goal
+    stages: Stages
+    draft: Stages  # for trials and refits, where `best` would take too long
+    thorough: Stages  # for a last try at a score that was narrowly missed
+
+    def with_colors(self, colors: int) -> Settings:
+        """Return the settings that asking for so many colours would have given."""
+        return replace(self, goal=replace(self.goal, colors=colors))
+
+    def sharing(self, palette: tuple[Color, ...]) -> Settings:
+        """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
+        return replace(self, goal=replace(self.goal, palette=palette))
+
+
+def resolve(options: Options, *, in_place: bool = False, force: bool = False) -> Settings:
+    return Settings(
+        Reading(options.max_pixels, options.metadata, options.background),
+        _goal(options, in_place, force),
+        stages=_stages(options, options.effort),
+        draft=_stages(options, "default" if options.effort == "best" else options.effort),
+        thorough=_stages(options, "best"),
+    )
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The settings for finding an image's main colours."""
+
+    reading: Reading
+    colors: Count
+    fitting: Fitting
+
+
+def resolve_extraction(options: Options) -> Extraction:
+    if any(color[3] < 255 for color in options.lock):
+        raise ArgumentError("lock must be opaque, as all extracted colours are")
+    usual_sample = 0 if options.plain else PICKING_SAMPLE  # true means are those of all the pixels
+    effort = PLAIN_FIT._replace(sample=usual_sample if options.sample is None else options.sample)
+    reading = Reading(options.max_pixels, "none", options.background)
+    return Extraction(reading, options.colors, _fitting(options, effort, effort))
+
+
+def _goal(options: Options, in_place: bool, force: bool) -> Goal:
+    is_diffused = _dither(options) in DIFFUSED_BY_LOSSY_STEP
+    if options.lossy is not None:
+        lossy = most_lossy = options.lossy
+    else:
+        # Whoever picks a pattern or a set of inks wants to see it undisturbed.
+        lossy = DEFAULT_LOSSY if is_diffused and options.palette is None and options.effort != "fast" else 0
+        most_lossy = MOST_LOSSY if is_diffused else 0
+    return Goal(
+        colors=options.colors,
+        palette=options.palette or (),
+        lock=tuple(dict.fromkeys(options.lock)),
+        quality=options.quality,
+        max_size=options.max_size,
+        lossy=lossy,
+        asked_lossy=options.lossy or 0,
+        most_lossy=most_lossy,
+        replaces=in_place,
+        is_guarded=in_place and not force,
+    )
+
+
+def _stages(options: Options, effort: Effort) -> Stages:
+    preset, dither = PRESETS[effort], _dither(options)
+    fits = [preset.fit, preset.fit if dither == "none" else preset.photo_fit]
+    if options.plain:
+        fits = [PLAIN_FIT._replace(swaps=max(PLAIN_FIT.swaps, fit.swaps)) for fit in fits]
+    if options.sample is not None:
+        fits = [fit._replace(sample=options.sample) for fit in fits]
+    remapping = Remapping(
+        _distance(options),
+        dither,
+        *_strengths(options),
+        mixes_inks=options.palette is not None,
+        is_rough=effort == "fast",
+        search=preset.search,
+        large_search=preset.large_search,
+        photo_price=preset.photo_price,
+    )
+    return Stages(effort, _fitting(options, *fits), remapping, preset.refits * (dither == "auto"))
+
+
+def _fitting(options: Options, effort: FitEffort, photo_effort: FitEffort) -> Fitting:
+    lock = tuple(dict.fromkeys(options.lock))
+    return Fitting(
+        _distance(options), lock, options.plain, options.select, options.seed, effort, photo_effort
+    )
+
+
+def _distance(options: Options) -> Distance:
+    return Distance(options.space or ("rgb" if options.plain else "oklab"), options.metric)
+
+
+def _dither(options: Options) -> Dither:
+    return options.dither or ("none" if options.plain else "auto")
+
+
+def _strengths(options: Options) -> tuple[float, float]:
+    """Return the dither's strength on photos and on graphics."""
+    dither = _dither(options)
+    if dither == "none":
+        return 0, 0
+    if options.dither_strength is not None:
+        return options.dither_strength, options.dither_strength
+    if options.palette is not None or dither not in ("auto", "atkinson"):
+        return 1, 1
+    return (PHOTO_STRENGTH, GRAPHIC_STRENGTH) if dither == "auto" else (ATKINSON_STRENGTH, ATKINSON_STRENGTH)

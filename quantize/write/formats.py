@@ -1,0 +1,57 @@
+"""What an output format declares. A new one is a module with a `FORMAT`, named in `options.Format`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import NamedTuple
+
+from quantize.errors import OutputError
+from quantize.model import Frame, IndexedFrame, Picture
+from quantize.options import FORMATS, Effort, Format
+from quantize.remap.frames import CostModel
+
+
+class Packing(NamedTuple):
+    """How to compress frames that do not come with their compression."""
+
+    effort: Effort
+    is_thorough: bool = True  # for pixels with many exact repeats, which nothing else can make smaller
+    tries_filters: bool = True  # dither is noise to a filter
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class OutputFormat:
+    name: Format
+    suffixes: tuple[str, ...]
+    most_side: int  # in pixels
+    has_soft_alpha: bool  # else pixels are clear or opaque
+    cost_model: CostModel
+    # How far a table of so many entries can grow at next to no cost. None if the file has no table of ours.
+    table_room: Callable[[int], int] | None
+    write: Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]
+    # For frames that no one palette holds. A format without it takes a palette for each frame.
+    write_true_color: Callable[[Picture, Iterable[Frame], Packing], bytes] | None = None
+
+    def check_size(self, picture: Picture) -> None:
+        if max(picture.width, picture.height) > self.most_side:
+            raise OutputError(
+                f"{self.name.upper()} holds at most {self.most_side} pixels a side, "
+                f"and this is {picture.width}x{picture.height}"
+            )
+
+
+def output_format(name: Format) -> OutputFormat:
+    format: OutputFormat = import_module(f"quantize.write.{name}").FORMAT
+    return format
+
+
+def format_of_suffix(suffix: str) -> Format | None:
+    return next((name for name in FORMATS if suffix.lower() in output_format(name).suffixes), None)
+
+
+def default_format(source_format: str | None) -> Format:
+    """A file stays in its format if we write that, and else becomes the first of ours."""
+    return next((name for name in FORMATS if name == source_format), FORMATS[0])
