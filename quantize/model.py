@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,32 @@ class Metadata:
     text: tuple[tuple[str, str], ...] = ()  # other keywords with their values
     exif: bytes | None = None  # a TIFF structure with no "Exif" prefix and no orientation
     xmp: bytes | None = None
+    blocks: tuple[bytes, ...] = ()  # whole chunks or extensions of the output's format, to be copied in
+
+
+@dataclass(frozen=True)
+class Gamut:
+    """An RGB space that holds colours which sRGB does not."""
+
+    curve: tuple[float, ...]  # the linear light of each of the 256 levels
+    to_srgb: tuple[tuple[float, ...], ...]  # a 3 x 3 matrix, from its linear light to sRGB's
+    profile: bytes  # ICC: the source's own, or one made from its other tags
+    code_points: tuple[int, int] | None = None  # if the source named the space so, as in ITU-T H.273
+
+
+@dataclass(frozen=True)
+class Storage:
+    """What a file's samples are, beyond how they look."""
+
+    model: Literal["color", "grey", "indexed"] = "color"
+    depth: int = 8  # bits a sample
+    # The one table of all frames, in order and in the picture's colours, but a clear entry keeps its RGB.
+    # Grey of up to 8 bits with no alpha channel has the table of its levels.
+    table: Palette | None = None
+    is_converted: bool = False  # colour management changed the stored values
+    is_clipped: bool = False  # and some colours lay outside sRGB
+    is_hdr: bool = False
+    is_lossy: bool = False  # compressed with loss
 
 
 class Frame(NamedTuple):
@@ -57,6 +83,7 @@ class Frame(NamedTuple):
 
     pixels: Bytes  # (height, width, 4), contiguous, straight alpha; alpha 0 is (0, 0, 0, 0)
     duration: float = 0  # milliseconds
+    indices: Bytes | None = None  # (height, width) into the picture's `storage.table`, if it has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +98,8 @@ class Picture:
     source_format: str | None = None  # "png", "jpeg", ...; None for pixels that came from memory
     source_bytes: int | None = None
     notes: tuple[str, ...] = ()  # what the user should know, such as "first of 3 pages"
+    storage: Storage = Storage()
+    gamut: Gamut | None = None  # None is sRGB
 
     @property
     def is_animated(self) -> bool:
@@ -88,7 +117,7 @@ class Picture:
     def changed(self, change: Callable[[Bytes], Bytes]) -> Picture:
         """Return the picture with each frame's pixels put through `change`."""
         frames = self.frames.map(lambda frame: Frame(change(frame.pixels), frame.duration))
-        return replace(self, frames=frames).held()
+        return replace(self, frames=frames, storage=replace(self.storage, table=None)).held()
 
     def held(self) -> Picture:
         """Return the picture with its frames in memory, unless it is a long animation."""

@@ -15,7 +15,7 @@ from quantize.read.decode import decode
 def read(source, **options):
     """A decoded picture, with all its frames in one array."""
     picture = decode(source, **{"max_pixels": 250_000_000, **options})
-    pixels, durations = zip(*picture.frames, strict=True)
+    pixels, durations, _ = zip(*picture.frames, strict=True)
     whole = {"pixels": np.stack(pixels), "frames": len(pixels), "durations": durations * picture.is_animated}
     return SimpleNamespace(**vars(picture) | whole)
 

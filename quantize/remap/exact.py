@@ -20,7 +20,7 @@ class TooManyColorsError(Exception):
 
 def on_own_palettes(frames: Iterable[Frame]) -> Iterator[IndexedFrame]:
     """Give each frame a palette of the colours that it adds to the screen or else of all its own."""
-    for before, (pixels, duration) in with_previous(frames):
+    for before, (pixels, duration, _) in with_previous(frames):
         layers = [(pixels, False)]
         if before is not None:
             changed = words(pixels) != words(before.pixels)

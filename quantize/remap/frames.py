@@ -20,7 +20,7 @@ CostModel = Literal["deflate", "lzw", "repeats"]
 def remap_frames(frames: Iterable[Frame], remapper: Remapper) -> Iterator[IndexedFrame]:
     """Choose indices without regard to their cost."""
     memory = _Memory()
-    for pixels, duration in frames:
+    for pixels, duration, _ in frames:
         indices = memory.note(pixels, remapper.remap(pixels, memory.unchanged(pixels)))
         yield IndexedFrame(indices, remapper.palette, duration)
 
@@ -55,14 +55,14 @@ class _Memory:
 
 def _for_repeats(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
     memory = _Memory()
-    for pixels, duration in frames:
+    for pixels, duration, _ in frames:
         indices = memory.note(pixels, lossy.for_deflate(pixels, memory.unchanged(pixels))[0])
         yield IndexedFrame(indices, lossy.remapper.palette, duration)
 
 
 def _for_deflate(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
     memory = _Memory()
-    for pixels, duration in frames:
+    for pixels, duration, _ in frames:
         if (held := memory.settled(pixels, lossy.remapper)) is None:
             indices, data = lossy.for_deflate(pixels, None)
             patch = Patch(Box(0, 0, *indices.shape), data)
@@ -88,7 +88,7 @@ def _deflate_changes(
 
 def _for_lzw(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
     memory, screen, palette = _Memory(), Screen(), lossy.remapper.palette
-    for (pixels, duration), following in with_next(frames):
+    for (pixels, duration, _), following in with_next(frames):
         held = memory.settled(pixels, lossy.remapper)
         # With no clear entry, every pixel is painted.
         after = None if following is None or palette.clear_index is None else following.pixels
