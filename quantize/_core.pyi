@@ -69,15 +69,15 @@ def to_vectors(colors: _U8, transform: Transform, out: _F64, /) -> None: ...
 def to_fixed_point(colors: _U8, transform: Transform, pages: Sequence[int], out: _I16, /) -> None: ...
 
 # Remapping
-def diffuse(shades: _I16, fixed: _I16 | None, inks: _I16, diffusion: Diffusion, out: _U8, /) -> None: ...
+def diffuse(pixels: _I16, held: _I16 | None, palette: _I16, diffusion: Diffusion, out: _U8, /) -> None: ...
 def pattern(
-    shades: _I16, fixed: _I16 | None, inks: _I16, thresholds: _U8, strength: float, out: _U8, /
+    pixels: _I16, held: _I16 | None, palette: _I16, thresholds: _U8, strength: float, out: _U8, /
 ) -> None: ...
-def measure_texture(shades: _I16, out: _F32, /) -> None: ...
+def measure_texture(pixels: _I16, out: _F32, /) -> None: ...
 def remap_for_deflate(
-    shades: _I16,
-    fixed: _I16 | None,
-    inks: _I16,
+    pixels: _I16,
+    held: _I16 | None,
+    palette: _I16,
     weights: _F32,
     shares: _Row,
     error_limit: int,
@@ -87,9 +87,9 @@ def remap_for_deflate(
     /,
 ) -> _U16: ...
 def remap_for_lzw(
-    shades: _I16,
-    fixed: _I16 | None,
-    inks: _I16,
+    pixels: _I16,
+    held: _I16 | None,
+    palette: _I16,
     weights: _F32,
     shares: _Row,
     error_limit: int,

@@ -22,9 +22,9 @@ using Fresh = nb::ndarray<nb::numpy, T>;
 using Table = Array<const double, -1, -1>;
 using Colors = Array<const u8, -1, 4>;
 using Pixels = Array<const u8, -1, -1, 4>;
-using Shades = Array<const i16, -1, -1, 4>;
-using PaletteShades = Array<const i16, -1, 4>;
-using Fixed = std::optional<Array<const i16, -1, -1>>;
+using FixedPointColors = Array<const i16, -1, -1, 4>;
+using FixedPointPalette = Array<const i16, -1, 4>;
+using Held = std::optional<Array<const i16, -1, -1>>;
 using Weights = Array<const float, -1, -1>;
 using Four = std::array<float, 4>;
 using Indices = Array<u8, -1, -1>;
@@ -55,27 +55,27 @@ Fresh<Out> to_numpy(std::vector<T>&& values) {
     return Fresh<Out>(owned->data(), {owned->size() * sizeof(T) / sizeof(Out)}, owner);
 }
 
-Canvas make_canvas(const Shades& shades, const Fixed& fixed, const PaletteShades& palette) {
-    const Size colors = palette.shape(0);
-    require(shades.size() > 0 && colors >= 1 && colors <= 256 && (!fixed || same_grid(*fixed, shades)));
-    if (fixed) {
+Canvas make_canvas(const FixedPointColors& pixels, const Held& held, const FixedPointPalette& palette) {
+    const Size palette_size = palette.shape(0);
+    require(pixels.size() > 0 && palette_size >= 1 && palette_size <= 256 && (!held || same_grid(*held, pixels)));
+    if (held) {
         int highest = 0;
-        for (std::size_t i = 0, size = fixed->size(); i < size; ++i)
-            highest = std::max(highest, std::max<int>(fixed->data()[i], 0) % MAY_SKIP);
-        require(highest < colors);
+        for (std::size_t i = 0, size = held->size(); i < size; ++i)
+            highest = std::max(highest, std::max<int>(held->data()[i], 0) % MAY_SKIP);
+        require(highest < palette_size);
     }
-    return {grid<const Shade>(shades), fixed ? fixed->data() : nullptr, reinterpret_cast<const Shade*>(palette.data()),
-            colors};
+    return {grid<const FixedPointColor>(pixels), held ? held->data() : nullptr,
+            reinterpret_cast<const FixedPointColor*>(palette.data()), palette_size};
 }
 
 template <class Cells>
-bool covers(const Cells& cells, const Shades& shades) {
-    return cells.shape(0) == (shades.shape(0) + CELL - 1) / CELL &&
-           cells.shape(1) == (shades.shape(1) + CELL - 1) / CELL;
+bool covers(const Cells& cells, const FixedPointColors& pixels) {
+    return cells.shape(0) == (pixels.shape(0) + CELL - 1) / CELL &&
+           cells.shape(1) == (pixels.shape(1) + CELL - 1) / CELL;
 }
 
-Pricing make_pricing(const Shades& shades, const Weights& weights, const Four& shares, i16 error_limit) {
-    require(covers(weights, shades));
+Pricing make_pricing(const FixedPointColors& pixels, const Weights& weights, const Four& shares, i16 error_limit) {
+    require(covers(weights, pixels));
     return {grid<const float>(weights), shares, error_limit};
 }
 
@@ -87,7 +87,7 @@ constexpr bool IS_ARRAY<nb::ndarray<Traits...>> = true;
 // An array is never converted, since that would silently copy it.
 template <class T>
 auto argument() {
-    if constexpr (std::is_same_v<T, Fixed>) return nb::arg().noconvert().none();
+    if constexpr (std::is_same_v<T, Held>) return nb::arg().noconvert().none();
     else if constexpr (IS_ARRAY<T>) return nb::arg().noconvert();
     else return nb::arg();
 }
@@ -170,7 +170,7 @@ void bind_colors(nb::module_& m) {
         +[](Colors colors, const Transform& transform, std::array<u8, 2> pages, Array<i16, -1, 4> out) {
             require(out.shape(0) == colors.shape(0));
             kernels->to_fixed_point(rgba(colors), colors.shape(0), transform, {pages[0], pages[1]},
-                                    reinterpret_cast<Shade*>(out.data()));
+                                    reinterpret_cast<FixedPointColor*>(out.data()));
         });
 }
 
@@ -185,48 +185,49 @@ void bind_remapping(nb::module_& m) {
              nb::arg("skip_match_above"));
 
     expose(
-        m, "diffuse", +[](Shades shades, Fixed fixed, PaletteShades palette, const Diffusion& diffusion, Indices out) {
-            require(same_grid(shades, out));
-            kernels->diffuse(make_canvas(shades, fixed, palette), diffusion, out.data());
+        m, "diffuse",
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, const Diffusion& diffusion, Indices out) {
+            require(same_grid(pixels, out));
+            kernels->diffuse(make_canvas(pixels, held, palette), diffusion, out.data());
         });
 
     expose(
         m, "pattern",
-        +[](Shades shades, Fixed fixed, PaletteShades palette, Array<const u8, -1, -1> thresholds, float strength,
-            Indices out) {
-            require(same_grid(shades, out) && thresholds.size() > 0);
-            kernels->pattern(make_canvas(shades, fixed, palette), grid<const u8>(thresholds), strength, out.data());
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Array<const u8, -1, -1> thresholds,
+            float strength, Indices out) {
+            require(same_grid(pixels, out) && thresholds.size() > 0);
+            kernels->pattern(make_canvas(pixels, held, palette), grid<const u8>(thresholds), strength, out.data());
         });
 
     expose(
-        m, "measure_texture", +[](Shades shades, Array<float, -1, -1> out) {
-            require(covers(out, shades) && shades.size() > 0);
-            kernels->measure_texture(grid<const Shade>(shades), grid<float>(out));
+        m, "measure_texture", +[](FixedPointColors pixels, Array<float, -1, -1> out) {
+            require(covers(out, pixels) && pixels.size() > 0);
+            kernels->measure_texture(grid<const FixedPointColor>(pixels), grid<float>(out));
         });
 
     expose(
         m, "remap_for_deflate",
-        +[](Shades shades, Fixed fixed, PaletteShades palette, Weights weights, Four shares, i16 limit,
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
             const Search& search, int depth, Indices stream) {
             require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && palette.shape(0) <= 1u << depth);
             auto is_power_of_two = [](int n) { return n > 0 && n <= WINDOW / 8 && (n & (n - 1)) == 0; };
             require(is_power_of_two(search.depth) && is_power_of_two(search.rounds) && search.rounds <= search.depth);
-            require(search.shelves > 0 && search.rounds < MOST_CANDIDATES / 8 && search.margin >= 0 &&
-                    search.good_loss < WINDOW);
-            require(stream.shape(0) == shades.shape(0) && stream.shape(1) == 1 + (shades.shape(1) * depth + 7) / 8);
-            return to_numpy<u16>(kernels->remap_for_deflate(make_canvas(shades, fixed, palette),
-                                                            make_pricing(shades, weights, shares, limit), search, depth,
+            require(search.buckets > 0 && search.rounds < MOST_CANDIDATES / 8 && search.margin >= 0 &&
+                    search.skip_literal_below < WINDOW);
+            require(stream.shape(0) == pixels.shape(0) && stream.shape(1) == 1 + (pixels.shape(1) * depth + 7) / 8);
+            return to_numpy<u16>(kernels->remap_for_deflate(make_canvas(pixels, held, palette),
+                                                            make_pricing(pixels, weights, shares, limit), search, depth,
                                                             stream.data()));
         });
 
     expose(
         m, "remap_for_lzw",
-        +[](Shades shades, Fixed fixed, PaletteShades palette, Weights weights, Four shares, i16 limit, int root_bits,
-            int skip, Indices out) {
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
+            int root_bits, int skip, Indices out) {
             require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits);
-            require(same_grid(shades, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
-            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(shades, fixed, palette),
-                                                        make_pricing(shades, weights, shares, limit), root_bits, skip,
+            require(same_grid(pixels, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
+            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
+                                                        make_pricing(pixels, weights, shares, limit), root_bits, skip,
                                                         out.data()));
         });
 

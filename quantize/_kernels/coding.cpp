@@ -122,7 +122,7 @@ public:
         length_code.put(out, END_OF_BLOCK);
     }
 
-    u64 bits = 17 + 19 * 3;  // the fixed part of the header
+    u64 bits = 17 + 19 * 3;  // the held part of the header
 
 private:
     void describe_codes() {

@@ -1,5 +1,4 @@
-// The plain types that kernels share. Every standard header is included here, before a vector level
-// is switched on, so that no standard function is ever compiled for AVX2 alone.
+// The plain types and standard headers that kernels share.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <limits>
 #include <memory>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 namespace quantize {
@@ -39,7 +39,7 @@ struct Rgba {
 
 // A colour as the remappers see it: lightness, two of chroma, and how much of the page shows through
 // (0 exactly when opaque).
-struct Shade {
+struct FixedPointColor {
     i16 c[4];
 };
 

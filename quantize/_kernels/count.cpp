@@ -69,11 +69,11 @@ u64 hash_row(const double* row, Size length) {
     return hash * GOLDEN;
 }
 
-// FIXED is the number of columns where that is known, so that loops over them unroll; else 0.
-template <int FIXED>
+// COLUMNS is the number of columns where that is known, so that loops over them unroll; else 0.
+template <int COLUMNS>
 std::vector<i64> number_rows_of(Grid<const double> values, i64* numbers) {
     constexpr Size BATCH = 32;  // rows whose slots are fetched ahead of their use
-    const Size width = FIXED ? FIXED : values.columns;
+    const Size width = COLUMNS ? COLUMNS : values.columns;
     std::vector<i64> firsts;
     std::vector<double> distinct;  // a compact copy stays in cache where the input would not
     int bits = std::clamp(floor_log2(std::min<Size>(values.rows, 1 << 30) | 1), 10, 18);

@@ -19,22 +19,22 @@ struct Transform {
 
 // What a remapper works on.
 struct Canvas {
-    Grid<const Shade> shades;
-    const i16* fixed;  // null, or for each pixel the index it must have, or -1
-    const Shade* palette;
-    Size colors;
+    Grid<const FixedPointColor> pixels;
+    const i16* held;  // null, or for each pixel the index it must have, or -1
+    const FixedPointColor* palette;
+    Size palette_size;
 
-    int fixed_at(Size y, Size x) const { return fixed ? fixed[y * shades.columns + x] : -1; }
+    int held_at(Size y, Size x) const { return held ? held[y * pixels.columns + x] : -1; }
 };
 
 // As a fourth coordinate: further than any two colours lie apart, yet its square fits 31 bits.
 constexpr i16 OUT_OF_REACH = 24000;
-constexpr int MAY_SKIP = 256;  // added to a fixed index where GIF's transparent index would do as well
+constexpr int MAY_SKIP = 256;  // added to a held index where GIF's transparent index would do as well
 
 struct Diffusion {
     std::array<float, 6> shares;  // ahead, two ahead, below behind, below, below ahead, two below
     float error_limit;
-    bool is_strong;  // the inks may be far apart, and colours out of their reach
+    bool is_strong;  // the entries may be far apart, and colours out of their reach
     int grain_bits;  // above 0, targets that differ only in so many low bits share one search
 };
 
@@ -47,15 +47,15 @@ struct Pricing {
     i16 error_limit;
 };
 
-// How hard the deflate-aware remapper looks.
+// How hard the deflate-aware remapper looks. vector/parse.hpp explains the terms.
 struct Search {
-    int shelves;      // lightness bands of the window that are searched
-    int depth;        // entries that each holds, in blocks of eight; a power of two
-    int rounds;       // parts that they are read in, each giving eight candidates; a power of two
-    float margin;     // bits by which a place may trail the best and still start new tokens
-    float beam;       // bits by which a match may trail the best and still be extended
-    float good_loss;  // no literal is tried where a copy loses at most this many bits to the par
-    float poor_loss;  // where the best copy loses more, none is sought after a literal from there
+    int buckets;               // lightness bands of the window that are searched
+    int depth;                 // entries that each holds, in blocks of eight; a power of two
+    int rounds;                // parts that they are read in, each giving eight candidates; a power of two
+    float margin;              // bits by which a place may trail the best and still start new tokens
+    float beam;                // bits by which a match may trail the best and still be extended
+    float skip_literal_below;  // no literal is tried where a match's excess cost is at most this
+    float skip_match_above;    // where every match's excess cost is more, none is sought after a literal from there
 };
 
 constexpr int MOST_CANDIDATES = 1024;
@@ -71,7 +71,7 @@ struct Blur {
 struct Kernels {
     void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
     void (*to_vectors)(const Rgba*, const Transform&, Grid<double>);
-    void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, Shade*);
+    void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, FixedPointColor*);
     void (*diffuse)(const Canvas&, const Diffusion&, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);
@@ -81,7 +81,7 @@ struct Kernels {
     void (*transform_planes)(const float*, Size, const Transform&, float*);
     void (*halve)(Grid<const float>, Grid<float>);
     std::array<double, 6> (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, const Blur&, float);
-    void (*measure_texture)(Grid<const Shade>, Grid<float>);
+    void (*measure_texture)(Grid<const FixedPointColor>, Grid<float>);
     bool (*unfilter)(Grid<const u8>, Grid<Rgba>);
 };
 

@@ -2,8 +2,6 @@
 #include "kernels.hpp"
 
 #define QUANTIZE_AVX2 0
-namespace quantize::portable {
 #include "vector/all.hpp"
-}
 
 const quantize::Kernels* quantize::portable_kernels() { return &portable::KERNELS; }

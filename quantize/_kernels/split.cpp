@@ -6,8 +6,8 @@ namespace {
 constexpr int CUTS = 32;        // places tried along the axis
 constexpr int POWER_STEPS = 8;  // the axis need only be roughly right
 
-// FIXED is the number of columns where that is known, so that loops over them unroll; else 0.
-template <int FIXED>
+// COLUMNS is the number of columns where that is known, so that loops over them unroll; else 0.
+template <int COLUMNS>
 class Splitter {
 public:
     Splitter(Grid<const double> points, const double* weights)
@@ -41,7 +41,7 @@ private:
         double gain;
     };
 
-    Size dims() const { return FIXED ? FIXED : points_.columns; }
+    Size dims() const { return COLUMNS ? COLUMNS : points_.columns; }
     const double* point(Size i) const { return points_.data + order_[i] * dims(); }
 
     template <int COUNT>
@@ -53,8 +53,8 @@ private:
     auto principal_axis(Size begin, Size end) const {
         const Size d = dims();
         const double* origin = point(begin);  // any member will do to avoid cancellation
-        auto sum = zeros<FIXED>(d), axis = sum, next = sum;
-        auto scatter = zeros<FIXED * FIXED>(d * d);
+        auto sum = zeros<COLUMNS>(d), axis = sum, next = sum;
+        auto scatter = zeros<COLUMNS * COLUMNS>(d * d);
         double total = 0;
         for (Size i = begin; i < end; ++i) {
             const double weight = weights_[order_[i]], *p = point(i);

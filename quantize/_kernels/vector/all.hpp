@@ -1,26 +1,23 @@
-// Included once for each vector level, inside that level's namespace; hence no include guards here.
-#include "simd.hpp"
+// The table of one vector level's kernels.
+#pragma once
 
+#include "../kernels.hpp"
 #include "assign.hpp"
 #include "compare.hpp"
+#include "dither.hpp"
+#include "level.hpp"
+#include "lzw.hpp"
+#include "parse.hpp"
 #include "spaces.hpp"
 #include "ssimulacra.hpp"
 #include "texture.hpp"
 #include "unfilter.hpp"
 
-#include "inks.hpp"
-
-#include "dither.hpp"
-#include "goal.hpp"
-#include "lzw.hpp"
-#include "tariff.hpp"
-#include "window.hpp"
-
-#include "copies.hpp"
-
-#include "parse.hpp"
+namespace quantize::QUANTIZE_LEVEL {
 
 constexpr Kernels KERNELS = {
-    assign,        to_vectors, to_fixed_point,        diffuse, pattern,    remap_for_deflate, remap_for_lzw,
+    assign,        to_vectors, to_fixed_point,   diffuse, pattern,    remap_for_deflate, remap_for_lzw,
     squared_error, to_light,   transform_planes, halve,   sum_errors, measure_texture,   unfilter,
 };
+
+}  // namespace quantize::QUANTIZE_LEVEL

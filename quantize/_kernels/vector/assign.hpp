@@ -1,6 +1,13 @@
 // Each point's nearest centre. Points go in blocks, and a centre is tried only if it could be the
 // nearest to somewhere in the block's bounding box, so points in spatial order are many times quicker.
 // Rounding is monotonic and the bounds add their terms in the same order, so the pruning is exact.
+#pragma once
+
+#include "../common.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 constexpr int ASSIGN_BLOCK = 32;
 
@@ -9,12 +16,12 @@ inline Doubles distance_term(Doubles difference) {
     return MANHATTAN ? greater(difference, -difference) : difference * difference;
 }
 
-// FIXED is the number of columns where that is known, so that loops over them unroll; else 0.
-template <bool MANHATTAN, int FIXED>
+// COLUMNS is the number of columns where that is known, so that loops over them unroll; else 0.
+template <bool MANHATTAN, int COLUMNS>
 void assign_blocks(Grid<const double> points, Grid<const double> centres, i32* labels, double* distances) {
     constexpr double FAR = std::numeric_limits<double>::infinity();
     constexpr int AT_ONCE = 4;  // independent vectors, to hide latency
-    const Size d = FIXED ? FIXED : points.columns, k = centres.rows, padded = round_up(k, DOUBLE_LANES);
+    const Size d = COLUMNS ? COLUMNS : points.columns, k = centres.rows, padded = round_up(k, DOUBLE_LANES);
     std::vector<double> by_axis(d * padded), block(d * ASSIGN_BLOCK), low(d), high(d), closest(padded);
     std::vector<i32> candidates(padded);
     for (Size j = 0; j < padded; ++j)
@@ -50,7 +57,7 @@ void assign_blocks(Grid<const double> points, Grid<const double> centres, i32* l
         for (Size base = 0; base < padded; base += 64) {
             u64 within = 0;
             for (Size j = base; j < std::min(padded, base + 64); j += DOUBLE_LANES)
-                within |= u64{lane_bits(Longs(load<Doubles>(&closest[j]) <= bound))} << (j - base);
+                within |= u64{lane_bits(load<Doubles>(&closest[j]) <= bound)} << (j - base);
             for (; within; within &= within - 1) candidates[tried++] = std::min(base + __builtin_ctzll(within), k - 1);
         }
 
@@ -79,8 +86,12 @@ void assign_blocks(Grid<const double> points, Grid<const double> centres, i32* l
     }
 }
 
-void assign(Grid<const double> points, Grid<const double> centres, bool manhattan, i32* labels, double* distances) {
+inline void assign(Grid<const double> points, Grid<const double> centres, bool manhattan, i32* labels,
+                   double* distances) {
     if (manhattan) assign_blocks<true, 0>(points, centres, labels, distances);
     else if (points.columns == 3) assign_blocks<false, 3>(points, centres, labels, distances);
     else assign_blocks<false, 0>(points, centres, labels, distances);
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

@@ -1,4 +1,11 @@
 // The squared difference in 8-bit RGB between pixels and the palette entries written for them.
+#pragma once
+
+#include "../common.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 // With alpha, the mean of the differences on a black page and on a white one.
 inline double squared_error_on_pages(Rgba a, Rgba b) {
@@ -10,7 +17,7 @@ inline double squared_error_on_pages(Rgba a, Rgba b) {
     return total / (2 * 255 * 255);
 }
 
-double squared_error(const Rgba* pixels, const u8* indices, Size count, const std::array<Rgba, 256>& palette) {
+inline double squared_error(const Rgba* pixels, const u8* indices, Size count, const std::array<Rgba, 256>& palette) {
     constexpr Size BLOCK = 1024;  // few enough that a block's sum fits 32 bits
     double total = 0;
     for (Size first = 0; first < count; first += BLOCK) {
@@ -32,3 +39,6 @@ double squared_error(const Rgba* pixels, const u8* indices, Size count, const st
     }
     return total;
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

@@ -1,20 +1,29 @@
 // Chooses a GIF's indices and its LZW codes together. Every code costs about the same, so at each step
 // the dictionary is searched for the string that covers the most pixels for the least error.
+#pragma once
+
+#include "../kernels.hpp"
+#include "goal.hpp"
+#include "palette_search.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 class LzwParser {
 public:
     LzwParser(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip, u8* indices)
         : canvas_(canvas),
-          inks_(canvas.palette, canvas.colors),
-          aims_(canvas, pricing, inks_),
+          palette_(canvas.palette, canvas.palette_size),
+          aims_(canvas, pricing, palette_),
           clear_(1 << std::clamp(root_bits, 2, 8)),
           skip_(skip),
-          width_(canvas.shades.columns),
-          total_(canvas.shades.size()),
+          width_(canvas.pixels.columns),
+          total_(canvas.pixels.size()),
           indices_(indices),
           goals_(CODES),
           errors_(total_ + width_ + 2),
-          usual_(width_, FIRST_GUESS),
+          baseline_(width_, FIRST_GUESS),
           entries_(CODES),
           children_(CODES * clear_) {
         for (int index = 0; index < clear_; ++index) entries_[index].index = index;
@@ -34,7 +43,7 @@ private:
     static constexpr int CODES = 4096;
     static constexpr float CODE_BITS = 12, FIRST_GUESS = 4;
     static constexpr float PATIENCE = 6;      // bits by which a string may trail its own best prefix
-    static constexpr float LEARNING = 0.25f;  // how fast the usual cost of a column follows the rows
+    static constexpr float LEARNING = 0.25f;  // how fast the baseline cost of a column follows the rows
     static constexpr int TRIAL = 128;         // codes over which a full dictionary is judged
 
     struct Entry {
@@ -42,7 +51,7 @@ private:
         u8 index;
     };
 
-    // `gain` is the usual cost of the pixels covered less `cost`, that of their excess error.
+    // `gain` is the baseline cost of the pixels covered less `cost`, that of their excess error.
     struct Branch {
         int code, length;
         float cost, gain, floor;
@@ -67,18 +76,18 @@ private:
         const Short4 error = error_at(at_ - 1);
         const Branch start{0, 0, 0, 0, -1e30f, error};
         best_ = {0, 0, 0, -1e30f, 0, error};
-        plain_costs_.clear(), plain_error_ = error;
-        if (goal.fixed >= 0) {
-            explore(start, goal.fixed & INDEX_MASK);
-            if (goal.fixed >= MAY_SKIP) explore(start, skip_);
+        dither_costs_.clear(), dither_error_ = error;
+        if (goal.held >= 0) {
+            explore(start, goal.held & INDEX_MASK);
+            if (goal.held >= MAY_SKIP) explore(start, skip_);
             return;
         }
         const Short4 want = wanted(goal, error);
-        const int nearest = inks_.nearest(want, goal.opaque());
+        const int nearest = palette_.nearest(want, goal.opaque());
         explore(start, nearest);
-        const float limit = squared_length(widen(want - inks_[nearest])) + PATIENCE / goal.weight;
-        for (int index = 0; index < canvas_.colors; ++index)
-            if (squared_length(widen(want - inks_[index])) < limit && index != nearest) explore(start, index);
+        const float limit = squared_length(widen(want - palette_[nearest])) + PATIENCE / goal.weight;
+        for (int index = 0; index < canvas_.palette_size; ++index)
+            if (squared_length(widen(want - palette_[index])) < limit && index != nearest) explore(start, index);
     }
 
     // Tries every string that starts with `root`.
@@ -91,9 +100,9 @@ private:
             stack_.pop_back();
             if (branch.gain > best_.gain) best_ = branch, best_root_ = root;
             if (at_ + branch.length == total_ || (growing && branch.code == next_)) continue;
-            if (const int fixed = goal_at(at_ + branch.length).fixed; fixed >= 0) {
-                if (const int code = child(branch.code, fixed & INDEX_MASK)) push(branch, code, fixed & INDEX_MASK);
-                if (fixed >= MAY_SKIP && (fixed & INDEX_MASK) != skip_)
+            if (const int held = goal_at(at_ + branch.length).held; held >= 0) {
+                if (const int code = child(branch.code, held & INDEX_MASK)) push(branch, code, held & INDEX_MASK);
+                if (held >= MAY_SKIP && (held & INDEX_MASK) != skip_)
                     if (const int code = child(branch.code, skip_)) push(branch, code, skip_);
             } else {
                 for (int code = entries_[branch.code].child; code; code = entries_[code].sibling)
@@ -106,25 +115,25 @@ private:
     void push(const Branch& from, int code, int index) {
         const Size pixel = at_ + from.length;
         const Goal& goal = goal_at(pixel);
-        if (goal.fixed >= 0 ? index != (goal.fixed & INDEX_MASK) && !(goal.fixed >= MAY_SKIP && index == skip_)
-                            : goal.opaque() && inks_[index][3])
+        if (goal.held >= 0 ? index != (goal.held & INDEX_MASK) && !(goal.held >= MAY_SKIP && index == skip_)
+                           : goal.opaque() && palette_[index][3])
             return;
-        const Short4 error = goal.fixed >= 0 ? Short4{} : wanted(goal, from.error) - inks_[index];
+        const Short4 error = goal.held >= 0 ? Short4{} : wanted(goal, from.error) - palette_[index];
         const float cost = goal.weight * squared_length(widen(error)) - unavoidable(from.length);
-        const float gain = from.gain + usual_[pixel % width_] - cost;
+        const float gain = from.gain + baseline_[pixel % width_] - cost;
         if (gain < from.floor) return;
         stack_.push_back({code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - PATIENCE), error});
     }
 
-    // What plain dithering from here would pay for a pixel's error. Only the excess counts against a string.
+    // What dithering alone from here would pay for a pixel's error. Only the excess counts against a string.
     float unavoidable(std::size_t offset) {
-        while (plain_costs_.size() <= offset) {
-            const Goal& goal = goal_at(at_ + plain_costs_.size());
-            const Short4 want = wanted(goal, plain_error_);
-            plain_error_ = goal.fixed >= 0 ? Short4{} : want - inks_[inks_.nearest(want, goal.opaque())];
-            plain_costs_.push_back(goal.weight * squared_length(widen(plain_error_)));
+        while (dither_costs_.size() <= offset) {
+            const Goal& goal = goal_at(at_ + dither_costs_.size());
+            const Short4 want = wanted(goal, dither_error_);
+            dither_error_ = goal.held >= 0 ? Short4{} : want - palette_[palette_.nearest(want, goal.opaque())];
+            dither_costs_.push_back(goal.weight * squared_length(widen(dither_error_)));
         }
-        return plain_costs_[offset];
+        return dither_costs_[offset];
     }
 
     u16& child(int code, int index) { return children_[code * clear_ + index]; }
@@ -141,10 +150,10 @@ private:
         const float cost = CODE_BITS + std::max(best_.cost, 0.f);
         for (const Size end = at_ + best_.length; at_ < end; ++at_) {
             const Goal& goal = goal_at(at_);
-            if (goal.fixed >= 0) indices_[at_] = goal.fixed & INDEX_MASK;  // what shows, even if skipped
-            error_at(at_) = wanted(goal, error_at(at_ - 1)) - inks_[indices_[at_]];
-            float& usual = usual_[at_ % width_];
-            usual += (cost / best_.length - usual) * LEARNING;
+            if (goal.held >= 0) indices_[at_] = goal.held & INDEX_MASK;  // what shows, even if skipped
+            error_at(at_) = wanted(goal, error_at(at_ - 1)) - palette_[indices_[at_]];
+            float& baseline = baseline_[at_ % width_];
+            baseline += (cost / best_.length - baseline) * LEARNING;
         }
         judge_dictionary(cost);
     }
@@ -173,15 +182,15 @@ private:
     };
 
     const Canvas& canvas_;
-    const Inks inks_;
+    const PaletteSearch palette_;
     const Goals aims_;
     const int clear_, skip_;
     const Size width_, total_;
     u8* indices_;
     std::vector<Goal> goals_;  // a ring: no string is longer than there are codes
     std::vector<Short4> errors_;
-    std::vector<float> usual_, plain_costs_;
-    Short4 plain_error_{};
+    std::vector<float> baseline_, dither_costs_;
+    Short4 dither_error_{};
     std::vector<Entry> entries_;
     std::vector<u16> children_, codes_;
     std::vector<Branch> stack_;
@@ -191,6 +200,10 @@ private:
     Record lifetime_{}, trial_{};
 };
 
-std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip, u8* indices) {
+inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip,
+                                      u8* indices) {
     return LzwParser(canvas, pricing, root_bits, skip, indices).run();
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

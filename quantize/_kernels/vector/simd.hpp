@@ -1,4 +1,11 @@
 // Vectors of the level's own width. No kernel's result may depend on that width.
+#pragma once
+
+#include "../common.hpp"
+#include "level.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 constexpr int VECTOR_BYTES = QUANTIZE_AVX2 ? 32 : 16;
 constexpr int LANES = VECTOR_BYTES / 4;
@@ -57,8 +64,13 @@ inline Ints pair_squares(Shorts a) { return Ints(_mm256_madd_epi16(__m256i(a), _
 // a * b / 32768, rounded.
 inline Shorts scaled(Shorts a, Shorts b) { return Shorts(_mm256_mulhrs_epi16(__m256i(a), __m256i(b))); }
 inline Short8 scaled(Short8 a, Short8 b) { return Short8(_mm_mulhrs_epi16(__m128i(a), __m128i(b))); }
-inline u32 lane_bits(Ints mask) { return _mm256_movemask_ps(__m256(mask)); }
-inline u32 lane_bits(Longs mask) { return _mm256_movemask_pd(__m256d(mask)); }
+
+// A bit for each lane where a comparison held. Which integer type its lanes have differs between platforms.
+template <class Mask>
+inline u32 lane_bits(Mask mask) {
+    if constexpr (sizeof mask[0] == 4) return _mm256_movemask_ps(__m256(mask));
+    else return _mm256_movemask_pd(__m256d(mask));
+}
 
 inline std::array<Ints, 2> interleave(Ints a, Ints b) {
     return {__builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11),
@@ -105,8 +117,12 @@ inline Shorts scaled(Shorts a, Shorts b) {
     return __builtin_convertvector((product + 16384) >> 15, Shorts);
 }
 
-inline u32 lane_bits(Ints mask) { return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8); }
-inline u32 lane_bits(Longs mask) { return (mask[0] & 1) | (mask[1] & 2); }
+template <class Mask>
+inline u32 lane_bits(Mask mask) {
+    if constexpr (sizeof mask[0] == 4) return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+    else return (mask[0] & 1) | (mask[1] & 2);
+}
+
 inline Longs interleave_low(Longs a, Longs b) { return __builtin_shufflevector(a, b, 0, 2); }
 inline Longs interleave_high(Longs a, Longs b) { return __builtin_shufflevector(a, b, 1, 3); }
 inline Ints evens(Ints a, Ints b) { return __builtin_shufflevector(a, b, 0, 2, 4, 6); }
@@ -151,3 +167,6 @@ inline Ints least_of_each(const Ints* vectors) {
     swap_middle_blocks(first, last);
     return lesser(Ints(first), Ints(last));
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

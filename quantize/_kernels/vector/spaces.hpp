@@ -1,4 +1,11 @@
 // From 8-bit colours to a colour space's coordinates: a curve, a matrix, a cube root, a matrix.
+#pragma once
+
+#include "../kernels.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 // About 1 / cbrt(x): the exponent negated and divided by three.
 inline Floats first_guess(Floats x) { return Floats(0x54A21D2A - to_ints(to_floats(Ints(x)) * (1.f / 3))); }
@@ -83,7 +90,7 @@ __attribute__((always_inline)) inline FloatConverter::Triple light_on_page(Ints 
     return {light(pixels & 255), light(pixels >> 8 & 255), light(pixels >> 16 & 255)};
 }
 
-void to_vectors(const Rgba* colors, const Transform& transform, Grid<double> out) {
+inline void to_vectors(const Rgba* colors, const Transform& transform, Grid<double> out) {
     const Converter<double, Doubles> convert(transform);
     for (Size first = 0; first < out.rows; first += DOUBLE_LANES) {
         std::array<Doubles, 3> values{};
@@ -98,25 +105,29 @@ void to_vectors(const Rgba* colors, const Transform& transform, Grid<double> out
     }
 }
 
-// A translucent colour is laid on a dark and on a light page. Its shade is the mean of the two, with
+// A translucent colour is laid on a dark and on a light page. It becomes the mean of the two, with
 // their difference in lightness as the fourth coordinate, scaled so that an error in a shadow, which
 // shows on the light page alone, counts in full.
-void to_fixed_point(const Rgba* colors, Size total, const Transform& transform, std::array<int, 2> pages, Shade* out) {
+inline void to_fixed_point(const Rgba* colors, Size total, const Transform& transform, std::array<int, 2> pages,
+                           FixedPointColor* out) {
     const FloatConverter convert(transform);
     constexpr float HALF_ROOT_THREE = 0.866f;
     auto rounded = [](Floats value) { return Naturals(to_ints(value + 32768.5f) - 32768); };
     in_vectors(total, [&](Size first, auto count) {
         const Ints pixels = load_some<Ints>(colors + first, count), translucent = (pixels >> 24 & 255) < 255;
-        auto shade = convert(light_on_page(pixels, pages[0], convert.curve));
+        auto color = convert(light_on_page(pixels, pages[0], convert.curve));
         Naturals through{};
         if (lane_bits(translucent)) {
             const auto light = convert(light_on_page(pixels, pages[1], convert.curve));
-            through = Naturals(greater(Ints(rounded((light[0] - shade[0]) * HALF_ROOT_THREE)), -translucent));
-            for (int c = 0; c < 3; ++c) shade[c] = (shade[c] + light[c]) / 2;
+            through = Naturals(greater(Ints(rounded((light[0] - color[0]) * HALF_ROOT_THREE)), -translucent));
+            for (int c = 0; c < 3; ++c) color[c] = (color[c] + light[c]) / 2;
         }
-        const Ints front = Ints((rounded(shade[0]) & 0xFFFF) | rounded(shade[1]) << 16);
-        const Ints back = Ints((rounded(shade[2]) & 0xFFFF) | through << 16);
-        const std::array<Ints, 2> shades = interleave(front, back);
-        std::memcpy(out + first, &shades, count * sizeof(Shade));
+        const Ints front = Ints((rounded(color[0]) & 0xFFFF) | rounded(color[1]) << 16);
+        const Ints back = Ints((rounded(color[2]) & 0xFFFF) | through << 16);
+        const std::array<Ints, 2> packed = interleave(front, back);
+        std::memcpy(out + first, &packed, count * sizeof(FixedPointColor));
     });
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

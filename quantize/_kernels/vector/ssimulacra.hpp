@@ -1,4 +1,12 @@
 // One scale of one channel of SSIMULACRA2: its three error maps, summed as they are and to the fourth power.
+#pragma once
+
+#include "../kernels.hpp"
+#include "simd.hpp"
+#include "spaces.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 class ErrorMaps {
 public:
@@ -101,13 +109,13 @@ private:
     std::vector<float> line_, across_, waves_;
 };
 
-std::array<double, 6> sum_errors(Grid<const float> original, Grid<const float> copy, Size first, Size last,
-                                 const Blur& blur, float stabiliser) {
+inline std::array<double, 6> sum_errors(Grid<const float> original, Grid<const float> copy, Size first, Size last,
+                                        const Blur& blur, float stabiliser) {
     return ErrorMaps(original, copy, blur).sum(first, last, stabiliser);
 }
 
 // Pixels laid on a grey page, as three planes of linear light.
-void to_light(const Rgba* pixels, Size total, const Transform& transform, int page, float* planes) {
+inline void to_light(const Rgba* pixels, Size total, const Transform& transform, int page, float* planes) {
     const FloatConverter convert(transform);
     in_vectors(total, [&](Size first, auto count) {
         const auto light = light_on_page(load_some<Ints>(pixels + first, count), page, convert.curve);
@@ -115,7 +123,7 @@ void to_light(const Rgba* pixels, Size total, const Transform& transform, int pa
     });
 }
 
-void transform_planes(const float* planes, Size total, const Transform& transform, float* out) {
+inline void transform_planes(const float* planes, Size total, const Transform& transform, float* out) {
     const FloatConverter convert(transform);
     in_vectors(total, [&](Size first, auto count) {
         FloatConverter::Triple values;
@@ -126,7 +134,7 @@ void transform_planes(const float* planes, Size total, const Transform& transfor
 }
 
 // Means of 2 x 2 blocks; an odd last row or column is repeated.
-void halve(Grid<const float> plane, Grid<float> out) {
+inline void halve(Grid<const float> plane, Grid<float> out) {
     for (Size y = 0; y < out.rows; ++y) {
         const float *top = plane[2 * y], *bottom = plane[std::min(2 * y + 1, plane.rows - 1)];
         float* row = out[y];
@@ -136,3 +144,6 @@ void halve(Grid<const float> plane, Grid<float> out) {
         if (pairs < out.columns) row[pairs] = (top[2 * pairs] + bottom[2 * pairs]) / 2;
     }
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

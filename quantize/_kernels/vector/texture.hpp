@@ -1,11 +1,18 @@
 // How busy each cell of CELL x CELL pixels is: the mean distance of its lightness from the cell's mean.
+#pragma once
 
-void measure_texture(Grid<const Shade> shades, Grid<float> out) {
-    const Size width = shades.columns, padded = out.columns * CELL;
+#include "../kernels.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
+
+inline void measure_texture(Grid<const FixedPointColor> pixels, Grid<float> out) {
+    const Size width = pixels.columns, padded = out.columns * CELL;
     std::vector<i16> lightness(CELL * padded);
     for (Size cell_y = 0; cell_y < out.rows; ++cell_y) {
         for (int n = 0; n < CELL; ++n) {
-            const Shade* row = shades[std::min(cell_y * CELL + n, shades.rows - 1)];
+            const FixedPointColor* row = pixels[std::min(cell_y * CELL + n, pixels.rows - 1)];
             i16* line = &lightness[n * padded];
             for (Size x = 0; x < width; ++x) line[x] = row[x].c[0];
             std::fill(line + width, line + padded, line[width - 1]);
@@ -20,3 +27,6 @@ void measure_texture(Grid<const Shade> shades, Grid<float> out) {
         }
     }
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

@@ -1,4 +1,11 @@
 // Undoes PNG's row filters for 8-bit RGB and RGBA, straight into RGBA pixels.
+#pragma once
+
+#include "../common.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 // Of the three, the one nearest to left + above - corner. That is the corner only if it lies between the
 // other two, so two comparisons settle it.
@@ -42,6 +49,9 @@ bool unfilter_rows(Grid<const u8> rows, Grid<Rgba> out) {
 }
 
 // Returns false at a filter type that does not exist.
-bool unfilter(Grid<const u8> rows, Grid<Rgba> out) {
+inline bool unfilter(Grid<const u8> rows, Grid<Rgba> out) {
     return rows.columns == 1 + 3 * out.columns ? unfilter_rows<3>(rows, out) : unfilter_rows<4>(rows, out);
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

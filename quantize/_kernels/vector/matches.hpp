@@ -1,11 +1,26 @@
-// Candidate copies for one place in a row, a vector lane each, and what they cost as they grow.
+// Candidate matches for one place in a row, a vector lane each, and what they cost as they grow.
+#pragma once
+
+#include "../kernels.hpp"
+#include "bit_costs.hpp"
+#include "goal.hpp"
+#include "match_finder.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 constexpr float NEVER = 1e30f;
 constexpr float BARRED = 1e20f;  // a cost from here up stands for NEVER
-constexpr int STRIDE = 8;        // bytes by which copies grow between culls
+constexpr int STRIDE = 8;        // bytes by which matches grow between prunings
+
+// For each length in a stride, the cheapest match: its cost as a float's bits, with its distance in the low ones.
+struct BestMatches {
+    alignas(32) i32 scores[STRIDE];
+};
 
 template <int PER_BYTE>
-class Copies {
+class Matches {
 public:
     static constexpr int MOST = MOST_CANDIDATES;
     // These come first in every list. They overlap themselves, so their pixels are laid out apart.
@@ -13,13 +28,13 @@ public:
 
     i32* distances() { return distances_; }
 
-    // Takes the first `count` distances, a multiple of 8. `here` is where the copy's pixels would go.
-    void start(int count, const Short4* here, i32 furthest, i32 room, Short4 error, const Tariff& tariff) {
+    // Takes the first `count` distances, a multiple of 8. `here` is where the match's pixels would go.
+    void start(int count, const Short4* here, i32 furthest, i32 room, Short4 error, const BitCosts& bit_costs) {
         count_ = count, grown_ = 0;
         for (int first = 0; first < count; first += LANES) {
             const Ints distance = lesser(load<Ints>(distances_ + first), Ints{} + furthest);
             store(distances_ + first, distance);
-            store(costs_ + first, tariff.distance_bits(distance));
+            store(costs_ + first, bit_costs.distance_bits(distance));
             store(limits_ + first, LANE_NUMBERS + first < REPEATERS ? Ints{} + room : lesser(distance, Ints{} + room));
             store(errors_ + first, repeat(error)), store(errors_ + first + LANES / 2, repeat(error));
         }
@@ -34,9 +49,36 @@ public:
         }
     }
 
-    // Grows each copy by a stride. For each new length, `best` gets the least cost with its distance in the low bits.
+    // Grows each match by a stride. Only if `constrained` are the goals' strict bits checked.
+    BestMatches grow(const Goal* goals, bool constrained) {
+        BestMatches best;
+        constrained ? grow_into<true>(goals, best.scores) : grow_into<false>(goals, best.scores);
+        return best;
+    }
+
+    // Keeps the matches that cost at most `limit`, and says whether there are any.
+    bool keep_within(float limit) {
+        int kept = 0;
+        for (int base = 0; base < count_; base += 64) {
+            u64 alive = 0;
+            for (int first = base; first < std::min(count_, base + 64); first += LANES)
+                alive |= u64{lane_bits(load<Floats>(costs_ + first) <= limit)} << (first - base);
+            for (; alive; alive &= alive - 1, ++kept) {
+                const int lane = base + __builtin_ctzll(alive);
+                costs_[kept] = costs_[lane], limits_[kept] = limits_[lane];
+                errors_[kept] = errors_[lane], distances_[kept] = distances_[lane];
+                const bool repeats = sources_[lane] == repeats_[0] || sources_[lane] == repeats_[1];
+                sources_[kept] = sources_[lane] + (repeats ? 0 : STRIDE * PER_BYTE);
+            }
+        }
+        count_ = kept;
+        for (int lane = kept; lane < kept + LANES; ++lane) costs_[lane] = NEVER, sources_[lane] = repeats_[0];
+        return kept > 0;
+    }
+
+private:
     template <bool CONSTRAINED>
-    void grow(const Goal* goals, i32* best) {
+    void grow_into(const Goal* goals, i32* best) {
         Ints least[STRIDE];
         for (Ints& value : least) value = Ints(Floats{} + NEVER);
         for (int first = 0; first < count_; first += LANES) {
@@ -72,28 +114,7 @@ public:
         grown_ += STRIDE;
     }
 
-    // Keeps the copies that cost at most `limit`, and says whether there are any.
-    bool cull(float limit) {
-        int kept = 0;
-        for (int base = 0; base < count_; base += 64) {
-            u64 alive = 0;
-            for (int first = base; first < std::min(count_, base + 64); first += LANES)
-                alive |= u64{lane_bits(Ints(load<Floats>(costs_ + first) <= limit))} << (first - base);
-            for (; alive; alive &= alive - 1, ++kept) {
-                const int lane = base + __builtin_ctzll(alive);
-                costs_[kept] = costs_[lane], limits_[kept] = limits_[lane];
-                errors_[kept] = errors_[lane], distances_[kept] = distances_[lane];
-                const bool repeats = sources_[lane] == repeats_[0] || sources_[lane] == repeats_[1];
-                sources_[kept] = sources_[lane] + (repeats ? 0 : STRIDE * PER_BYTE);
-            }
-        }
-        count_ = kept;
-        for (int lane = kept; lane < kept + LANES; ++lane) costs_[lane] = NEVER, sources_[lane] = repeats_[0];
-        return kept > 0;
-    }
-
-private:
-    // Laid out so that `add_pairs` of the two halves lists the copies in order.
+    // Laid out so that `add_pairs` of the two halves lists the matches in order.
     static void load_two_pixels(const Short4* const* sources, int at, Shorts (&out)[2][2]) {
         for (int half = 0; half < 2; ++half) {
             const Longs a = load_blocks(sources + 2 * half, at), b = load_blocks(sources + 2 * half + 1, at);
@@ -103,10 +124,13 @@ private:
 
     static constexpr int ROOM = MOST + MOST_LANES;
     alignas(32) float costs_[ROOM] = {};
-    alignas(32) i32 limits_[ROOM] = {};  // bytes that may be copied
+    alignas(32) i32 limits_[ROOM] = {};  // bytes that may be matched
     alignas(32) i32 distances_[ROOM] = {};
     alignas(32) Short4 errors_[ROOM] = {};
     alignas(32) Short4 repeats_[REPEATERS][STRIDE * PER_BYTE] = {};
     const Short4* sources_[ROOM] = {};
     int count_ = 0, grown_ = 0;
 };
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

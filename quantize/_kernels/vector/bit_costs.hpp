@@ -1,4 +1,11 @@
 // What deflate's tokens cost in bits, learnt from the tokens chosen so far.
+#pragma once
+
+#include "../coding.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 // Within 0.01, and the same on every machine.
 inline float rough_log2(float value) {
@@ -7,10 +14,10 @@ inline float rough_log2(float value) {
     return static_cast<int>(bits >> 23) - 127 + fraction * (1.3466f - 0.3466f * fraction);
 }
 
-class Tariff {
+class BitCosts {
 public:
-    explicit Tariff(int depth) : depth_(depth) {
-        // A few dozen imagined tokens: short copies are likelier than long ones, and nothing is impossible.
+    explicit BitCosts(int depth) : depth_(depth) {
+        // A few dozen imagined tokens: short matches are likelier than long ones, and nothing is impossible.
         for (int length = SHORTEST_MATCH; length <= LONGEST_MATCH; ++length)
             prior_[length_symbol(length).code] += 256.f / (length * length) + 0.01f;
         std::fill_n(prior_, 256, 0.1125f);
@@ -70,3 +77,6 @@ private:
     float length_bits_[LONGEST_MATCH + 2 * MOST_LANES] = {}, distance_bits_[DISTANCE_SYMBOLS],
                                            literal_bits_[8][256 + MOST_LANES] = {};
 };
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

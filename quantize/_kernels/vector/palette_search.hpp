@@ -1,25 +1,32 @@
 // A palette laid out for searching. An opaque pixel is only ever given an opaque entry.
+#pragma once
+
+#include "../kernels.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
 
 constexpr i32 INDEX_MASK = 255;  // a score's low bits carry its index, so one minimum finds both
 
-class Inks {
+class PaletteSearch {
 public:
-    Inks(const Shade* shades, Size count) : count_(count), padded_(round_up(count, MOST_LANES)) {
+    PaletteSearch(const FixedPointColor* entries, Size count) : count_(count), padded_(round_up(count, MOST_LANES)) {
         const Size opaque_entries =
-            std::count_if(shades, shades + count, [](const Shade& shade) { return shade.c[3] == 0; });
+            std::count_if(entries, entries + count, [](const FixedPointColor& entry) { return entry.c[3] == 0; });
         any_opaque_ = opaque_entries > 0, all_opaque_ = opaque_entries == count;
-        constexpr Shade NEVER = {{0, 0, 0, OUT_OF_REACH}};
+        constexpr FixedPointColor UNREACHABLE = {{0, 0, 0, OUT_OF_REACH}};
         for (Size i = 0; i < 256; ++i) {
-            shades_[i] = i < count ? shades[i] : NEVER;
+            entries_[i] = i < count ? entries[i] : UNREACHABLE;
             for (int opaque = 0; opaque < 2; ++opaque) {
-                const Shade& shade = opaque && any_opaque_ && shades_[i].c[3] ? NEVER : shades_[i];
-                for (int half = 0; half < 2; ++half) pairs_[opaque][half][i] = load<i32>(shade.c + 2 * half);
+                const FixedPointColor& entry = opaque && any_opaque_ && entries_[i].c[3] ? UNREACHABLE : entries_[i];
+                for (int half = 0; half < 2; ++half) pairs_[opaque][half][i] = load<i32>(entry.c + 2 * half);
             }
         }
         if (padded_ > NEAR_ENTRIES) plan_bands();
     }
 
-    Short4 operator[](int index) const { return load<Short4>(&shades_[index]); }
+    Short4 operator[](int index) const { return load<Short4>(&entries_[index]); }
     bool any_opaque() const { return any_opaque_; }
     bool all_opaque() const { return all_opaque_; }
 
@@ -63,7 +70,7 @@ private:
                       high = number + 1 < BANDS ? (number + 1) << BAND_SHIFT : FAR;
             int before[257] = {FAR}, after = FAR, widest = -1;  // the least gap to entries on each side
             auto gap = [&](int i) {
-                return i < count_ ? std::max({low - shades_[i].c[0], shades_[i].c[0] - high, 0}) : FAR;
+                return i < count_ ? std::max({low - entries_[i].c[0], entries_[i].c[0] - high, 0}) : FAR;
             };
             for (int i = 0; i < padded_; ++i) before[i + 1] = std::min(before[i], gap(i));
             for (int first = padded_ - NEAR_ENTRIES; first >= 0; --first) {
@@ -91,7 +98,7 @@ private:
     }
 
     alignas(32) i32 pairs_[2][2][256];
-    Shade shades_[256];
+    FixedPointColor entries_[256];
     Band bands_[BANDS];
     int count_, padded_;
     bool any_opaque_, all_opaque_;
@@ -101,3 +108,6 @@ inline float squared_length(Float4 a) {
     const Float4 squares = a * a;
     return (squares[0] + squares[1]) + (squares[2] + squares[3]);
 }
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP

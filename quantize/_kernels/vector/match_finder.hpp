@@ -1,12 +1,23 @@
 // An index of deflate's window for finding pixels that look alike, not ones that are equal.
-// A place is filed on a shelf by the lightness of the pixels from there on, under a short sketch of them.
-// A shelf keeps its newest entries. A search reads them eight at a time, and each lane keeps its best.
+// A place goes into a bucket by the lightness of the pixels from there on, under a short signature of them.
+// A bucket keeps its newest entries. A search reads them eight at a time, and each lane keeps its best.
+#pragma once
 
-constexpr int SKETCH_PIXELS = 6;
+#include "../kernels.hpp"
+#include "simd.hpp"
+
+QUANTIZE_TARGET_PUSH
+namespace quantize::QUANTIZE_LEVEL {
+
+constexpr int SIGNATURE_PIXELS = 6;
 constexpr i32 DISTANCE_MASK = WINDOW - 1;  // a score's low bits carry a distance, less one
 
 // Six features: the lightness of three pairs of pixels, the step within the first, and the two mean chromas.
-inline Short8 sketch_of(Short8 first, Short8 second, Short8 third) {
+// Then comes the mean lightness, which chooses the bucket.
+using Signature = Short8;
+
+// Each argument is a pair of pixels.
+inline Signature signature_of(Short8 first, Short8 second, Short8 third) {
     const Short8 left = __builtin_shufflevector(first, second, 0, 8, 1, 9, 2, 10, 3, 11);
     const Short8 right = __builtin_shufflevector(first, second, 4, 12, 5, 13, 6, 14, 7, 15);
     const Short8 total = (first + second + third) >> 2;
@@ -19,31 +30,31 @@ inline Short8 sketch_of(Short8 first, Short8 second, Short8 third) {
     return Short8(__builtin_shufflevector(lightness, Int4(rest + rest), 0, 1, 4, 5));
 }
 
-class Window {
+class MatchFinder {
 public:
-    explicit Window(const Search& search) : search_(search), blocks_(SHELVES * search.depth) {}
+    explicit MatchFinder(const Search& search) : search_(search), blocks_(BUCKETS * search.depth) {}
 
-    void file(Short8 sketch, i32 position) {
-        const int shelf = shelf_of(sketch);
-        const u32 slot = counts_[shelf]++;
-        Block& block = blocks_[shelf * search_.depth + (slot / 8 & (search_.depth - 1))];
-        for (int pair = 0; pair < PAIRS; ++pair) block.pairs[pair][slot % 8] = Int4(sketch)[pair];
+    void add(Signature signature, i32 position) {
+        const int bucket = bucket_of(signature);
+        const u32 slot = counts_[bucket]++;
+        Block& block = blocks_[bucket * search_.depth + (slot / 8 & (search_.depth - 1))];
+        for (int pair = 0; pair < PAIRS; ++pair) block.pairs[pair][slot % 8] = Int4(signature)[pair];
         block.positions[slot % 8] = position;
     }
 
     // Writes the distances from `position` of likely matches, in eights, and returns their end.
-    i32* find(Short8 sketch, i32 position, i32* out) const {
-        const int home = shelf_of(sketch), side = (sketch[6] >> (SHELF_SHIFT - 1) & 1) * 2 - 1;
+    i32* find(Signature signature, i32 position, i32* out) const {
+        const int home = bucket_of(signature), side = (signature[6] >> (BUCKET_SHIFT - 1) & 1) * 2 - 1;
         Shorts wanted[PAIRS];
-        for (int pair = 0; pair < PAIRS; ++pair) wanted[pair] = Shorts(Ints{} + Int4(sketch)[pair]);
+        for (int pair = 0; pair < PAIRS; ++pair) wanted[pair] = Shorts(Ints{} + Int4(signature)[pair]);
         const int step = search_.depth / search_.rounds;
         for (int first = 0; first < search_.depth; first += step)
             for (int lane = 0; lane < 8; lane += LANES, out += LANES) {
                 Naturals best = ~Naturals{};
-                for (int n = 0; n < search_.shelves; ++n) {
-                    const int shelf = (home + (n % 2 ? side : -side) * ((n + 1) / 2)) & (SHELVES - 1);
-                    if (8u * first >= counts_[shelf]) continue;
-                    best = lesser(best, scan(&blocks_[shelf * search_.depth + first], step, lane, wanted, position));
+                for (int n = 0; n < search_.buckets; ++n) {
+                    const int bucket = (home + (n % 2 ? side : -side) * ((n + 1) / 2)) & (BUCKETS - 1);
+                    if (8u * first >= counts_[bucket]) continue;
+                    best = lesser(best, scan(&blocks_[bucket * search_.depth + first], step, lane, wanted, position));
                 }
                 store(out, (best & DISTANCE_MASK) + 1);
             }
@@ -52,7 +63,7 @@ public:
 
 private:
     static constexpr int PAIRS = 3;
-    static constexpr int SHELF_SHIFT = 7, SHELVES = 128;  // a shelf spans 2.7 levels
+    static constexpr int BUCKET_SHIFT = 7, BUCKETS = 128;  // a bucket spans 2.7 levels
 
     // An empty entry reads as position 0, which at worst is a poor candidate.
     struct alignas(64) Block {
@@ -60,7 +71,7 @@ private:
         i32 positions[8];
     };
 
-    static int shelf_of(Short8 sketch) { return sketch[6] >> SHELF_SHIFT & (SHELVES - 1); }
+    static int bucket_of(Signature signature) { return signature[6] >> BUCKET_SHIFT & (BUCKETS - 1); }
 
     static Naturals scan(const Block* blocks, int count, int lane, const Shorts* wanted, i32 position) {
         Naturals best = ~Naturals{};
@@ -76,5 +87,8 @@ private:
 
     const Search search_;
     std::vector<Block> blocks_;
-    u32 counts_[SHELVES] = {};
+    u32 counts_[BUCKETS] = {};
 };
+
+}  // namespace quantize::QUANTIZE_LEVEL
+QUANTIZE_TARGET_POP
