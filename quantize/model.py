@@ -16,6 +16,7 @@ from quantize.errors import ArgumentError
 from quantize.options import FORMATS, Color, Format
 from quantize.storage import write_atomically
 from quantize.stream import Stream
+from quantize.suffixes import format_named
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -40,6 +41,12 @@ def words(pixels: Bytes) -> NDArray[np.uint32]:
     return pixels.view("<u4")[..., 0]
 
 
+class Text(NamedTuple):
+    keyword: str
+    value: str
+    chunk: tuple[bytes, bytes] | None = None  # the kind and payload that a PNG stored it as
+
+
 @dataclass(frozen=True)
 class Metadata:
     """What is carried from an input to its output, after the `metadata` policy was applied."""
@@ -47,7 +54,7 @@ class Metadata:
     dpi: tuple[float, float] | None = None
     author: str | None = None
     copyright: str | None = None
-    text: tuple[tuple[str, str], ...] = ()  # other keywords with their values
+    text: tuple[Text, ...] = ()  # all but the credits
     exif: bytes | None = None  # a TIFF structure with no "Exif" prefix and no orientation
     xmp: bytes | None = None
     blocks: tuple[bytes, ...] = ()  # whole chunks or extensions of the output's format, to be copied in
@@ -293,12 +300,18 @@ class Result:
         from PIL import ExifTags, Image, ImageOps
 
         image = Image.open(BytesIO(self.data))
-        is_turned = self.kept and image.getexif().get(ExifTags.Base.Orientation, 1) != 1
-        return ImageOps.exif_transpose(image) if is_turned else image
+        # `getexif` alone would also obey XMP, and an eXIf after the pixels. Browsers obey neither.
+        leading = Image.Exif()
+        leading.load(image.info.get("exif", b"") if self.kept else b"")
+        if leading.get(ExifTags.Base.Orientation, 1) == 1:
+            return image
+        image.getexif()  # settles on the leading block, before loading meets another
+        return ImageOps.exif_transpose(image)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `data` to `path` atomically, replacing any file that is there."""
-        suffix = Path(path).suffix.lower().removeprefix(".")
-        if suffix in (*FORMATS, "jpg", "jpeg") and suffix != self.format:
-            raise ArgumentError(f"this result is {self.format}, not {suffix}; choose it with format=")
+        suffix = format_named(path)
+        if suffix not in (None, self.format) and (suffix, self.format) != ("apng", "png"):
+            advice = "choose it with format=" if suffix in FORMATS else f"end the name in .{self.format}"
+            raise ArgumentError(f"this result is {self.format}, not {suffix}; {advice}")
         write_atomically(Path(path), self.data)

@@ -1,4 +1,4 @@
-"""Building and taking apart image files, with no help from the code under test."""
+"""Building and taking apart image files without the code under test, and short ways to call it."""
 
 import io
 import struct
@@ -10,6 +10,8 @@ import png
 from PIL import Image
 
 from quantize.read.decode import decode
+from quantize.remap.exact import on_own_palettes
+from quantize.write.formats import Packing, output_format
 
 
 def read(source, **options):
@@ -18,6 +20,14 @@ def read(source, **options):
     pixels, durations, _ = zip(*picture.frames, strict=True)
     whole = {"pixels": np.stack(pixels), "frames": len(pixels), "durations": durations * picture.is_animated}
     return SimpleNamespace(**vars(picture) | whole)
+
+
+def rewritten(picture, format):
+    """A small picture as our writer stores it, pixel for pixel."""
+    writer, packing = output_format(format), Packing("fast")
+    if picture.is_animated and writer.write_true_color:
+        return writer.write_true_color(picture, picture.frames, packing)
+    return writer.write(picture, on_own_palettes(picture.frames), packing)
 
 
 def still(source):

@@ -9,7 +9,7 @@ import pytest
 PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 # A module imports only from its own row and the rows above.
 ROWS = [
-    "errors",
+    "errors suffixes",
     "options storage parallel stream _core",
     "model settings",
     "cluster",

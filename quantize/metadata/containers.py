@@ -19,7 +19,7 @@ GIF_CONTROL, GIF_COMMENT = b"!\xf9", b"!\xfe"
 GIF_LOOPS = (b"!\xff\x0bNETSCAPE2.0", b"!\xff\x0bANIMEXTS1.0")
 
 # Bits of the first byte of WebP's VP8X chunk.
-WEBP_ANIMATION, WEBP_XMP, WEBP_EXIF, WEBP_ALPHA = 0x02, 0x04, 0x08, 0x10
+WEBP_ANIMATION, WEBP_XMP, WEBP_EXIF, WEBP_ALPHA, WEBP_PROFILE = 0x02, 0x04, 0x08, 0x10, 0x20
 
 
 class TruncatedError(InputError):

@@ -1,4 +1,4 @@
-"""The few tags of an EXIF block's first directory that we read and write.
+"""The few tags of an EXIF block that we read and write.
 
 Pillow's reader warns about damaged blocks, which are common, and its writer moves maker notes.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Mapping
 from contextlib import suppress
 
 ORIENTATION, ARTIST, COPYRIGHT = 0x0112, 0x013B, 0x8298
@@ -17,6 +18,8 @@ Tags = dict[int, bytes | int | float]  # stored as ASCII, SHORT and RATIONAL
 
 _ASCII, _SHORT, _LONG, _RATIONAL = 2, 3, 4, 5
 _ENTRY_SIZE = 12
+_CAMERA_DIRECTORY = 0x8769
+_THUMBNAIL_PLACES = ((0x0201, 0x0202), (0x0111, 0x0117))  # the starts and sizes of a JPEG, or of strips
 _DENOMINATOR = 10_000  # holds any whole number of pixels a metre exactly, as dots an inch
 _HEADERS = {b"II*\0": "<", b"MM\0*": ">"}
 
@@ -77,24 +80,74 @@ def with_tags(exif: bytes | None, tags: Tags) -> bytes:
 
 def without_orientation(exif: bytes) -> bytes | None:
     """Return `exif` with that one entry cut out and every offset as it was; None if nothing is left."""
-    entries = _entries(exif)
-    removed = entries.pop(ORIENTATION, None)
-    if not entries:
-        return None
-    if removed is None:
+    return with_numbers(exif, {ORIENTATION: None}) if _entries(exif).keys() - {ORIENTATION} else None
+
+
+def with_numbers(exif: bytes, numbers: Mapping[int, int | None]) -> bytes:
+    """Return `exif` with those of the tags that it has set anew, or cut out for None. No offset moves."""
+    order, changed = _HEADERS[exif[:4]], bytearray(exif)
+    for start in (_first_directory(exif), *_numbers(exif, _entries(exif).get(_CAMERA_DIRECTORY))[:1]):
+        stored, entries = _listed(exif, start), []
+        for tag, entry in stored:
+            if tag not in numbers:
+                entries.append(entry)
+            elif (number := numbers[tag]) is not None:
+                kind, layout = (_SHORT, "H2x") if number <= 0xFFFF else (_LONG, "I")
+                entries.append(struct.pack(order + "HHI" + layout, tag, kind, 1, number))
+        if stored:
+            end = start + 2 + _ENTRY_SIZE * len(stored)
+            link = exif[end : end + 4]
+            directory = struct.pack(order + "H", len(entries)) + b"".join(entries) + link
+            changed[start : end + len(link)] = directory.ljust(end + len(link) - start, b"\0")
+    return bytes(changed)
+
+
+def without_thumbnail(exif: bytes) -> bytes:
+    """Return `exif` without the directory that follows its first, and with that one's picture wiped."""
+    order, first = _HEADERS[exif[:4]], _first_directory(exif)
+    link = first + 2 + _ENTRY_SIZE * len(_listed(exif, first))
+    if first < 8 or link + 4 > len(exif):
         return exif
-    order = _HEADERS[exif[:4]]
-    (start,) = struct.unpack_from(order + "I", exif, 4)
-    end = start + 2 + _ENTRY_SIZE * (len(entries) + 1)
-    directory = struct.pack(order + "H", len(entries)) + b"".join(entries.values())
-    return exif[:start] + directory + exif[end : end + 4] + bytes(_ENTRY_SIZE) + exif[end + 4 :]
+    (second,) = struct.unpack_from(order + "I", exif, link)
+    entries, changed = dict(_listed(exif, second)), bytearray(exif)
+    changed[link : link + 4] = bytes(4)
+    for tags in _THUMBNAIL_PLACES:
+        starts, sizes = (_numbers(exif, entries.get(tag)) for tag in tags)
+        if not (starts and sizes):
+            continue
+        start, end = min(starts), min(starts) + sum(sizes)
+        # A wrong offset must not wipe other tags.
+        is_clear_of_first = start > link + 3 or 8 <= start <= end <= first
+        if is_clear_of_first and (start > second or exif.startswith(b"\xff\xd8", start)):
+            changed[start:end] = bytes(end - start) if end < len(changed) else b""
+    return bytes(changed)
+
+
+def _first_directory(exif: bytes) -> int:
+    return int(struct.unpack_from(_HEADERS[exif[:4]] + "I", exif, 4)[0])
 
 
 def _entries(exif: bytes) -> dict[int, bytes]:
-    order, entries = _HEADERS[exif[:4]], {}
+    return dict(_listed(exif, _first_directory(exif)))
+
+
+def _listed(exif: bytes, start: int) -> list[tuple[int, bytes]]:
+    """Return the tags and whole entries of the directory at `start`. One inside the header has none."""
+    order, entries = _HEADERS[exif[:4]], []
     with suppress(struct.error):
-        (start,) = struct.unpack_from(order + "I", exif, 4)
-        for index in range(struct.unpack_from(order + "H", exif, start)[0]):
+        for index in range(struct.unpack_from(order + "H", exif, start)[0] if start >= 8 else 0):
             (entry,) = struct.unpack_from(f"{_ENTRY_SIZE}s", exif, start + 2 + _ENTRY_SIZE * index)
-            entries[struct.unpack_from(order + "H", entry)[0]] = entry
+            entries.append((struct.unpack_from(order + "H", entry)[0], entry))
     return entries
+
+
+def _numbers(exif: bytes, entry: bytes | None) -> tuple[int, ...]:
+    """Return the values of an entry that holds offsets or sizes; none if it is absent or damaged."""
+    order = _HEADERS[exif[:4]]
+    with suppress(struct.error):
+        kind, count, start = struct.unpack(order + "2xHII", entry or b"")
+        layout = f"{order}{count}{'H' if kind == _SHORT else 'I'}"
+        if entry and struct.calcsize(layout) <= 4:
+            return struct.unpack_from(layout, entry, 8)
+        return struct.unpack_from(layout, exif, start)
+    return ()

@@ -11,7 +11,7 @@ from io import BytesIO
 from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags, gif_extensions, png_chunks
 from quantize.metadata.containers import png_chunk, riff_chunk
-from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, exif_text
+from quantize.metadata.embedded import COMMENT, PNG_TEXT_CHUNKS, Embedded, exif_text, from_comment
 from quantize.model import Metadata
 from quantize.options import Format, MetadataPolicy
 
@@ -34,11 +34,12 @@ def scrub(data: bytes, format: Format, policy: MetadataPolicy) -> bytes:
 
 
 def _scrub_png(stream: BytesIO, policy: MetadataPolicy) -> bytes:
-    found, left, chunks = Embedded(), Embedded(), []
+    found, left, chunks, is_late = Embedded(), Embedded(), [], False
     for chunk in containers.walk_png(stream):
         if (data := chunk.read(stream)) is None:
             continue
-        found.add_png_chunk(chunk.kind, data)
+        is_late |= chunk.kind == b"IDAT"
+        found.add_png_chunk(chunk.kind, data, is_late)
         is_credit = data.partition(b"\0")[0].title() in (b"Author", b"Copyright")
         is_carried = chunk.kind == b"pHYs" or (chunk.kind in PNG_TEXT_CHUNKS and is_credit)
         if chunk.kind in PNG_SHOWN or (is_carried and policy == "default"):
@@ -74,9 +75,8 @@ def _scrub_gif(stream: BytesIO, policy: MetadataPolicy) -> bytes:
 
 
 def _is_credit(block: bytes, policy: MetadataPolicy) -> bool:
-    alone = Embedded()
-    alone.add_gif_block(block)
-    return block.startswith(containers.GIF_COMMENT) and alone.carried(policy) != Metadata()
+    is_carried = block.startswith(containers.GIF_COMMENT) and policy == "default"
+    return is_carried and from_comment(containers.gif_extension_data(block)).keyword != COMMENT
 
 
 def _scrub_webp(stream: BytesIO, policy: MetadataPolicy) -> bytes:

@@ -63,7 +63,7 @@ def decode(
             metadata=decoded.embedded.carried(metadata),
             source_format=None if size is None else reader.header.format,
             source_bytes=size,
-            notes=tuple(dict.fromkeys(decoded.notes)),
+            notes=tuple(dict.fromkeys([*decoded.notes, *decoded.embedded.notes(metadata)])),
         )
 
 

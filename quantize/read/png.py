@@ -74,7 +74,7 @@ class PngReader:
             if chunk.kind == b"IDAT":
                 pixel_data.append(chunk)
             elif chunk.kind in (b"eXIf", b"pHYs", *PNG_TEXT_CHUNKS) and (data := chunk.read(self._stream)):
-                embedded.add_png_chunk(chunk.kind, data)
+                embedded.add_png_chunk(chunk.kind, data, is_late=bool(pixel_data))
         to_srgb = self._color_tags().converter("grey" if self._type in (GREY, GREY_ALPHA) else "rgb", notes)
         if b"acTL" not in self._before or (not self._frames and self.header.frames == 1):
             pixels = self._read_image(pixel_data, self.header.width, self.header.height, to_srgb)

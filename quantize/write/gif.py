@@ -9,6 +9,7 @@ import numpy as np
 
 from quantize.metadata.blocks import gif_extensions
 from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_TRAILER, gif_extension
+from quantize.metadata.refresh import refreshed
 from quantize.model import IndexedFrame, Palette, Patch, Picture
 from quantize.options import MAX_COLORS
 from quantize.remap.lzw import Screen, code_held, root_bits
@@ -32,7 +33,7 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
     if picture.is_animated and picture.plays != 1:
         repeats = min(max(picture.plays - 1, 0), MOST)
         blocks.append(GIF_LOOPS[0] + struct.pack("<2BHB", 3, 1, repeats, 0))
-    blocks.append(gif_extensions(picture.metadata))
+    blocks.append(gif_extensions(refreshed(picture)))
     for patch, palette, delay in zip(patches, palettes, _delays(picture, durations), strict=True):
         box, clear = patch.box, palette.clear_index
         if picture.is_animated or clear is not None:

@@ -9,8 +9,9 @@ from itertools import count
 import deflate
 import numpy as np
 
-from quantize.metadata.blocks import png_chunks
+from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
 from quantize.metadata.containers import INDEXED, PNG_SIGNATURE, RGBA, png_chunk
+from quantize.metadata.refresh import refreshed
 from quantize.model import Bytes, Frame, IndexedFrame, Palette, Patch, Picture
 from quantize.options import Effort
 from quantize.parallel import spans
@@ -92,11 +93,12 @@ def _file(picture: Picture, table: Palette | None, frames: Sequence[tuple[Patch,
     """Frames are patches with their durations. Without a table, they are 8-bit RGBA."""
     kind = (bit_depth(len(table)), INDEXED) if table else (8, RGBA)
     chunks = [(b"IHDR", struct.pack(">2I2B3x", picture.width, picture.height, *kind))]
+    chunks += png_color_chunks(picture.gamut)
     if table:
         chunks.append((b"PLTE", table.array[:, :3].tobytes()))
         if table.alphas:
             chunks.append((b"tRNS", table.alphas))
-    chunks += png_chunks(picture.metadata)
+    chunks += png_chunks(refreshed(picture))
     if len(frames) > 1:
         chunks.append((b"acTL", struct.pack(">II", len(frames), picture.plays)))
     sequence = count()
@@ -109,6 +111,7 @@ def _file(picture: Picture, table: Palette | None, frames: Sequence[tuple[Patch,
         for part in spans(len(data), MOST_CHUNK):
             head = struct.pack(">I", next(sequence)) if number else b""
             chunks.append((b"fdAT" if number else b"IDAT", head + data[part]))
+    chunks += late_png_chunks(picture.metadata)
     return b"".join([PNG_SIGNATURE, *(png_chunk(*chunk) for chunk in [*chunks, (b"IEND", b"")])])
 
 

@@ -14,6 +14,7 @@ from io import BytesIO
 from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
+from quantize.metadata.refresh import refreshed
 from quantize.model import Bytes, Frame, Patch, Picture, play
 from quantize.options import Effort
 from quantize.remap.patches import pixel_changes, smallest_patch
@@ -44,12 +45,17 @@ def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing
         chunks += map(_frame_chunk, patches, ticks(durations, unit=1))
     else:
         chunks = [patches[0].data]
-    if block := exif.with_tags(picture.metadata.exif, exif_tags(picture.metadata)):
+    if picture.gamut:
+        flags |= containers.WEBP_PROFILE
+        chunks.insert(0, riff_chunk(b"ICCP", picture.gamut.profile))
+    metadata = refreshed(picture)
+    if block := exif.with_tags(metadata.exif, exif_tags(metadata)):
         flags |= containers.WEBP_EXIF
         chunks.append(riff_chunk(b"EXIF", block))
-    if picture.metadata.xmp:
+    if metadata.xmp:
         flags |= containers.WEBP_XMP
-        chunks.append(riff_chunk(b"XMP ", picture.metadata.xmp))
+        chunks.append(riff_chunk(b"XMP ", metadata.xmp))
+    chunks += metadata.blocks
     if len(chunks) > 1:
         chunks.insert(
             0, riff_chunk(b"VP8X", struct.pack("<I", flags) + _triples(picture.width - 1, picture.height - 1))

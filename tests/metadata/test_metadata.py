@@ -114,6 +114,7 @@ SOURCES = {
     "TIFF": encode(RGB, "TIFF", tiffinfo=TAGS),
     "AVIF": encode(RGB, "AVIF", exif=unwritten(TAGS), speed=10),
 }
+UNTURNED = ("PNG EXIF last", "PNG raw EXIF")  # browsers look for no orientation there
 
 
 def leaks(data):
@@ -125,7 +126,7 @@ def test_credits_are_found_wherever_they_are_kept(name):
     found = read(SOURCES[name]).metadata
     assert found == Metadata(found.dpi, AUTHOR, RIGHTS)
     if "EXIF" in name or name in ("TIFF", "AVIF"):
-        assert found.dpi == (150, 300)  # turned with the picture
+        assert found.dpi == ((300, 150) if name in UNTURNED else (150, 300))  # turned with the picture
     assert read(SOURCES[name], metadata="none").metadata == Metadata()
 
 
@@ -220,7 +221,8 @@ def test_a_scrubbed_copy_looks_the_same_and_leaks_nothing(name, policy):
         before.metadata.copyright,
     )
     assert after.metadata.dpi == pytest.approx(before.metadata.dpi, abs=0.02)
-    assert Image.open(io.BytesIO(copy)).getexif().get(ORIENTATION) == (6 if "EXIF" in name else None)
+    is_turned = "EXIF" in name and name not in UNTURNED
+    assert Image.open(io.BytesIO(copy)).getexif().get(ORIENTATION) == (6 if is_turned else None)
 
 
 def test_scrubbing_never_adds_a_byte():
