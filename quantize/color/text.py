@@ -49,6 +49,8 @@ def _is_channel(number: object) -> bool:
 
 def _from_text(text: str) -> Color:
     word = text.strip().lower()
+    if re.fullmatch("0x[0-9a-f]{8}", word):  # programs write both
+        raise ArgumentError(f"{quote(text)} could be AARRGGBB or RRGGBBAA; write it as #rrggbbaa")
     if match := re.fullmatch(HEX, word):
         digits = match[1] if len(match[1]) > 4 else "".join(2 * digit for digit in match[1])
         return parse_color(bytes.fromhex(digits))

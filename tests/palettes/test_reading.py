@@ -82,6 +82,54 @@ def test_hex_lists(read, text):
     assert read("hex", text) == HEXES
 
 
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize(
+    "header", ["; Hexadecimal format: aarrggbb", ";paint.net Palettendatei", "; AARRGGBB"]
+)
+def test_paint_net_has_alpha_first(read, header, habit):
+    text = HABITS[habit](f"{header}\nFF000000\nFFFFFFFF\n800026FF\n")
+    assert read("txt", text) == ["#000000", "#ffffff", "#0026ff80"]
+
+
+@pytest.mark.parametrize(
+    ("text", "colors"),
+    [
+        ("; Meine Farben\nFF000000\nFF0026FF", ["#000000", "#0026ff"]),
+        ("; Hexadecimal format: aarrggbb\n0\n8112233", ["#00000000", "#11223308"]),
+        ("; AARRGGBB\n#80112233, 0x40112233", ["#11223380", "#11223340"]),
+        ("// RRGGBBAA\nFF000080", ["#ff000080"]),
+        ("#ff000080\n#ff0026ff", ["#ff000080", "#ff0026"]),
+        ("ff00ff00\n01020380\n040506\n", ["#ff00ff00", "#01020380", "#040506"]),  # as 0.1.0 wrote it
+        ("FFFFFFFF\n00000000", ["#ffffff", "#00000000"]),
+    ],
+)
+def test_the_place_of_alpha_where_the_file_settles_it(read, text, colors):
+    assert read("hex", text) == colors
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FF000000\nFF0026FF",
+        "80112233",
+        "0xFF112233",
+        "; mine\n80112233",
+        "112233\nFF0026FF",
+        "; mine\nFF0000FF",
+    ],
+)
+def test_the_place_of_alpha_is_not_guessed(read, text):
+    with pytest.raises(ArgumentError, match=r"line \d: .* could be AARRGGBB or RRGGBBAA"):
+        read("txt", text)
+
+
+def test_a_wholly_translucent_hex_file_loads_back(read):
+    colors = ["#ff000080", "#11223340"]
+    assert read("hex", encode_palette(read_palette(colors), "hex", "a")) == colors
+    with pytest.raises(ArgumentError, match="write it as #rrggbbaa"):
+        read_palette("0xFF112233,#fff")
+
+
 def test_alpha_in_gimp_and_jasc_dialects(read):
     assert read("gpl", "GIMP Palette\nChannels: RGBA\n1 2 3 0 Clear\n1 2 3 255 Ink") == [
         "#01020300",
@@ -104,6 +152,7 @@ def test_alpha_in_gimp_and_jasc_dialects(read):
         ("hex", "Orange\nff8800\n", "line 1: 'Orange'"),
         ("hex", "255 136 100\n", "line 1: .* ambiguous"),
         ("hex", "ff8800\n".encode("utf-16"), "save it again as UTF-8"),
+        ("hex", "; Hexadecimal format: aarrggbb\nFFFFFF", "line 2: .* clear to Pinta"),
         ("hex", "; nothing\n", "no colours"),
         ("hex", "ff8800\n" * 257, "257 colours are more than the 256"),
         ("hex", b"\n" * 2_000_000, "too large"),

@@ -11,6 +11,7 @@ from quantize.color.text import AMBIGUOUS, HEX, parse_color, quote
 from quantize.errors import ArgumentError
 from quantize.model import Palette
 from quantize.options import Color
+from quantize.palette.files.text_alpha import PINTA_HEADER, AlphaOrder, with_leading_zeros
 
 JSON_VERSION = 1
 
@@ -25,16 +26,18 @@ _WORD_OR_COLOR = r"#?(?i:(?!(.)\1\1)[a-f]{3,4})\s+[^\W\d]"  # "#add more later",
 
 def read_hex(data: bytes) -> Palette:
     """Read a colour a line with an optional name after it, or lists of colours."""
-    colors: list[Color] = []
-    alpha_first = False
+    comments, words, colors = list[str](), list[tuple[int, str]](), []
     for number, line in _lines(data):
         if re.match(_COMMENT, line) and not re.match(_MEANT_AS_COLOR, line):
-            alpha_first |= line.lower().lstrip("; ").startswith("paint.net palette")
+            comments.append(line)
             continue
         with _at(f"line {number}"):
-            if alpha_first:
-                line = re.sub(r"^(\w\w)(\w{6})\b", r"\2\1", line)
-            colors += _hex_line(line)
+            is_pintas = bool(comments) and comments[0].lower().startswith(PINTA_HEADER)
+            words += ((number, word) for word in _hex_words(with_leading_zeros(line) if is_pintas else line))
+    order = AlphaOrder(comments, [word for _, word in words])
+    for number, word in words:
+        with _at(f"line {number}"):
+            colors.append(order.color(word))
     return Palette(tuple(colors))
 
 
@@ -123,7 +126,7 @@ def _after_header(data: bytes, header: str) -> Iterator[tuple[int, str]]:
     return lines
 
 
-def _hex_line(line: str) -> list[Color]:
+def _hex_words(line: str) -> list[str]:
     words = re.findall(r"[^\s,;\"']+", re.split(_COMMENT_AFTER_HEX, line)[0])
     if re.match(AMBIGUOUS, line):
         raise ArgumentError(f"{quote(line)} is ambiguous: use .gpl for decimals, or # before each hex colour")
@@ -134,12 +137,12 @@ def _hex_line(line: str) -> list[Color]:
     for word in words:
         if not re.fullmatch(HEX, word):
             raise ArgumentError(f"{quote(word)} is not a hex colour; a comment starts with ;")
-    return list(map(parse_color, words))
+    return words
 
 
 def _is_sibling(word: str, first: str) -> bool:
     """Whether a word after a line's first colour is meant as another, even if mistyped."""
-    if word.startswith("#") or re.fullmatch(r"(?i)(0x)?(?=.*\d)[0-9a-f]{6}", word):
+    if word.startswith("#") or re.fullmatch(r"(?i)(0x)?(?=.*\d)[0-9a-f]{6}([0-9a-f]{2})?", word):
         return True
     alike = not first.startswith("#") and abs(len(word) - len(first)) < 2
     return alike and bool(re.fullmatch(HEX, word) or re.match(r"(?i)(?=.*\d)[0-9a-f]{3}", word))

@@ -36,8 +36,8 @@ def write_css(palette: Palette, title: str) -> bytes:
 
 
 def write_hex(palette: Palette, title: str) -> bytes:
-    """Write digits alone, as Lospec and Aseprite do."""
-    return _file([text.removeprefix("#") for text in palette.hex])
+    """Write digits alone, as Lospec and Aseprite do. With alpha, the # says that the order is CSS's."""
+    return _file([text if text[7:] else text.removeprefix("#") for text in palette.hex])
 
 
 def write_gpl(palette: Palette, title: str) -> bytes:
