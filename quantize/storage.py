@@ -31,8 +31,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     with _as_output_error(path):
         target = Path(os.path.realpath(path))
         old = _existing_file(target)
-        if old is not None and not os.access(target, os.W_OK):
-            raise OSError("the file is write-protected")
+        check_replaceable(path)
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 _write_and_rename(target, data, old)
@@ -40,6 +39,14 @@ def write_atomically(path: Path, data: bytes) -> None:
             except FileNotFoundError:
                 if not attempts_left:
                     raise
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse a write-protected file. Its mode counts too, since the system lets root write any."""
+    with _as_output_error(path):
+        old = _existing_file(path)
+        if old is not None and not (old.st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise OSError("the file is write-protected")
 
 
 def write_output(path: Path, data: bytes, *, force: bool = False, dry_run: bool = False) -> bool:
@@ -52,7 +59,9 @@ def write_output(path: Path, data: bytes, *, force: bool = False, dry_run: bool 
             if holds(path, data):
                 return False
             raise OutputError(f"{path} exists with other contents; --force replaces it")
-        if not dry_run:
+        if dry_run:
+            check_replaceable(path)
+        else:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data)
     return True

@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,7 @@ class Input:
     name: str  # as the user would type it
     relative: str  # its path below the folder that was named; for a named file, the file's name
     in_folder: bool = False  # found by searching, not named
+    leads_out: bool = False  # a link to a file outside the folder that was searched, and not itself named
     data: bytes | None = field(default=None, repr=False)  # what a pipe held, since it reads only once
     problem: str | None = None  # why it is already known to be unreadable
 
@@ -51,10 +52,10 @@ def find_inputs(
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
             for item in _search(argument, exclude, warn):
-                found.setdefault(os.path.join(real, item.relative), item)
+                _add(found, os.path.join(real, item.relative), item)
         else:
             folder, name = os.path.split(argument)
-            found.setdefault(os.path.join(os.path.realpath(folder), name), _named_file(argument))
+            _add(found, os.path.join(os.path.realpath(folder), name), _named_file(argument))
     if not found:
         raise InputError(f"no images in {', '.join(arguments)}")
     return list(found.values())
@@ -85,6 +86,21 @@ class Originals:
     def protect(self, output: Path) -> None:
         if output in self:
             raise OutputError(f"{output} is an input, so it is not replaced; choose another output with -o")
+
+
+def images_in(folder: str) -> list[Input]:
+    """Return the images directly in a folder, as if each had been named; none if it cannot be listed."""
+    try:
+        names = sorted(filter(_has_image_name, os.listdir(folder or os.curdir)))
+    except OSError:
+        return []
+    paths = {name: os.path.join(folder, name) for name in names}
+    return [Input(path, name, problem=_problem(path)) for name, path in paths.items()]
+
+
+def _add(found: dict[str, Input], place: str, item: Input) -> None:
+    if found.setdefault(place, item).leads_out and not item.leads_out:
+        found[place] = replace(found[place], leads_out=False)
 
 
 def _named_file(path: str) -> Input:
@@ -127,8 +143,9 @@ def _search(root: str, exclude: Path | None, warn: Callable[[str], None]) -> Ite
             elif _has_image_name(entry.name):
                 images.append(entry)
         for entry in _without_earlier_outputs(images):
-            problem = _problem(entry.path)
-            yield Input(entry.path, os.path.join(below, entry.name), in_folder=True, problem=problem)
+            leads_out = entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(real_root)
+            relative, problem = os.path.join(below, entry.name), _problem(entry.path)
+            yield Input(entry.path, relative, in_folder=True, leads_out=leads_out, problem=problem)
         folders += reversed(subfolders)
 
 

@@ -15,7 +15,7 @@ from quantize.convert.prepare import prepare
 from quantize.errors import OutputError
 from quantize.model import Histogram, Result
 from quantize.settings import Settings
-from quantize.storage import holds, write_atomically, write_output
+from quantize.storage import check_replaceable, holds, write_atomically, write_output
 
 Status = Literal["written", "kept", "skipped", "failed"]
 
@@ -86,6 +86,8 @@ def convert_job(job: Job, settings: Settings, destination: Destination, cores: C
     output = Path(job.output)
     if job.protected and not holds(output, result.data):
         raise OutputError(f"{output} is an input, and only --in-place replaces one")
+    if job.rival and not holds(output, result.data):
+        raise OutputError(f"{output} may have been made from {job.rival}; delete it and run again")
     force = destination.force and not job.protected
     if write_output(output, result.data, force=force, dry_run=destination.dry_run):
         return outcome
@@ -109,6 +111,7 @@ def _replace_input(path: Path, result: Result, before: tuple[int, int] | None, d
         return Outcome("kept", result.kept, figures)
     if stamp(str(path)) != before:
         raise OutputError("changed while it was being converted, so it was left alone")
+    check_replaceable(path)
     if not dry_run:
         write_atomically(path, result.data)
     return Outcome("written", figures=figures)

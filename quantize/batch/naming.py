@@ -57,6 +57,37 @@ def unique_names(
     return names
 
 
+def rivals(
+    items: Sequence[Item],
+    names: Sequence[str],
+    bystanders: Iterable[Item],
+    wishes: Callable[[Item], Wishes],
+    numbered: Callable[[str, int], str],
+) -> list[Item | None]:
+    """For each item, return another that could have had its name in a run with fewer or other items."""
+    everyone = [*items, *bystanders]
+    claims: dict[str, set[int]] = {_folded(name): set() for name in names}
+    sharing: dict[str, list[int]] = {}
+    for index, item in enumerate(everyone):
+        wished = wishes(item)
+        sharing.setdefault(_folded(wished[1]), []).append(index)
+        for wish in wished:
+            claims.get(_folded(wish), set()).add(index)
+    for wish, sharers in sharing.items():
+        for number in range(2, len(sharers) + 1):
+            claims.get(_folded(numbered(wish, number)), set()).update(sharers[:2])
+    others = (
+        next((other for other in claims[_folded(name)] if other != index), None)
+        for index, name in enumerate(names)
+    )
+    return [None if other is None else everyone[other] for other in others]
+
+
+def folded_stem(name: str) -> str:
+    """Return what the names of two neighbours have in common if they can wish for one output."""
+    return _folded(name).partition(".")[0].partition("-")[0]
+
+
 def folder_name(path: str) -> str:
     return os.path.basename(os.path.dirname(os.path.abspath(path)))
 

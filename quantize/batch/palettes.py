@@ -18,6 +18,7 @@ from quantize.palette.extraction import read_picture
 from quantize.palette.files.save import encode_palette
 from quantize.settings import Extraction
 from quantize.storage import clear_leftovers, write_output
+from quantize.suffixes import BINARY_SUFFIXES, format_named
 from quantize.write.masks import encode_mask
 
 SHARED_NAME = "palette"
@@ -45,11 +46,15 @@ def plan_destination(output: str | None, format: str | None, mask_folder: str | 
     if output is None or output == PIPE:
         return Destination(format or "json", piped=bool(output or format), masks=masks)
     suffix = os.path.splitext(output)[1].lower().removeprefix(".")
-    if not suffix or os.path.isdir(output):
+    if not suffix or os.path.isdir(output) or not (format or format_named(output)):
         return Destination(format or "json", folder=_folder("-o", output), masks=masks)
     formats = get_args(PaletteFormat)
     if suffix in formats and format not in (None, suffix):
         raise ArgumentError(f"-o {output} disagrees with --format {format}")
+    if suffix not in formats and suffix in BINARY_SUFFIXES:
+        raise ArgumentError(
+            f"cannot write .{suffix} files; end -o in .{', .'.join(formats)}, or in / for a folder"
+        )
     if suffix not in formats and format is None:
         raise ArgumentError(
             f"-o {output} names no format; end it in .{', .'.join(formats)}, or give --format"
@@ -113,4 +118,6 @@ class Outputs:
 def _folder(option: str, name: str) -> Path:
     if os.path.lexists(name) and not os.path.isdir(name):
         raise ArgumentError(f"{option} {name} is not a folder")
+    if suffix := format_named(name):
+        raise ArgumentError(f"{option} takes a folder, not a .{suffix} file; end it in / if it is one")
     return Path(name)

@@ -10,12 +10,12 @@ from functools import cache
 from io import BytesIO
 from pathlib import Path
 
-from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity
-from quantize.batch.naming import Wishes, folder_name, unique_names
+from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity, images_in
+from quantize.batch.naming import Wishes, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.options import FORMATS, Format, listed
-from quantize.read.decode import IMAGE_SUFFIXES
 from quantize.read.identify import identify
+from quantize.suffixes import format_named
 from quantize.write.formats import format_of_suffix
 
 _SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
@@ -44,8 +44,7 @@ class Destination:
         """`output`, if it stands for a folder."""
         if self.output is None or self.output == PIPE:
             return None
-        is_file = _suffix(self.output) in IMAGE_SUFFIXES and not os.path.isdir(self.output)
-        return None if is_file else Path(self.output)
+        return None if format_named(self.output) else Path(self.output)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +54,7 @@ class Job:
     format: Format = FORMATS[0]
     skip: str | None = None  # why there is nothing to do
     protected: bool = False  # `output` is one of the inputs, so it is never written
+    rival: str | None = None  # another image that the existing `output` may have been made from
 
     @property
     def needs_work(self) -> bool:
@@ -69,17 +69,17 @@ def plan_jobs(
 ) -> list[Job]:
     """Return a job for each input, in order. Only the first bytes of the inputs are read."""
     folder = destination.folder
-    jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
     if destination.in_place:
-        return [_in_place(job, format) if job.needs_work else job for job in jobs]
+        return _all_in_place(inputs, format)
+    jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
     if destination.output is None:
-        jobs = _beside_inputs(jobs, format)
+        jobs = _beside_inputs(jobs, format, destination.skip_existing)
     elif folder is None:
         jobs = [_to_one_file(jobs, destination.output, format)]
     elif os.path.lexists(folder) and not os.path.isdir(folder):
         raise ArgumentError(f"-o {folder} is not a folder, and does not end in {_SUFFIXES}")
     else:
-        jobs = _with_own_names(jobs, folder, format)
+        jobs = _with_own_names(jobs, folder, format, destination.skip_existing)
     originals = Originals(inputs, *filter(None, [palette_file]))
     return [_guarded(job, originals, destination.skip_existing) for job in _one_job_an_output(jobs)]
 
@@ -92,6 +92,13 @@ def _one_job_a_file(inputs: Sequence[Input], mirrored: bool) -> Iterator[Job]:
         may_repeat = item in links and item.problem is None and not (mirrored and item.in_folder)
         owner = owners.setdefault(os.path.realpath(item.name), item) if may_repeat else item
         yield Job(item, skip=None if owner is item else f"the same file as {owner.name}")
+
+
+def _all_in_place(inputs: Sequence[Input], format: Format | None) -> list[Job]:
+    inside = _one_job_a_file([item for item in inputs if not item.leads_out], mirrored=False)
+    skip = "a link to a file outside the folder; name the link to replace that file"
+    jobs = (Job(item, skip=skip) if item.leads_out else next(inside) for item in inputs)
+    return [_in_place(job, format) if job.needs_work else job for job in jobs]
 
 
 def _in_place(job: Job, format: Format | None) -> Job:
@@ -107,22 +114,24 @@ def _in_place(job: Job, format: Format | None) -> Job:
 
 
 def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job:
+    named = format_of_suffix(_suffix(output))
+    if output != PIPE and named is None:
+        raise ArgumentError(
+            f"cannot write {_suffix(output)} files; end -o in {_SUFFIXES}, or in / for a folder"
+        )
     if len(jobs) > 1:
         raise ArgumentError(f"-o {output} takes one input, not {len(jobs)}; name a folder instead")
     if output != PIPE:
-        named = format_of_suffix(_suffix(output))
-        if named is None:
-            raise ArgumentError(f"cannot write {_suffix(output)} files; end -o in {_SUFFIXES}")
         if format not in (None, named):
             raise ArgumentError(f"-o {output} disagrees with --format {format}")
         format = named
     return replace(jobs[0], output=output, format=format or _own_format(jobs[0].input) or FORMATS[0])
 
 
-def _beside_inputs(jobs: list[Job], format: Format | None) -> list[Job]:
+def _beside_inputs(jobs: list[Job], format: Format | None, finds_rivals: bool) -> list[Job]:
     if any(job.input.data is not None for job in jobs):
         raise ArgumentError("an input from a pipe has no folder to write to; give -o")
-    jobs = _with_own_names(jobs, None, format)
+    jobs = _with_own_names(jobs, None, format, finds_rivals)
     outputs = {identity(job.output) for job in jobs if job.output}
 
     def is_earlier_output(item: Input) -> bool:
@@ -134,7 +143,9 @@ def _beside_inputs(jobs: list[Job], format: Format | None) -> list[Job]:
     return [Job(job.input, skip=skip) if is_earlier_output(job.input) else job for job in jobs]
 
 
-def _with_own_names(jobs: list[Job], folder: Path | None, format: Format | None) -> list[Job]:
+def _with_own_names(
+    jobs: list[Job], folder: Path | None, format: Format | None, finds_rivals: bool
+) -> list[Job]:
     """Give each job an output that no other has, in a mirror under `folder` or else beside its input."""
     mark = "" if folder else OUTPUT_MARK
 
@@ -159,19 +170,38 @@ def _with_own_names(jobs: list[Job], folder: Path | None, format: Format | None)
         stem, suffix = os.path.splitext(name)
         return f"{stem.removesuffix(mark)}-{number}{mark}{suffix}"
 
-    active = [
-        Job(job.input, format=format or _own_format(job.input) or FORMATS[0])
-        for job in jobs
-        if job.needs_work
-    ]
+    def job_for(item: Input) -> Job:
+        return Job(item, format=format or _own_format(item) or FORMATS[0])
+
+    active = [job_for(job.input) for job in jobs if job.needs_work]
     # No file may take the name of a folder that the mirror needs.
     needed = map(Path, {place(parent(job.input)) for job in active})
     reserved = {str(above) for path in needed for above in (path, *path.parents)}
+    names = unique_names(active, wishes, reserved, numbered)
+    others: list[Job | None] = [None] * len(active)
+    if finds_rivals:
+        others = rivals(active, names, map(job_for, _bystanders(jobs)), wishes, numbered)
     named = (
-        replace(job, output=os.path.join(parent(job.input), os.path.basename(name)))
-        for job, name in zip(active, unique_names(active, wishes, reserved, numbered), strict=True)
+        replace(
+            job,
+            output=os.path.join(parent(job.input), os.path.basename(name)),
+            rival=other.input.name if other else None,
+        )
+        for job, name, other in zip(active, names, others, strict=True)
     )
     return [next(named) if job.needs_work else job for job in jobs]
+
+
+def _bystanders(jobs: Sequence[Job]) -> Iterator[Input]:
+    """Yield what an earlier run may have converted: inputs that now fail, and namesakes of named files."""
+    yield from (job.input for job in jobs if job.input.problem is not None)
+    stems: dict[str, set[str]] = {}
+    for item in (job.input for job in jobs if not job.input.in_folder and job.input.data is None):
+        stems.setdefault(os.path.dirname(item.name), set()).add(folded_stem(item.relative))
+    inputs = Originals(job.input for job in jobs)
+    for folder, wanted in stems.items():
+        namesakes = (item for item in images_in(folder) if folded_stem(item.relative) in wanted)
+        yield from (item for item in namesakes if item.name not in inputs)
 
 
 def _one_job_an_output(jobs: list[Job]) -> Iterator[Job]:
@@ -188,9 +218,10 @@ def _one_job_an_output(jobs: list[Job]) -> Iterator[Job]:
 def _guarded(job: Job, originals: Originals, skip_existing: bool) -> Job:
     if job.output is None or job.output == PIPE or not job.needs_work:
         return job
-    if skip_existing and os.path.isfile(job.output):
-        return replace(job, skip="the output exists")
-    return replace(job, protected=True) if job.output in originals else job
+    is_input = job.output in originals
+    if not (skip_existing and os.path.isfile(job.output)):
+        return replace(job, protected=is_input, rival=None)
+    return job if job.rival and not is_input else replace(job, skip="the output exists")
 
 
 def _own_format(item: Input) -> Format | None:

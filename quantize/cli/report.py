@@ -16,6 +16,7 @@ from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_opt
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
 from quantize.options import MAX_COLORS, Format
+from quantize.suffixes import format_named
 
 if TYPE_CHECKING:
     from quantize.batch.inputs import Input
@@ -101,6 +102,8 @@ def report(
 
     if output in ("", PIPE):
         raise ArgumentError("a report is several files, so --output must name a folder")
+    if suffix := format_named(output):
+        raise ArgumentError(f"-o takes a folder, not a .{suffix} file; end it in / if it is one")
     options, folder = to_options(**values), Path(output)
     tried = usable_ks(ks or DEFAULT_KS, options.lock)
     settings = resolve(options)

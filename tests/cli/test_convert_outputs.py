@@ -236,7 +236,8 @@ def test_in_place_writes_through_links(convert):
     os.link("in/a.png", "in/hard.png")
     os.symlink("a.png", "in/0.png")
     os.symlink("../outside.png", "in/soft.png")
-    assert list(convert("in", "--in-place", "--json").statuses.values()) == ["skipped", *["written"] * 3]
+    run = convert("in", "in/soft.png", "--in-place", "--json")
+    assert list(run.statuses.values()) == ["skipped", *["written"] * 3]
     assert os.path.islink("in/soft.png")
     assert os.path.islink("in/0.png")
     assert len(set(contents().values())) == 1
@@ -290,3 +291,67 @@ def test_in_place_spares_a_file_that_was_edited_meanwhile(convert, monkeypatch):
     monkeypatch.setattr(jobs, "convert_source", convert_while_editing)
     assert convert(photo("a.png"), "--in-place").status == 1
     assert contents() == {"a.png": b"edited"}
+
+
+def test_in_place_follows_a_link_out_of_the_tree_only_if_it_is_named(convert):
+    before = photo("in-too/a.png").read_bytes()
+    os.mkdir("in")
+    os.symlink("../in-too/a.png", "in/direct.png")
+    os.symlink("direct.png", "in/indirect.png")
+    run = convert("in", "--in-place", "--json")
+    assert [(row["status"], "outside" in row["reason"]) for row in run.rows] == [("skipped", True)] * 2
+    assert (run.status, Path("in-too/a.png").read_bytes()) == (0, before)
+    run = convert("in", "in/indirect.png", "--in-place", "--json")
+    assert run.statuses == {"in/direct.png": "skipped", "in/indirect.png": "written"}
+
+
+@pytest.mark.parametrize("mode", [0o444, 0o464])
+@pytest.mark.parametrize("dry", [[], ["--dry-run"]])
+@pytest.mark.parametrize("arguments", [["b.png", "--in-place"], ["a.png", "-o", "b.png", "--force"]])
+def test_a_write_protected_file_is_refused_whoever_asks(convert, arguments, dry, mode):
+    photo("a.png")
+    photo("b.png", 1).chmod(mode)
+    before = contents()
+    run = convert(*arguments, *dry)
+    assert (run.status, contents()) == (1, before)
+    assert "write-protected" in run.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "added", "output"),
+    [
+        (["in/a.jpg"], "in/a.png", ["-o", "out"]),
+        (["in/a.jpg"], "in/a.png", []),
+        (["in/a.png"], "in/a.PNG", ["-o", "out"]),
+        (["in/A.png", "in/a.png"], "in/a-2.png", ["-o", "out"]),
+        (["in/a.jpg", "in/a.png"], "in/a.jpg.png", ["-o", "out"]),
+    ],
+)
+@pytest.mark.parametrize("is_named", [False, True])
+def test_skip_existing_does_not_trust_another_inputs_output(convert, first, added, output, is_named):
+    for seed, name in enumerate(first):
+        photo(name, seed)
+    convert("in", *output)
+    photo(added, 9)
+    command = [added if is_named else "in", *output, "--skip-existing", "--json"]
+    [row] = (row for row in convert(*command).rows if row["input"] == added)
+    assert row["status"] == "failed" and any(name in row["reason"] for name in first)
+    os.unlink(row["reason"].split()[0])
+    assert convert(*command).statuses[added] == "written"
+    assert set(convert(*command).statuses.values()) == {"skipped"}
+
+
+@pytest.mark.parametrize("output", [["-o", "out"], []])
+def test_skip_existing_accepts_a_contested_output_that_is_right(convert, output):
+    photo("in/a.png")
+    convert("in", *output)
+    photo("in/a.jpg", 1)
+    run = convert("in", *output, "--skip-existing", "--json")
+    assert run.statuses == {"in/a.jpg": "written", "in/a.png": "skipped"}
+
+
+def test_skip_existing_still_trusts_namesakes_in_other_formats(convert):
+    names = photo("a.png"), photo("a.gif")
+    convert(*names)
+    assert set(convert(*names, "--skip-existing", "-k", 4, "--json").statuses.values()) == {"skipped"}
+    assert convert("a.png", "--skip-existing", "-k", 4).status == 0
