@@ -1,6 +1,7 @@
 """Imports run one way, and each job stays in its place."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -72,6 +73,23 @@ def test_libraries_stay_in_their_places():
             name for name, tree in TREES.items() if any(o.split(".")[0] == library for o in imported(tree))
         }
         assert {name.split(".")[0] for name in users} == places
+
+
+@pytest.mark.parametrize("module", [name for name in sorted(TREES) if "PIL" in ast.dump(TREES[name])])
+def test_no_private_name_of_pillow_is_used(module):
+    """A private name may be used only on `self`, in a class that is not made from one of Pillow's."""
+    nodes, found = list(ast.walk(TREES[module])), []
+    imports = [n for n in nodes if isinstance(n, ast.Import | ast.ImportFrom) and "PIL" in ast.unparse(n)]
+    pillows = {(alias.asname or alias.name).split(".")[0] for node in imports for alias in node.names}
+    found += [ast.unparse(node) for node in imports if re.search(r"\b(_|core\b)", ast.unparse(node))]
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            found += [node.name for base in node.bases if ast.unparse(base).split(".")[0] in pillows]
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
+            found += re.findall(r"^(?:_(?!_|replace$|asdict$).*|im|core)$", node.attr)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("getattr", "setattr", "hasattr"):
+            found += re.findall(r"^'(?:_.*|im)'$", ast.unparse(node.args[1]))
+    assert found == []
 
 
 def test_the_library_never_prints_or_exits():

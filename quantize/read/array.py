@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from quantize.errors import ArgumentError
+from quantize.model import Frame
+from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
-from quantize.read.samples import Samples
+from quantize.read.samples import Samples, ToSrgb
 
 FLOAT_SLACK = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
 
@@ -27,12 +29,15 @@ class ArrayReader:
         self.header = Header(None, array.shape[1], array.shape[0])
 
     def read(self, request: Request) -> Decoded:
+        return Decoded(self._frames)
+
+    def _frames(self, to_srgb: ToSrgb | None) -> list[Frame]:
         pixels = np.empty((*self._array.shape[:2], 4), np.uint8)
-        for rows in samples.strips(pixels):
+        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
             strip = self._array[rows]
             if strip.dtype.kind != "u":
                 if not -FLOAT_SLACK <= float(strip.min()) <= float(strip.max()) <= 1 + FLOAT_SLACK:
                     raise ArgumentError("a float image array must lie from 0 to 1, with no NaN")
                 strip = samples.deepen(strip, 0, 1)
             pixels[rows] = samples.to_rgba(strip)
-        return Decoded(pixels[None])
+        return [Frame(pixels)]

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from quantize.errors import InputError
 from quantize.metadata.embedded import Embedded
-from quantize.model import Bytes
+from quantize.model import Box, Frame
+from quantize.read.color import ColorTags
+from quantize.read.samples import ToSrgb
+
+Disposal = Literal["keep", "clear", "restore"]
 
 
 class Header(NamedTuple):
@@ -17,6 +23,10 @@ class Header(NamedTuple):
     width: int
     height: int
     frames: int = 1
+
+    def check_holds(self, box: Box) -> None:
+        if box.left + box.width > self.width or box.top + box.height > self.height:
+            raise InputError("a frame lies outside the image")
 
 
 class Request(NamedTuple):
@@ -32,20 +42,39 @@ class Request(NamedTuple):
             )
 
 
+class Patch(NamedTuple):
+    """What a file stores of one frame."""
+
+    box: Box
+    data: Any  # what its reader needs to decode it
+    duration: float = 0
+    blends: bool = False  # over the canvas, or in place of it
+    afterwards: Disposal = "keep"
+
+
 @dataclass(frozen=True, eq=False)
 class Decoded:
-    """Whole sRGB frames as in a Picture, but not yet upright."""
+    """All that is known of a source, and the way to its pixels."""
 
-    pixels: Bytes
+    # One pass over the frames, not yet upright, with the given conversion applied to their colours.
+    # An animation's passes share no state, and need no open file.
+    frames: Callable[[ToSrgb | None], Iterable[Frame]]
+    tags: ColorTags = field(default_factory=ColorTags)
     embedded: Embedded = field(default_factory=Embedded)
     notes: list[str] = field(default_factory=list)
-    durations: tuple[float, ...] = ()
     plays: int = 0
 
 
 class Reader(Protocol):
-    """Making one reads the header and allocates no pixels."""
+    """Making one reads the header and allocates no pixels. `read` may make the header's size smaller."""
 
     header: Header
 
     def read(self, request: Request) -> Decoded: ...
+
+
+def read_whole(stream: IO[bytes]) -> bytes:
+    """Given no size, a buffered file makes a second copy."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return stream.read(size)

@@ -13,12 +13,13 @@ from quantize.read.samples import Model, Samples, ToSrgb, narrow
 class ColorTags(NamedTuple):
     """In order of precedence, which is PNG's. With none of them, samples are sRGB."""
 
+    model: Model = "rgb"
     code_points: tuple[int, int] | None = None  # primaries and transfer function, as in ITU-T H.273
     profile: bytes | None = None  # ICC; empty if the file has one that cannot be unpacked
     gamma: float | None = None  # sample = light ** gamma
     chromaticity: tuple[float, ...] | None = None  # x and y of white, red, green, blue; needs `gamma`
 
-    def converter(self, model: Model, notes: list[str]) -> ToSrgb | None:
+    def converter(self, notes: list[str]) -> ToSrgb | None:
         """Return the conversion, or None if the samples are sRGB already. Adds to `notes`."""
         if self.code_points:
             from quantize.read import encodings
@@ -33,14 +34,14 @@ class ColorTags(NamedTuple):
             from quantize.read import profiles
 
             try:
-                return profiles.from_profile(self.profile, model)
+                return profiles.from_profile(self.profile, self.model)
             except profiles.UnusableProfileError as error:
                 notes.append(f"the colour profile was ignored: {error}")
         if self.gamma:
             from quantize.read import encodings
 
-            return encodings.from_gamma(self.gamma, None if model == "grey" else self.chromaticity)
-        return _from_plain_inks if model == "cmyk" else None
+            return encodings.from_gamma(self.gamma, None if self.model == "grey" else self.chromaticity)
+        return _from_plain_inks if self.model == "cmyk" else None
 
 
 def _from_plain_inks(inks: Samples) -> Bytes:

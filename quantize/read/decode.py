@@ -6,13 +6,14 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from io import BytesIO
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.errors import ArgumentError, InputError, QuantizeError
+from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
 from quantize.model import Bytes, Frame, Picture, words
 from quantize.options import MetadataPolicy
@@ -53,17 +54,24 @@ def decode(
         if not reader.header.width * reader.header.height:
             raise InputError("the image has no pixels")
         decoded = reader.read(request)
-        is_animated = len(decoded.pixels) > 1
-        pixels = _upright(decoded.pixels, decoded.embedded.orientation)
-        return Picture(
-            Stream.of(map(Frame, pixels, decoded.durations if is_animated else (0,))),
-            width=pixels.shape[2],
-            height=pixels.shape[1],
-            plays=decoded.plays if is_animated else 0,
+        format, width, height, count = reader.header
+        orientation, to_srgb = decoded.embedded.orientation, decoded.tags.converter(decoded.notes)
+
+        def frames() -> Iterator[Frame]:
+            with _explained(format):
+                for frame in decoded.frames(to_srgb):
+                    yield Frame(_upright(frame.pixels, orientation), frame.duration if count > 1 else 0)
+
+        picture = Picture(
+            Stream(frames, count),
+            *((height, width) if orientation > 4 else (width, height)),
+            plays=decoded.plays if count > 1 else 0,
             metadata=decoded.embedded.carried(metadata),
-            source_format=None if size is None else reader.header.format,
+            source_format=None if size is None else format,
             source_bytes=size,
-            notes=tuple(dict.fromkeys([*decoded.notes, *decoded.embedded.notes(metadata)])),
+        ).held()
+        return replace(
+            picture, notes=tuple(dict.fromkeys([*decoded.notes, *decoded.embedded.notes(metadata)]))
         )
 
 
@@ -75,20 +83,28 @@ def probe(source: Source) -> Header:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
-    """Yield a reader and the file's size, and turn whatever a decoder raises into an InputError."""
-    format = None
-    try:
-        with ExitStack() as stack:
-            if isinstance(source, np.ndarray):
-                from quantize.read.array import ArrayReader
+    """Yield a reader and the file's size."""
+    with _explained(None), ExitStack() as stack:
+        if isinstance(source, np.ndarray):
+            from quantize.read.array import ArrayReader
 
-                yield ArrayReader(source), None
-            elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-                stream = _open_stream(source, stack)
-                size, format = stream.seek(0, os.SEEK_END), identify(stream)
+            yield ArrayReader(source), None
+        elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
+            stream = _open_stream(source, stack)
+            size, format = stream.seek(0, os.SEEK_END), identify(stream)
+            with _explained(format):
                 yield open_reader(stream, format), size
-            else:
-                yield _open_image(source, stack), None
+        else:
+            from quantize.read.opened import open_image
+
+            yield open_image(source, stack), None
+
+
+@contextmanager
+def _explained(format: str | None) -> Iterator[None]:
+    """Turn whatever a decoder raises into an InputError."""
+    try:
+        yield
     except QuantizeError:
         raise
     except MemoryError:
@@ -110,37 +126,17 @@ def _open_stream(source: str | os.PathLike[str] | bytes, stack: ExitStack) -> IO
     return file if file.seekable() else BytesIO(file.read())
 
 
-def _open_image(image: object, stack: ExitStack) -> Reader:
-    """Read the file behind `image` while it stands for that file; Pillow drops details as it loads."""
-    from PIL import Image
-
-    from quantize.read.pillow import PillowReader
-
-    if not isinstance(image, Image.Image):
-        raise ArgumentError(f"an image is a path, bytes, a PIL image or an array, not {type(image).__name__}")
-    if image.format in ("PNG", "GIF") and getattr(image, "is_animated", False):
-        stream = getattr(image, "_fp", None)
-    elif image.format in ("PNG", "GIF", "TIFF", "AVIF") and getattr(image, "tile", None) and not image.tell():
-        stream = getattr(image, "fp", None)
-    else:
-        stream = None
-    if stream is None:
-        return PillowReader(image)
-    stack.callback(stream.seek, stream.tell())
-    return open_reader(stream, identify(stream))
-
-
 def _upright(pixels: Bytes, orientation: int) -> Bytes:
-    """Apply an EXIF orientation to (frames, height, width, 4) pixels."""
+    """Apply an EXIF orientation to (height, width, 4) pixels."""
     if orientation == 1:
         return pixels
-    frames, height, width, _ = pixels.shape
+    height, width, _ = pixels.shape
     is_sideways = orientation > 4
-    turned = np.empty((frames, width, height, 4) if is_sideways else pixels.shape, np.uint8)
+    turned = np.empty((width, height, 4) if is_sideways else pixels.shape, np.uint8)
     across, down = -1 if orientation in (2, 3, 6, 7) else 1, -1 if orientation in (3, 4, 7, 8) else 1
-    as_stored = words(turned)[:, ::down, ::across]
+    as_stored = words(turned)[::down, ::across]
     if is_sideways:
-        as_stored = as_stored.swapaxes(1, 2)
+        as_stored = as_stored.T
     for top in range(0, height, TURN_BAND):
-        as_stored[:, top : top + TURN_BAND] = words(pixels)[:, top : top + TURN_BAND]
+        as_stored[top : top + TURN_BAND] = words(pixels)[top : top + TURN_BAND]
     return turned

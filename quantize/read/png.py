@@ -1,4 +1,4 @@
-"""PNG and APNG. The chunks are read here, and Pillow inflates and unfilters all but the commonest kinds.
+"""PNG and APNG. The chunks are read here, and libraries inflate and unfilter all but the commonest kinds.
 
 Pillow's own reader gets colour keys and APNG blending wrong, checks no pixel checksum, skips cICP, and
 refuses a whole file for one long or damaged text chunk.
@@ -7,12 +7,13 @@ refuses a whole file for one long or damaged text chunk.
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import partial
+from io import BytesIO
 from itertools import takewhile
 from operator import call
-from typing import IO
+from typing import IO, Any
 
 import deflate
 import numpy as np
@@ -23,32 +24,28 @@ from quantize.metadata.containers import (
     GREY,
     GREY_ALPHA,
     INDEXED,
+    PNG_SIGNATURE,
     RGB,
     RGBA,
     PngChunk,
     TruncatedError,
+    png_chunk,
     walk_png,
 )
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
-from quantize.model import Bytes, words
-from quantize.parallel import parallel_map
+from quantize.model import Box, Bytes, Frame, words
+from quantize.parallel import parallel_map, spans
 from quantize.read import samples
-from quantize.read.base import Decoded, Header, Request
+from quantize.read.base import Decoded, Header, Patch, Request, read_whole
 from quantize.read.color import ColorTags
 from quantize.read.samples import Samples, ToSrgb
 
 DEPTHS = {GREY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
 
 PIECE_SIZE = 1 << 18  # bytes read at a time
-MOST_INFLATED_AT_ONCE = 1 << 30  # bytes; a larger image is streamed
+MOST_INFLATED_AT_ONCE = 1 << 30  # bytes; Pillow inflates a larger image a row at a time
 PAGE_SIZE, LEAST_TOUCHED_AHEAD = 4096, 1 << 25  # bytes
 UNWRITTEN = 0xA5  # see `_inflate`
-
-
-@dataclass
-class _Frame:
-    control: bytes
-    data: list[PngChunk] = field(default_factory=list)
 
 
 class PngReader:
@@ -64,22 +61,36 @@ class PngReader:
         width, height, self._depth, self._type, self._interlaced = fields
         if self._depth not in DEPTHS.get(self._type, ()) or not width or not height:
             raise InputError("the PNG header is damaged")
-        self._frames = self._list_frames() if b"acTL" in self._before else []
+        self._patches = self._list_patches() if b"acTL" in self._before else []
         declared = int.from_bytes(self._payload(b"acTL")[:4])
-        self.header = Header("png", width, height, max(declared, len(self._frames), 1))
+        self.header = Header("png", width, height, max(declared, len(self._patches), 1))
 
     def read(self, request: Request) -> Decoded:
-        embedded, pixel_data, notes = Embedded(), [], list[str]()
+        embedded, pixel_data = Embedded(), []
         for chunk in walk_png(self._stream):
             if chunk.kind == b"IDAT":
                 pixel_data.append(chunk)
             elif chunk.kind in (b"eXIf", b"pHYs", *PNG_TEXT_CHUNKS) and (data := chunk.read(self._stream)):
                 embedded.add_png_chunk(chunk.kind, data, is_late=bool(pixel_data))
-        to_srgb = self._color_tags().converter("grey" if self._type in (GREY, GREY_ALPHA) else "rgb", notes)
-        if b"acTL" not in self._before or (not self._frames and self.header.frames == 1):
-            pixels = self._read_image(pixel_data, self.header.width, self.header.height, to_srgb)
-            return Decoded(pixels[None], embedded, notes)
-        return self._read_animation(to_srgb, embedded, notes)
+        patches = self._patches or [Patch(Box(0, 0, self.header.height, self.header.width), pixel_data)]
+        if len(patches) < self.header.frames:
+            raise TruncatedError
+        for patch in patches:
+            self.header.check_holds(patch.box)
+        self._colors, self._alphas = self._payload(b"PLTE"), self._payload(b"tRNS")
+        if self._type == INDEXED and not self._colors:
+            raise InputError("the PNG has no palette")
+        film = read_whole(self._stream) if len(patches) > 1 else None
+
+        def frames(to_srgb: ToSrgb | None) -> Iterable[Frame]:
+            stream = BytesIO(film) if film else self._stream
+            if not self._patches:
+                return [Frame(self._read_patch(stream, patches[0], to_srgb))]
+            from quantize.read.animation import compose
+
+            return compose(self.header, patches, lambda patch: self._read_patch(stream, patch, to_srgb))
+
+        return Decoded(frames, self._color_tags(), embedded, plays=int.from_bytes(self._payload(b"acTL")[4:]))
 
     def _payload(self, kind: bytes) -> bytes:
         """Return a chunk from before the pixels; nothing if it is absent, or is damaged and dispensable."""
@@ -93,6 +104,7 @@ class PngReader:
         gamma, chromaticity = self._payload(b"gAMA"), self._payload(b"cHRM")
         has_gamma = len(gamma) == 4 and b"sRGB" not in self._before
         return ColorTags(
+            "grey" if self._type in (GREY, GREY_ALPHA) else "rgb",
             code_points=(code_points[0], code_points[1]) if len(code_points) == 4 else None,
             profile=inflate(profile.partition(b"\0")[2][1:]) if b"iCCP" in self._before else None,
             gamma=int.from_bytes(gamma) / 1e5 if has_gamma else None,
@@ -103,151 +115,104 @@ class PngReader:
             ),
         )
 
-    def _list_frames(self) -> list[_Frame]:
+    def _list_patches(self) -> list[Patch]:
         """A default image that no fcTL comes before is for viewers without APNG, and is no frame."""
-        frames = []
+        patches = []
         for chunk in walk_png(self._stream):
             if chunk.kind == b"fcTL":
-                frames.append(_Frame(chunk.read(self._stream) or b""))
-            elif chunk.kind in (b"IDAT", b"fdAT") and frames:
-                frames[-1].data.append(chunk)
-        return frames
+                control = struct.unpack(">4xIIIIHHBB", chunk.read(self._stream) or b"")
+                width, height, left, top, delay, unit, disposal, blends = control
+                box, duration = Box(top, left, height, width), 1000 * delay / (unit or 100)
+                patches.append(Patch(box, [], duration, blends, ("keep", "clear", "restore")[disposal]))
+            elif chunk.kind in (b"IDAT", b"fdAT") and patches:
+                patches[-1].data.append(chunk)
+        return patches
 
-    def _read_animation(self, to_srgb: ToSrgb | None, embedded: Embedded, notes: list[str]) -> Decoded:
-        from quantize.read.animation import Patch, compose
-
-        if len(self._frames) < self.header.frames:
-            raise TruncatedError
-        durations = []
-
-        def patches() -> Iterator[Patch]:
-            for frame in self._frames:
-                width, height, left, top, delay, unit, disposal, blends = struct.unpack(
-                    ">4xIIIIHHBB", frame.control
-                )
-                if left + width > self.header.width or top + height > self.header.height:
-                    raise InputError("a frame lies outside the image")
-                durations.append(1000 * delay / (unit or 100))
-                pixels = self._read_image(frame.data, width, height, to_srgb)
-                yield Patch(pixels, left, top, blends, ("keep", "clear", "restore")[disposal])
-
-        pixels = compose(self.header, patches())
-        return Decoded(pixels, embedded, notes, tuple(durations), int.from_bytes(self._payload(b"acTL")[4:]))
-
-    def _read_image(self, data: list[PngChunk], width: int, height: int, to_srgb: ToSrgb | None) -> Bytes:
-        pixels = np.empty((height, width, 4), np.uint8)
+    def _read_patch(self, stream: IO[bytes], patch: Patch, to_srgb: ToSrgb | None) -> Bytes:
+        pixels, key = np.empty((patch.box.height, patch.box.width, 4), np.uint8), self._key()
+        data = partial(_joined, stream, patch.data)  # read when needed, and let go at once
         if self._depth == 16:
-            self._read_deep(data, pixels, to_srgb)
-        elif self._type in (GREY, INDEXED):
-            indices = np.empty((height, width), np.uint8)
-            self._inflate(data, indices, "P", "P" if self._depth == 8 else f"P;{self._depth}")
-            samples.look_up(self._table(to_srgb), indices, pixels)
-        elif self._type == RGB:
-            self._read_true_color(data, pixels, "RGB")
-            if key := self._key():
-                word = int.from_bytes(bytes([*key, 255]), "little")
-                for rows in samples.strips(pixels):
-                    strip = words(pixels[rows])
-                    strip *= strip != word
-            samples.finish(pixels, to_srgb, has_alpha=bool(key and to_srgb))
-        else:
-            self._read_true_color(data, pixels, "RGBA" if self._type == RGBA else "LA")
-            samples.finish(pixels, to_srgb, has_alpha=True)
+            return self._read_deep(data(), pixels, to_srgb)
+        if self._type in (GREY, INDEXED):
+            indices = np.empty(pixels.shape[:2], np.uint8)
+            self._inflate(data(), indices, "P", "P" if self._depth == 8 else f"P;{self._depth}")
+            return samples.look_up(samples.color_table(*self._table(), to_srgb), indices, pixels)
+        if self._type == GREY_ALPHA:
+            pairs = samples.tail(pixels, pixels.shape[:2], "<u2")
+            self._inflate(data(), pairs, "I;16", "I;16")
+            every_pair = np.arange(1 << 16, dtype="<u2").view(np.uint8).reshape(1, -1, 2)
+            return samples.look_up(samples.to_rgba(every_pair, to_srgb)[0], pairs, pixels)
+        if not self._unfilter(data, pixels):
+            self._inflate(data(), pixels, *(("RGBX", "RGB") if self._type == RGB else ("RGBA", "RGBA")))
+        if key:
+            for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+                strip = words(pixels[rows])
+                strip *= strip != int.from_bytes(bytes([*key, 255]), "little")
+        return samples.finish(pixels, to_srgb, has_alpha=self._type == RGBA or bool(key and to_srgb))
+
+    def _unfilter(self, data: Callable[[], memoryview], pixels: Bytes) -> bool:
+        """The commonest kinds go through libdeflate and our own unfilter, at twice Pillow's speed."""
+        height, length = len(pixels), 1 + pixels.shape[1] * (3 if self._type == RGB else 4)
+        if self._interlaced or (size := height * length) > MOST_INFLATED_AT_ONCE:
+            return False
+        # Inflating cannot be shared, but meanwhile another thread can take the page faults of `pixels`.
+        tasks: list[Callable[[], Any]] = [lambda: deflate.zlib_decompress(data(), size)]
+        if size >= LEAST_TOUCHED_AHEAD:
+            tasks.append(lambda: pixels.reshape(-1)[::PAGE_SIZE].fill(0))
+        # Pillow has the last word on what libdeflate refuses: it tolerates junk after the last row.
+        with suppress(deflate.DeflateError):
+            rows = np.frombuffer(parallel_map(call, tasks, threads=2)[0], np.uint8)
+            return len(rows) == size and _core.unfilter(rows.reshape(height, length), pixels)
+        return False
+
+    def _read_deep(self, data: memoryview, pixels: Bytes, to_srgb: ToSrgb | None) -> Bytes:
+        """Read all 16 bits: colour keys compare them, and linear samples need them in the shadows."""
+        from quantize.read.codecs import imagecodecs
+
+        header = struct.pack(">IIBBxxB", pixels.shape[1], len(pixels), 16, self._type, self._interlaced)
+        chunks = png_chunk(b"IHDR", header), png_chunk(b"IDAT", bytes(data)), png_chunk(b"IEND", b"")
+        stored, key = np.atleast_3d(imagecodecs.png_decode(b"".join([PNG_SIGNATURE, *chunks]))), self._key()
+        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+            strip = stored[rows]
+            alpha = (strip != np.array(key)).any(axis=2) * np.uint16(0xFFFF) if key else None
+            pixels[rows] = samples.to_rgba(strip, to_srgb, alpha)
         return pixels
 
-    def _read_true_color(self, data: list[PngChunk], pixels: Bytes, layout: str) -> None:
-        """The commonest kinds go through libdeflate and our own unfilter, at twice Pillow's speed."""
-        height, length = len(pixels), 1 + pixels.shape[1] * len(layout)
-        if layout != "LA" and not self._interlaced and height * length <= MOST_INFLATED_AT_ONCE:
-            # Pillow has the last word on what libdeflate refuses: it tolerates junk after the last row.
-            with suppress(deflate.DeflateError):
-                rows = self._inflate_whole(data, height * length, pixels)
-                if len(rows) == height * length and _core.unfilter(rows.reshape(height, length), pixels):
-                    return
-        self._inflate(data, pixels, "RGB" if layout == "RGB" else "RGBA", layout)
-
-    def _inflate_whole(self, data: list[PngChunk], size: int, pixels: Bytes) -> Bytes:
-        """Inflating cannot be shared, but meanwhile another thread can take the page faults of `pixels`."""
-
-        def inflate_rows() -> Bytes:
-            return np.frombuffer(deflate.zlib_decompress(self._joined(data), size), np.uint8)
-
-        def touch_pages() -> Bytes:
-            pixels.reshape(-1)[::PAGE_SIZE] = 0
-            return pixels
-
-        if size < LEAST_TOUCHED_AHEAD:
-            return inflate_rows()
-        return parallel_map(call, [inflate_rows, touch_pages], threads=2)[0]
-
-    def _joined(self, data: list[PngChunk]) -> memoryview:
-        # NumPy asks for huge pages, so a large file takes far fewer page faults.
-        packed, filled = np.empty(sum(size for *_, size in data), np.uint8).data, 0
-        for piece in self._pieces(data):
-            packed[filled : filled + len(piece)] = piece
-            filled += len(piece)
-        return packed[:filled]
-
-    def _read_deep(self, data: list[PngChunk], pixels: Bytes, to_srgb: ToSrgb | None) -> None:
-        """Read all 16 bits: colour keys compare them, and linear samples need them in the shadows."""
-        key, channels = self._key(), 3 if self._type == RGB else 4
-        if self._type == GREY:
-            stored = np.empty((*pixels.shape[:2], 1), ">u2")
-            self._inflate(data, stored, "I;16B", "I;16B")
-        elif self._type == GREY_ALPHA:
-            stored = pixels.view(">u2")
-            self._inflate(data, pixels, "RGBA", "RGBA")
-        else:
-            # Pillow keeps one byte of a colour sample, so each byte takes a pass.
-            mode = "RGB" if self._type == RGB else "RGBA"
-            stored = np.empty_like(pixels)
-            self._inflate(data, pixels, mode, f"{mode};16B")
-            self._inflate(data, stored, mode, f"{mode};16L")
-        for rows in samples.strips(pixels):
-            strip = stored[rows]
-            if self._type in (RGB, RGBA):
-                strip = (pixels[rows].astype(np.uint16) << 8 | strip)[..., :channels]
-            pixels[rows] = samples.to_rgba(strip, to_srgb, key)
-
     def _key(self) -> list[int] | None:
-        data, channels = self._payload(b"tRNS"), {GREY: 1, RGB: 3}.get(self._type)
-        if channels is None or len(data) != 2 * channels:
+        channels = {GREY: 1, RGB: 3}.get(self._type)
+        if channels is None or len(self._alphas) != 2 * channels:
             return None
-        return [value % (1 << self._depth) for value in struct.unpack(f">{channels}H", data)]
+        return [value % (1 << self._depth) for value in struct.unpack(f">{channels}H", self._alphas)]
 
-    def _table(self, to_srgb: ToSrgb | None) -> Bytes:
+    def _table(self) -> tuple[bytes, bytes]:
+        """Return RGB triples and the first few alphas."""
         if self._type == INDEXED:
-            if not (colors := self._payload(b"PLTE")):
-                raise InputError("the PNG has no palette")
-            return samples.color_table(colors, self._payload(b"tRNS"), to_srgb)
-        greys = np.arange(0, 256, 255 // ((1 << self._depth) - 1), dtype=np.uint8).repeat(3)
-        key = self._key()
-        return samples.color_table(greys.tobytes(), samples.alphas_for_key(*key) if key else b"", to_srgb)
+            return self._colors, self._alphas
+        return samples.greys(self._depth), samples.alphas_for_key(*key) if (key := self._key()) else b""
 
-    def _inflate(self, data: list[PngChunk], out: Samples, mode: str, layout: str) -> None:
-        from quantize.read.codec import run_decoder, view_as_image
-
+    def _inflate(self, data: memoryview, out: Samples, mode: str, layout: str) -> None:
         # The decoder reports success when the data ends between two rows. So the row that it writes last
         # is marked, and a mark that survives is tried with another value, in case it is the image's own.
         last_row = out[len(out) // 2 * 2 - 1 if self._interlaced else -1].view(np.uint8)
         for mark in (UNWRITTEN, UNWRITTEN ^ 0xFF):
             last_row[...] = mark
-            pieces = self._pieces(data)
-            run_decoder("zip", (layout, self._interlaced), pieces, view_as_image(out, mode))
-            for _ in pieces:
-                pass  # on to the last checksum
+            samples.decode_into(out, mode, data, "zip", layout, self._interlaced)
             if (last_row != mark).any():
                 return
         raise TruncatedError
 
-    def _pieces(self, chunks: list[PngChunk]) -> Iterator[bytes]:
-        for kind, start, size in chunks:
-            self._stream.seek(start)
-            sequence_number = self._stream.read(4 if kind == b"fdAT" else 0)
-            checksum = deflate.crc32(kind + sequence_number)
-            for done in range(len(sequence_number), size, PIECE_SIZE):
-                piece = self._stream.read(min(PIECE_SIZE, size - done))
-                checksum = deflate.crc32(piece, checksum)
-                yield piece
-            if checksum != int.from_bytes(self._stream.read(4)):
-                raise InputError("the pixel data is damaged")
+
+def _joined(stream: IO[bytes], chunks: list[PngChunk]) -> memoryview:
+    # NumPy asks for huge pages, so a large file takes far fewer page faults.
+    packed, filled = np.empty(sum(size for *_, size in chunks), np.uint8).data, 0
+    for kind, start, size in chunks:
+        stream.seek(start)
+        sequence_number = stream.read(4 if kind == b"fdAT" else 0)
+        checksum = deflate.crc32(kind + sequence_number)
+        for done in range(len(sequence_number), size, PIECE_SIZE):
+            piece = stream.read(min(PIECE_SIZE, size - done))
+            checksum = deflate.crc32(piece, checksum)
+            packed[filled : (filled := filled + len(piece))] = piece
+        if checksum != int.from_bytes(stream.read(4)):
+            raise InputError("the pixel data is damaged")
+    return packed[:filled]

@@ -7,11 +7,10 @@ from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
-from PIL import ImageCms
+from PIL import Image, ImageCms
 
 from quantize.errors import InputError
 from quantize.model import Bytes, Floats
-from quantize.read.codec import view_as_image
 from quantize.read.encodings import Curve, from_curves
 from quantize.read.samples import Model, Samples, ToSrgb, narrow
 
@@ -42,9 +41,9 @@ def from_profile(profile: bytes, model: Model) -> ToSrgb | None:
         raise UnusableProfileError(f"it is not for {model.upper()} pixels")
 
     def by_little_cms(samples: Samples) -> Bytes:
-        samples, pixels = narrow(samples), np.empty(samples.shape, np.uint8)
+        samples = narrow(samples)
         stored = np.ascontiguousarray(samples[..., 0] if mode == "L" else samples)
-        transform.apply(view_as_image(stored, mode), view_as_image(pixels, "RGBX"))
+        pixels = np.array(transform.apply(Image.frombuffer(mode, samples.shape[1::-1], stored)))
         pixels[..., 3] = 255 if mode == "CMYK" else samples[..., 3]
         return pixels
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from quantize.errors import InputError
+from quantize.metadata.containers import TruncatedError
 from quantize.model import Bytes, words
+from quantize.parallel import spans
 
 Samples = NDArray[Any]
 Model = Literal["grey", "rgb", "cmyk"]
@@ -20,39 +24,54 @@ STRIP_PIXELS = 1 << 16  # a strip and its temporaries stay in the second-level c
 MOST_OUT_OF_RANGE = 0.5
 
 
-def strips(image: Samples) -> Iterator[slice]:
-    height, width = image.shape[:2]
-    step = max(1, STRIP_PIXELS // width)
-    return (slice(top, min(top + step, height)) for top in range(0, height, step))
+def decode_into(out: Samples, mode: str, data: bytes | memoryview, decoder: str, *arguments: object) -> None:
+    """Run one of Pillow's decoders on an image that shares the memory of a (height, width, ...) array."""
+    from PIL import Image
+
+    image = Image.frombuffer(mode, (out.shape[1], out.shape[0]), out, "raw", mode, 0, 1)
+    image.readonly = False
+    try:
+        image.frombytes(data, decoder, *arguments)
+    except ValueError as error:
+        is_short = "not enough" in str(error)
+        raise TruncatedError() if is_short else InputError("the pixel data is damaged") from None
 
 
-def clear_hidden(pixels: Bytes) -> None:
-    for rows in strips(pixels):
-        strip = words(pixels[rows])
-        strip *= strip > 0xFFFFFF
+def tail(pixels: Bytes, shape: tuple[int, ...], dtype: DTypeLike) -> Samples:
+    """Return room for smaller samples at the end of `pixels`. Strips made from the top never overtake it."""
+    return pixels.reshape(-1)[-math.prod(shape) * np.dtype(dtype).itemsize :].view(dtype).reshape(shape)
 
 
-def finish(pixels: Bytes, to_srgb: ToSrgb | None, has_alpha: bool) -> None:
-    """Turn a frame of four 8-bit channels into sRGB with nothing under alpha 0, in place."""
-    if to_srgb:
-        for rows in strips(pixels):
+def finish(pixels: Bytes, to_srgb: ToSrgb | None, has_alpha: bool) -> Bytes:
+    """Turn four 8-bit channels into sRGB with nothing under alpha 0, in place."""
+    for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
+        if to_srgb:
             pixels[rows] = to_srgb(pixels[rows])
-    if has_alpha:
-        clear_hidden(pixels)
+        if has_alpha:
+            strip = words(pixels[rows])
+            strip *= strip > 0xFFFFFF
+    return pixels
 
 
-def to_rgba(samples: Samples, to_srgb: ToSrgb | None = None, key: Sequence[int] | None = None) -> Bytes:
-    """Convert a strip of (rows, width, 1 to 4) samples of 8 or 16 bits. Those equal to `key` turn clear."""
+def to_rgba(
+    samples: Samples, to_srgb: ToSrgb | None = None, alpha: Samples | None = None, is_ink: bool = False
+) -> Bytes:
+    """Convert a strip of (rows, width, 1 to 4) samples of 8 or 16 bits. A separate `alpha` has 16."""
     channels, opaque = samples.shape[2], np.iinfo(samples.dtype).max
     wide = np.empty((*samples.shape[:2], 4), f"u{samples.itemsize}")
     for channel in range(3):
         wide[..., channel] = samples[..., channel if channels > 2 else 0]
     wide[..., 3] = opaque if channels % 2 else samples[..., -1]
-    if key is not None:
-        wide[(samples == np.array(key)).all(axis=2), 3] = 0
+    if alpha is not None and not is_ink:
+        wide[..., 3] = alpha if wide.itemsize == 2 else narrow(alpha)
     pixels = to_srgb(wide) if to_srgb else narrow(wide)
-    clear_hidden(pixels)
-    return pixels
+    if alpha is not None and is_ink:
+        pixels[..., 3] = narrow(alpha)
+    return finish(pixels, None, has_alpha=alpha is not None or channels % 2 == 0)
+
+
+def widen(samples: Samples) -> Samples:
+    return samples if samples.itemsize == 2 else samples * np.uint16(257)
 
 
 def narrow(samples: Samples) -> Bytes:
@@ -69,14 +88,20 @@ def color_table(colors: bytes, alphas: bytes = b"", to_srgb: ToSrgb | None = Non
     return table
 
 
+def greys(depth: int) -> bytes:
+    """Return the RGB triples of the levels of grey."""
+    return np.rint(np.linspace(0, 255, 1 << depth)).astype(np.uint8).repeat(3).tobytes()
+
+
 def alphas_for_key(index: int) -> bytes:
     """Return the alphas of a table in which one entry is clear."""
     return b"\xff" * index + b"\0"
 
 
-def look_up(table: Bytes, indices: Bytes, out: Bytes) -> None:
-    for rows in strips(indices):
+def look_up(table: Bytes, indices: Samples, out: Bytes) -> Bytes:
+    for rows in spans(len(out), STRIP_PIXELS // out.shape[1]):
         words(table).take(indices[rows], out=words(out[rows]), mode="wrap")
+    return out
 
 
 def deepen(samples: Samples, black: float, white: float) -> NDArray[np.uint16]:
@@ -91,7 +116,7 @@ def deepen(samples: Samples, black: float, white: float) -> NDArray[np.uint16]:
 def guess_range(samples: Samples, notes: list[str]) -> tuple[float, float]:
     """Return black and white for float, signed or 32-bit samples, whose files do not state them."""
     low, high, outside, lit = np.inf, -np.inf, 0, 0
-    for rows in strips(samples):
+    for rows in spans(len(samples), STRIP_PIXELS // samples.shape[1]):
         values = samples[rows][np.isfinite(samples[rows])].astype(np.float64)
         low, high = float(values.min(initial=low)), float(values.max(initial=high))
         outside += int(np.count_nonzero((values < 0) | (values > 1)))

@@ -1,18 +1,23 @@
-"""WebP, through Pillow's binding of libwebp: its plugin adds a copy, and a size limit below ours."""
+"""WebP. Each patch goes to libwebp through imagecodecs: Pillow has a size limit below ours."""
 
 from __future__ import annotations
 
 import struct
 from typing import IO
 
+import imagecodecs
 import numpy as np
-from PIL import _webp
 
-from quantize.metadata.containers import walk_webp
+from quantize.metadata.containers import WEBP_ALPHA, riff_chunk, walk_webp, webp_file
 from quantize.metadata.embedded import Embedded
+from quantize.model import Box, Bytes
 from quantize.read import samples
-from quantize.read.base import Decoded, Header, Request
+from quantize.read.animation import compose
+from quantize.read.base import Decoded, Header, Patch, Request, read_whole
 from quantize.read.color import ColorTags
+from quantize.read.samples import ToSrgb
+
+ERASES, REPLACES = 1, 2  # a frame's flags
 
 
 class WebpReader:
@@ -22,7 +27,7 @@ class WebpReader:
         kind, _ = next(chunks)
         head = stream.read(10)
         if kind == b"VP8X":
-            width, height = (int.from_bytes(head[at : at + 3], "little") + 1 for at in (4, 7))
+            width, height = (side + 1 for side in _numbers(head[4:]))
         elif kind == b"VP8L":
             (bits,) = struct.unpack_from("<I", head, 1)
             width, height = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
@@ -32,21 +37,37 @@ class WebpReader:
         self.header = Header("webp", width, height, sum(kind == b"ANMF" for kind, _ in chunks) or 1)
 
     def read(self, request: Request) -> Decoded:
-        embedded, notes, durations = Embedded(), list[str](), []
+        embedded, patches, others = Embedded(), [], {}
         for kind, size in walk_webp(self._stream):
-            if self._is_extended and kind in (b"EXIF", b"XMP "):
-                embedded.add_webp_chunk(kind, self._stream.read(size))
-        self._stream.seek(0)
-        decoder = _webp.WebPAnimDecoder(self._stream.read())
-        (width, height), plays, _, frames, _ = decoder.get_info()
-        to_srgb = ColorTags(profile=decoder.get_chunk("ICCP")).converter("rgb", notes)
-        pixels, start = np.empty((frames, height, width, 4), np.uint8), 0
-        for number, frame in enumerate(pixels, 1):
-            data, end = decoder.get_next()
-            if number == frames:
-                del decoder  # it holds two canvases
-            frame[...] = np.frombuffer(data, np.uint8).reshape(frame.shape)
-            samples.finish(frame, to_srgb, has_alpha=True)
-            durations.append(float(end - start))
-            start = end
-        return Decoded(pixels, embedded, notes, tuple(durations), plays)
+            if kind == b"ANMF":
+                patches.append(self._patch(self._stream.read(size)))
+            elif self._is_extended and kind in (b"EXIF", b"XMP ", b"ICCP", b"ANIM"):
+                others[kind] = self._stream.read(size)
+                embedded.add_webp_chunk(kind, others[kind])
+        header = self.header
+        if not patches:
+            patches.append(Patch(Box(0, 0, header.height, header.width), read_whole(self._stream)))
+        return Decoded(
+            lambda to_srgb: compose(header, patches, lambda patch: _read_patch(patch, to_srgb)),
+            ColorTags(profile=others.get(b"ICCP")),
+            embedded,
+            plays=int.from_bytes(others.get(b"ANIM", b"")[4:6], "little"),
+        )
+
+    def _patch(self, frame: bytes) -> Patch:
+        """A frame's chunks are those of a still, less the header."""
+        left, top, across, down, duration = _numbers(frame[:15])
+        box, flags = Box(2 * top, 2 * left, down + 1, across + 1), frame[15]
+        self.header.check_holds(box)
+        still = webp_file([riff_chunk(b"VP8X", bytes([WEBP_ALPHA, 0, 0, 0]) + frame[6:12]), frame[16:]])
+        return Patch(box, still, duration, not flags & REPLACES, "clear" if flags & ERASES else "keep")
+
+
+def _read_patch(patch: Patch, to_srgb: ToSrgb | None) -> Bytes:
+    pixels = np.empty((patch.box.height, patch.box.width, 4), np.uint8)
+    imagecodecs.webp_decode(patch.data, hasalpha=True, out=pixels)
+    return samples.finish(pixels, to_srgb, has_alpha=True)
+
+
+def _numbers(data: bytes) -> list[int]:
+    return [int.from_bytes(data[at : at + 3], "little") for at in range(0, len(data), 3)]

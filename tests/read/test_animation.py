@@ -1,14 +1,17 @@
 import io
 import struct
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import numpy as np
 import pytest
 from PIL import GifImagePlugin, Image
 
-from awkward import RGB, encode, rgba, visible_error
-from image_files import from_chunks, png_header, png_rows, read
-from quantize import InputError
+from awkward import RGB, RGBA, encode, rgba, visible_error
+from image_files import frames_by_pillow, from_chunks, largest_error, png_header, png_rows, read
+from quantize import InputError, model
+from quantize.read.decode import decode
 
 RED, GREEN, BLUE, CLEAR = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]
 KEEP, ERASE, RESTORE = range(3)  # APNG's numbers; GIF's are one higher
@@ -117,15 +120,68 @@ def test_animated_avif():
     assert picture.durations == (40, 90)
 
 
+@pytest.mark.parametrize("position", [0, 1, 2])
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
-def test_an_animated_pil_image_is_left_as_it_was(kind):
+def test_an_animated_pil_image_is_left_as_it_was(kind, position):
     rest = [Image.fromarray(255 - RGB), Image.fromarray(RGB // 2)]
     data = encode(RGB, kind, save_all=True, append_images=rest, duration=50)
     image = Image.open(io.BytesIO(data))
-    image.seek(1)
-    image.paste((1, 2, 3), (0, 0, 4, 4))
+    image.seek(position)
+    image.paste(1 if image.mode == "P" else (1, 2, 3), (0, 0, 4, 4))
     before = image.tobytes(), dict(image.info)
     assert np.array_equal(read(image).pixels[2], rgba(RGB // 2))
-    assert (image.tell(), (image.tobytes(), image.info)) == (1, before)
+    assert (image.tell(), (image.tobytes(), image.info)) == (position, before)
     image.seek(2)
     assert np.array_equal(np.asarray(image.convert("RGB"))[8:], RGB[8:] // 2)
+
+
+def film(kind, length):
+    first, *rest = (Image.fromarray(np.roll(RGB[..., 1], number, axis=1)) for number in range(length))
+    return encode(first, kind, save_all=True, append_images=rest, duration=40, speed=10, method=0)
+
+
+@pytest.fixture
+def streamed(monkeypatch):
+    monkeypatch.setattr(model, "HELD_PIXELS", 0)
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
+def test_a_long_animation_is_never_in_memory(kind, streamed):
+    data = film(kind, 120)
+    decode(data, max_pixels=10**8)  # imports
+    tracemalloc.start()
+    try:
+        seen = sum(1 for _ in decode(data, max_pixels=10**8).frames)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert seen == 120
+    assert peak < 2 * len(data) + 15 * rgba(RGB).nbytes
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
+def test_passes_need_no_file_and_may_run_at_once(kind, streamed, tmp_path):
+    (path := tmp_path / "film").write_bytes(data := film(kind, 12))
+    picture = decode(path, max_pixels=10**8)
+    path.write_bytes(b"")
+    with ThreadPoolExecutor(4) as pool:
+        passes = list(pool.map(lambda _: np.stack(list(picture.pixels)), range(8)))
+    assert all(np.array_equal(pixels, frames_by_pillow(data)[0]) for pixels in passes)
+
+
+def test_damage_that_a_later_pass_finds_is_an_input_error(streamed):
+    data = bytearray(film("WEBP", 4))
+    data[data.rindex(b"VP8L") + 8] ^= 0xFF
+    picture = decode(data, max_pixels=10**8)
+    with pytest.raises(InputError, match="damaged"):
+        list(picture.frames)
+
+
+@pytest.mark.parametrize("lossless", [False, True])
+def test_webp_patches_are_put_together_as_libwebp_does(lossless):
+    frames = np.repeat(RGBA[None], 5, axis=0)
+    for number, frame in enumerate(frames):
+        frame[10 * number : 10 * number + 30, 20:50] = (200, 40 * number, 0, 255 * (number % 2))
+    first, *rest = map(Image.fromarray, frames)
+    data = encode(first, "WEBP", save_all=True, append_images=rest, lossless=lossless, minimize_size=True)
+    assert largest_error(read(data).pixels, frames_by_pillow(data)[0]) <= 1

@@ -137,8 +137,9 @@ def test_pil_modes(mode):
     assert (image.tobytes(), image.info) == before
 
 
-def test_what_was_drawn_on_an_opened_image_counts():
-    image = Image.open(io.BytesIO(encode(RGB)))
+@pytest.mark.parametrize("kind", ["PNG", "GIF", "WEBP", "TIFF", "AVIF"])
+def test_what_was_drawn_on_an_opened_image_counts(kind):
+    image = Image.open(io.BytesIO(encode(RGB, kind)))
     image.putpixel((0, 0), (1, 2, 3))
     assert still(image)[0, 0].tolist() == [1, 2, 3, 255]
 

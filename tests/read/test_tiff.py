@@ -1,11 +1,10 @@
 import io
-import shutil
-import subprocess
+from itertools import product
 
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 from awkward import ALPHA, GREY, RGB, RGBA, encode, rgba, turned, visible_error
 from image_files import largest_error, read, still, without_hidden
@@ -48,16 +47,34 @@ def test_every_depth_and_layout(dtype, layout):
     )
 
 
-@pytest.mark.skipif(not shutil.which("convert"), reason="ImageMagick is not installed")
-@pytest.mark.parametrize("compression", ["lzw", "zip"])
+@pytest.mark.parametrize("compression", ["lzw", "zlib"])
 def test_floats_under_the_float_predictor(compression):
-    options = (
-        f"-depth 32 -define quantum:format=floating-point -define tiff:predictor=3 -compress {compression}"
-    )
-    made = subprocess.run(
-        ["convert", "-", *options.split(), "tiff:-"], input=encode(RGB), capture_output=True
-    )
-    assert np.array_equal(still(made.stdout), rgba(RGB))
+    data = tiff(in_type(RGB, "f4"), photometric="rgb", compression=compression, predictor=3)
+    assert np.array_equal(still(data), rgba(RGB))
+
+
+@pytest.mark.parametrize("compression", ["lzw", "packbits", "zstd"])
+def test_16_bits_under_each_compression(compression):
+    data = tiff(in_type(RGB, "u2"), photometric="rgb", compression=compression, predictor=2)
+    assert np.array_equal(still(data), rgba(RGB))
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [
+        *product(["1"], ["raw", "group3", "group4", "tiff_ccitt", "packbits"]),
+        *product(["L", "LA", "P", "PA", "RGB", "RGBA", "CMYK", "YCbCr"], ["raw", "tiff_lzw"]),
+        *product(["L", "RGB", "CMYK", "YCbCr"], ["jpeg"]),
+    ],
+)
+@pytest.mark.parametrize("orientation", [1, 2, 3, 6, 7, 8])
+def test_what_libtiff_writes_is_read(mode, compression, orientation, capfd):
+    image = Image.fromarray(RGBA if "A" in mode else RGB).convert(mode)
+    data = encode(image, "TIFF", compression=compression, tiffinfo={0x0112: orientation})
+    image.getexif()[0x0112] = orientation
+    expected = without_hidden(np.asarray(ImageOps.exif_transpose(image).convert("RGBA")))
+    assert visible_error(still(data), expected) <= 2 * (compression == "jpeg" or mode == "YCbCr")
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
