@@ -72,3 +72,14 @@ def cmyk_profile():
     ramp = bytes(range(256))
     head = b"mft1\0\0\0\0" + bytes([4, 3, 2, 0]) + fixed(np.eye(3))
     return profile(b"prtrCMYKLab ", {b"A2B0": head + ramp * 4 + lab.astype(np.uint8).tobytes() + ramp * 3})
+
+
+def lab_table_profile():
+    """Display P3, as a table of CIELAB."""
+    grid = np.indices((17, 17, 17)).reshape(3, -1).T / 16
+    xyz = to_linear(grid) @ P3.T / D50
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116).T
+    lab = np.stack([2.55 * (116 * y - 16), 128 + 500 * (x - y), 128 + 200 * (y - z)], axis=1)
+    head, ramps = b"mft1\0\0\0\0" + bytes([3, 3, 17, 0]) + fixed(np.eye(3)), bytes(range(256)) * 3
+    table = lab.round().clip(0, 255).astype(np.uint8).tobytes()
+    return profile(b"scnrRGB Lab ", {b"A2B0": head + ramps + table + ramps})

@@ -3,11 +3,13 @@
 import io
 import struct
 import zlib
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
 import png
-from PIL import Image
+import tifffile
+from PIL import GifImagePlugin, Image
 
 from quantize.read.decode import decode
 from quantize.remap.exact import on_own_palettes
@@ -76,6 +78,42 @@ def exif_of(tags):
     block = Image.Exif()
     block.update(tags)
     return block.tobytes()
+
+
+def apng(*patches, default=None, declared=None, delay=(1, 10), color_type=6):
+    """A 2x1 animation. Each patch is (pixels, left, disposal, blends)."""
+    chunks, sequence = (
+        [png_header(2, 1, 8, color_type), (b"acTL", struct.pack(">II", declared or len(patches), 2))],
+        count(),
+    )
+    if default:
+        chunks.append((b"IDAT", png_rows(np.uint8([default]))))
+    for number, (pixels, left, disposal, blends) in enumerate(patches):
+        control = struct.pack(">5I2H2B", next(sequence), len(pixels), 1, left, 0, *delay, disposal, blends)
+        data = png_rows(np.uint8([pixels]))
+        is_first = number == 0 and not default
+        chunks += [
+            (b"fcTL", control),
+            (b"IDAT", data) if is_first else (b"fdAT", next(sequence).to_bytes(4) + data),
+        ]
+    return from_chunks([*chunks, (b"IEND", b"")])
+
+
+def gif(*patches, width=2):
+    """One row on a table of red, green, blue and white. Each patch is (indices, left, options)."""
+    head = (
+        b"GIF89a" + struct.pack("<HHBBB", width, 1, 0x81, 3, 0) + bytes.fromhex("ff0000 00ff00 0000ff ffffff")
+    )
+    images = (
+        GifImagePlugin.getdata(Image.fromarray(np.uint8([row])), (x, 0), **more) for row, x, more in patches
+    )
+    return head + b"".join(b"".join(image) for image in images) + b";"
+
+
+def tiff(samples, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, samples, **options)
+    return file.getvalue()
 
 
 def frames_by_pillow(data):

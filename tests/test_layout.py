@@ -92,6 +92,13 @@ def test_no_private_name_of_pillow_is_used(module):
     assert found == []
 
 
+def test_reading_calls_no_blas():
+    """Its sums round differently from one processor to the next."""
+    for name, tree in TREES.items():
+        if name.startswith(("read", "color")):
+            assert not re.search(r"MatMult|attr='(linalg|dot|matmul|tensordot)'", ast.dump(tree)), name
+
+
 def test_the_library_never_prints_or_exits():
     for name, tree in TREES.items():
         calls = {ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 from tifffile import TiffFile, TiffFileError, TiffPage, TiffTag
 
-from quantize.metadata.embedded import Embedded
-from quantize.metadata.limits import MOST_INFLATED
+from quantize.metadata.embedded import IPTC_RESOURCE, Embedded
 
 # Description, make, model, orientation, resolution and its unit, software, date, artist and copyright.
 DESCRIPTIVE = (270, 271, 272, 274, 282, 283, 296, 305, 306, 315, 33432)
 DIRECTORIES = (34665, 34853)  # the camera's data and the location
-XMP, INTEROPERABILITY = 700, 40965
+XMP, IPTC, PHOTOSHOP, INTEROPERABILITY = 700, 33723, 34377, 40965
+MOST_BYTES = 8 << 20  # of the block; many tags may point at the same large value
 LONG, LAST_EXIF_TYPE = 4, 12
 
 
@@ -27,7 +27,7 @@ def tiff_metadata(page: TiffPage) -> Embedded:
             code: struct.pack(file.byteorder + "HHII", code, LONG, 1, at) for code, at in pointers.items()
         }
         for tag in tags:
-            if tag.dtype <= LAST_EXIF_TYPE and len(block) + tag.valuebytecount <= MOST_INFLATED:
+            if tag.dtype <= LAST_EXIF_TYPE and len(block) + tag.valuebytecount <= MOST_BYTES:
                 if len(value := _bytes(tag)) > 4:
                     block.extend(padded := value + bytes(len(value) % 2))
                     value = struct.pack(file.byteorder + "I", len(block) - len(padded))
@@ -49,6 +49,10 @@ def tiff_metadata(page: TiffPage) -> Embedded:
     found.add_exif(bytes(block))
     if XMP in page.tags:
         found.xmp = _bytes(page.tags[XMP])
+    if IPTC in page.tags:
+        found.add_iptc(_bytes(page.tags[IPTC]))
+    elif PHOTOSHOP in page.tags:
+        found.add_iptc(_bytes(page.tags[PHOTOSHOP]).partition(IPTC_RESOURCE)[2][4:])
     return found
 
 

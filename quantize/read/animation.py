@@ -8,21 +8,58 @@ import numpy as np
 
 from quantize.model import Bytes, Frame
 from quantize.read.base import Header, Patch
+from quantize.read.samples import Table, ToSrgb
+
+Read = Callable[[Patch], Bytes]
 
 
-def compose(header: Header, patches: Sequence[Patch], read: Callable[[Patch], Bytes]) -> Iterator[Frame]:
+def compose(header: Header, patches: Sequence[Patch], read: Read) -> Iterator[Frame]:
+    """Put together the pixels that `read` gives."""
+    for shown, duration in _play(header, patches, read, np.zeros(4, np.uint8), _blend):
+        yield Frame(shown, duration)
+
+
+def compose_indices(
+    header: Header, patches: Sequence[Patch], read: Read, table: Table, to_srgb: ToSrgb | None
+) -> Iterator[Frame]:
+    """Put together the indices that `read` gives, for patches that `stay_in` the table."""
+    alphas = table.entries()[:, 3]
+
+    def blend(under: Bytes, indices: Bytes) -> Bytes:
+        return np.where(alphas.take(indices), indices, under)
+
+    for shown, duration in _play(header, patches, read, np.array(alphas.argmin(), np.uint8), blend):
+        yield table.paint(shown, to_srgb, duration)
+
+
+def stay_in(table: Table, header: Header, patches: Sequence[Patch]) -> bool:
+    """Whether whole frames show only entries: no blend of two, and no bare canvas without a clear one."""
+    alphas = set(table.alphas[:256])
+    if alphas - {0, 255} and any(patch.blends for patch in patches[1:]):
+        return False
+    is_bare = True
+    for patch in patches if 0 not in alphas else ():
+        if is_bare and patch.box != (0, 0, header.height, header.width):
+            return False
+        is_bare = patch.afterwards == "clear" or (is_bare and patch.afterwards == "restore")
+    return True
+
+
+def _play(
+    header: Header, patches: Sequence[Patch], read: Read, clear: Bytes, blend: Callable[[Bytes, Bytes], Bytes]
+) -> Iterator[tuple[Bytes, float]]:
     """The canvas starts clear, and patches are cut off at its edge."""
     if len(patches) == 1 and patches[0].box == (0, 0, header.height, header.width):
-        yield Frame(read(patches[0]))
+        yield read(patches[0]), 0
         return
-    canvas = np.zeros((header.height, header.width, 4), np.uint8)
-    for patch in patches:
+    canvas = np.full((header.height, header.width, *clear.shape), clear)
+    for number, patch in enumerate(patches):
         under, shown = canvas[patch.box.area], canvas.copy()
-        pixels = read(patch)[: under.shape[0], : under.shape[1]]
-        shown[patch.box.area] = _blend(under, pixels) if patch.blends and pixels.size else pixels
+        part = read(patch)[: under.shape[0], : under.shape[1]]
+        shown[patch.box.area] = blend(under, part) if patch.blends and number and part.size else part
         if patch.afterwards != "restore":
-            under[...] = shown[patch.box.area] if patch.afterwards == "keep" else 0
-        yield Frame(shown, patch.duration)
+            under[...] = shown[patch.box.area] if patch.afterwards == "keep" else clear
+        yield shown, patch.duration
 
 
 def _blend(under: Bytes, pixels: Bytes) -> Bytes:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from quantize.errors import ArgumentError
-from quantize.model import Frame
+from quantize.model import Frame, Storage
 from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
-from quantize.read.samples import Samples, ToSrgb
+from quantize.read.samples import Samples, Table, ToSrgb
 
 FLOAT_SLACK = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
 
@@ -29,7 +29,12 @@ class ArrayReader:
         self.header = Header(None, array.shape[1], array.shape[0])
 
     def read(self, request: Request) -> Decoded:
-        return Decoded(self._frames)
+        kind, channels = self._array.dtype, self._array.shape[2]
+        storage = Storage("color" if channels > 2 else "grey", 1 if kind == np.bool_ else 8 * kind.itemsize)
+        if channels > 1 or storage.depth > 8:
+            return Decoded(self._frames, storage=storage)
+        table, levels = Table.of_greys(storage.depth), self._array[..., 0].astype(np.uint8, order="C")
+        return Decoded(lambda _: [table.paint(levels, None)], storage=storage, table=table)
 
     def _frames(self, to_srgb: ToSrgb | None) -> list[Frame]:
         pixels = np.empty((*self._array.shape[:2], 4), np.uint8)

@@ -9,9 +9,9 @@ from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from quantize.errors import InputError
 from quantize.metadata.embedded import Embedded
-from quantize.model import Box, Frame
+from quantize.model import Box, Frame, Storage
 from quantize.read.color import ColorTags
-from quantize.read.samples import ToSrgb
+from quantize.read.samples import Table, ToSrgb
 
 Disposal = Literal["keep", "clear", "restore"]
 
@@ -63,6 +63,8 @@ class Decoded:
     embedded: Embedded = field(default_factory=Embedded)
     notes: list[str] = field(default_factory=list)
     plays: int = 0
+    storage: Storage = field(default_factory=Storage)  # its model, its depth and whether it is lossy
+    table: Table | None = None  # of the frames' indices
 
 
 class Reader(Protocol):

@@ -2,12 +2,42 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from quantize.errors import QuantizeError
 from quantize.model import Bytes
-from quantize.read.samples import Model, Samples, ToSrgb, narrow
+from quantize.read.samples import Model, Samples, narrow
+
+
+class Space(Protocol):
+    @property
+    def is_hdr(self) -> bool: ...
+
+    @property
+    def may_clip(self) -> bool: ...
+
+    def convert(self, samples: Samples, checks: bool = False) -> tuple[Bytes, bool]:
+        """Return sRGB pixels and, if asked, whether a visible one lay outside by more than rounding."""
+
+
+class OutsideSrgbError(QuantizeError):
+    """Ends a conversion that would clip, when the picture may stay in its own space."""
+
+
+class Conversion:
+    """Turns strips into sRGB, and remembers whether it had to clip."""
+
+    def __init__(self, space: Space, refuses_to_clip: bool) -> None:
+        self._space, self._refuses, self.is_clipped = space, refuses_to_clip, False
+
+    def __call__(self, samples: Samples) -> Bytes:
+        pixels, is_clipped = self._space.convert(samples, self._space.may_clip and not self.is_clipped)
+        if is_clipped and self._refuses:
+            raise OutsideSrgbError
+        self.is_clipped |= is_clipped
+        return pixels
 
 
 class ColorTags(NamedTuple):
@@ -19,8 +49,8 @@ class ColorTags(NamedTuple):
     gamma: float | None = None  # sample = light ** gamma
     chromaticity: tuple[float, ...] | None = None  # x and y of white, red, green, blue; needs `gamma`
 
-    def converter(self, notes: list[str]) -> ToSrgb | None:
-        """Return the conversion, or None if the samples are sRGB already. Adds to `notes`."""
+    def space(self, notes: list[str]) -> Space | None:
+        """Return None if the samples are sRGB already. Adds to `notes`."""
         if self.code_points:
             from quantize.read import encodings
 
@@ -41,12 +71,16 @@ class ColorTags(NamedTuple):
             from quantize.read import encodings
 
             return encodings.from_gamma(self.gamma, None if self.model == "grey" else self.chromaticity)
-        return _from_plain_inks if self.model == "cmyk" else None
+        return _PlainInks() if self.model == "cmyk" else None
 
 
-def _from_plain_inks(inks: Samples) -> Bytes:
+class _PlainInks:
     """Without a profile, each ink and the black take away their share of the light."""
-    light = 255 - narrow(inks).astype(np.uint16)
-    pixels = ((light * light[..., 3:] + 127) // 255).astype(np.uint8)
-    pixels[..., 3] = 255
-    return pixels
+
+    is_hdr = may_clip = False
+
+    def convert(self, samples: Samples, checks: bool = False) -> tuple[Bytes, bool]:
+        light = 255 - narrow(samples).astype(np.uint16)
+        pixels = ((light * light[..., 3:] + 127) // 255).astype(np.uint8)
+        pixels[..., 3] = 255
+        return pixels, False

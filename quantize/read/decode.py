@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from io import BytesIO
+from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,10 +16,13 @@ from numpy.typing import NDArray
 
 from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Bytes, Frame, Picture, words
-from quantize.options import MetadataPolicy
-from quantize.read.base import Header, Reader, Request
+from quantize.model import Frame, Picture, words
+from quantize.options import MAX_COLORS, MetadataPolicy
+from quantize.read.base import Decoded, Header, Reader, Request
+from quantize.read.color import Conversion, OutsideSrgbError
+from quantize.read.concatenated import split_images
 from quantize.read.identify import identify, open_reader
+from quantize.read.samples import Samples, ToSrgb
 from quantize.stream import Stream
 
 if TYPE_CHECKING:
@@ -37,15 +41,22 @@ IMAGE_SUFFIXES = frozenset(
     }
 )
 
+MOST_HASTY, HASTY_DURATION = 10, 100  # milliseconds: browsers slow such frames down to this
 TURN_BAND = 64  # stored rows turned at a time, so that both sides of the copy stay in the cache
 
 
 def decode(
-    source: Source, *, max_pixels: int, metadata: MetadataPolicy = "default", at_least: int | None = None
+    source: Source,
+    *,
+    max_pixels: int,
+    metadata: MetadataPolicy = "default",
+    at_least: int | None = None,
+    keeps_gamut: Callable[[str | None], bool] = lambda format: False,
 ) -> Picture:
     """Read `source`, which is never modified.
 
     With `at_least`, a JPEG may be decoded at a smaller scale that leaves that many pixels.
+    If `keeps_gamut` is true of the source's format, a picture that sRGB cannot hold stays in its own space.
     An InputError gives the cause and not the file's name.
     """
     with _opened(source) as (reader, size):
@@ -54,25 +65,55 @@ def decode(
         if not reader.header.width * reader.header.height:
             raise InputError("the image has no pixels")
         decoded = reader.read(request)
-        format, width, height, count = reader.header
-        orientation, to_srgb = decoded.embedded.orientation, decoded.tags.converter(decoded.notes)
-
-        def frames() -> Iterator[Frame]:
-            with _explained(format):
-                for frame in decoded.frames(to_srgb):
-                    yield Frame(_upright(frame.pixels, orientation), frame.duration if count > 1 else 0)
-
-        picture = Picture(
-            Stream(frames, count),
-            *((height, width) if orientation > 4 else (width, height)),
-            plays=decoded.plays if count > 1 else 0,
-            metadata=decoded.embedded.carried(metadata),
-            source_format=None if size is None else format,
-            source_bytes=size,
-        ).held()
+        format = None if size is None else reader.header.format
+        picture = _in_best_space(reader.header, decoded, keeps_gamut(format))
         return replace(
-            picture, notes=tuple(dict.fromkeys([*decoded.notes, *decoded.embedded.notes(metadata)]))
+            picture,
+            metadata=decoded.embedded.carried(metadata),
+            source_format=format,
+            source_bytes=size,
+            notes=tuple(dict.fromkeys([*decoded.notes, *decoded.embedded.notes(metadata)])),
         )
+
+
+def _in_best_space(header: Header, decoded: Decoded, keeps_gamut: bool) -> Picture:
+    if (space := decoded.tags.space(decoded.notes)) is None:
+        return _picture(header, decoded, None)
+    from quantize.read.matrix_space import MatrixSpace
+
+    own = space if keeps_gamut and isinstance(space, MatrixSpace) and not space.is_hdr else None
+    conversion = Conversion(space, refuses_to_clip=own is not None)
+    with suppress(OutsideSrgbError):
+        picture = _picture(header, decoded, conversion, is_surveyed=space.may_clip)
+        if conversion.is_clipped:
+            decoded.notes.append("colours outside sRGB were clipped")
+        storage = replace(picture.storage, is_clipped=conversion.is_clipped, is_hdr=space.is_hdr)
+        return replace(picture, storage=storage)
+    assert own
+    gamut, recode = own.as_gamut(decoded.storage.depth)
+    return replace(_picture(header, decoded, recode), gamut=gamut)
+
+
+def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_surveyed: bool = False) -> Picture:
+    """With `is_surveyed`, even a long animation has been through `to_srgb` once."""
+    format, width, height, count = header
+    turn, table = decoded.embedded.orientation, decoded.table and decoded.table.palette(to_srgb)
+
+    def frames() -> Iterator[Frame]:
+        with _explained(format):
+            for pixels, duration, indices in decoded.frames(to_srgb):
+                duration = 0 if count == 1 else HASTY_DURATION if duration <= MOST_HASTY else duration
+                pixels = _upright(words(pixels), turn)[..., None].view(np.uint8)
+                yield Frame(pixels, duration, None if indices is None else _upright(indices, turn))
+
+    size = (height, width) if turn > 4 else (width, height)
+    storage = replace(decoded.storage, table=table, is_converted=to_srgb is not None)
+    picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage).held()
+    if is_surveyed or (table is not None and len(table) < MAX_COLORS):
+        highest = max(0 if frame.indices is None else frame.indices.max() for frame in picture.frames)
+        if table is not None and highest >= len(table):  # viewers show black there, which is no entry
+            return picture.changed(lambda pixels: pixels)
+    return picture
 
 
 def probe(source: Source) -> Header:
@@ -93,6 +134,8 @@ def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
             stream = _open_stream(source, stack)
             size, format = stream.seek(0, os.SEEK_END), identify(stream)
             with _explained(format):
+                if len(list(islice(split_images(stream, format), 2))) > 1:
+                    raise InputError(f"it holds several {format.upper()} images; give each a file of its own")
                 yield open_reader(stream, format), size
         else:
             from quantize.read.opened import open_image
@@ -126,17 +169,14 @@ def _open_stream(source: str | os.PathLike[str] | bytes, stack: ExitStack) -> IO
     return file if file.seekable() else BytesIO(file.read())
 
 
-def _upright(pixels: Bytes, orientation: int) -> Bytes:
-    """Apply an EXIF orientation to (height, width, 4) pixels."""
+def _upright(stored: Samples, orientation: int) -> Samples:
+    """Apply an EXIF orientation to a (height, width) array."""
     if orientation == 1:
-        return pixels
-    height, width, _ = pixels.shape
+        return stored
     is_sideways = orientation > 4
-    turned = np.empty((width, height, 4) if is_sideways else pixels.shape, np.uint8)
+    turned = np.empty(stored.shape[::-1] if is_sideways else stored.shape, stored.dtype)
     across, down = -1 if orientation in (2, 3, 6, 7) else 1, -1 if orientation in (3, 4, 7, 8) else 1
-    as_stored = words(turned)[::down, ::across]
-    if is_sideways:
-        as_stored = as_stored.T
-    for top in range(0, height, TURN_BAND):
-        as_stored[top : top + TURN_BAND] = words(pixels)[top : top + TURN_BAND]
+    as_stored = turned[::down, ::across].T if is_sideways else turned[::down, ::across]
+    for top in range(0, len(stored), TURN_BAND):
+        as_stored[top : top + TURN_BAND] = stored[top : top + TURN_BAND]
     return turned

@@ -1,22 +1,14 @@
-"""Colour spaces that are a curve and a matrix, converted at the samples' full depth.
-
-Both are folded into tables of integers before they meet a pixel, so every CPU gives the same result.
-"""
+"""The colour spaces that code points name, and those that a gamma and chromaticities describe."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
-from quantize.model import Bytes, Floats
-from quantize.read.samples import Samples, ToSrgb, narrow
-
-Curve = Callable[[Floats], Floats]  # from samples in 0..1 to linear light, where 1 is white
-Chromaticity = tuple[float, ...]  # x and y of white, red, green and blue
-
-WHITE_LEVEL = 0xFFFF  # sRGB's smallest step is 20 of these
+from quantize.color.gamut import srgb_curve
+from quantize.model import Floats
+from quantize.read.matrix_space import D65, SRGB, Chromaticity, Curve, MatrixSpace, Power, to_xyz
 
 # libpng's threshold: a gamma within 5% of the display's is not worth correcting.
 GAMMA_TOLERANCE = 0.05
@@ -24,8 +16,6 @@ CHROMATICITY_TOLERANCE = 0.002  # sRGB's own values, as writers round them
 HDR_WHITE_NITS = 203  # ITU-R BT.2408's reference white
 HDR_KNEE = 0.75  # light up to here is kept; the rest of the range holds the highlights
 
-D65 = (0.3127, 0.3290)
-SRGB: Chromaticity = (*D65, 0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
 UNSPECIFIED = 2
 PRIMARIES: dict[int, Chromaticity] = {
     **dict.fromkeys((1, UNSPECIFIED), SRGB),
@@ -35,17 +25,6 @@ PRIMARIES: dict[int, Chromaticity] = {
     11: (0.314, 0.351, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),  # cinema P3
     12: (*D65, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),  # Display P3
 }
-
-ICC_WHITE = np.array([0.9642, 1.0, 0.8249])
-BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
-
-
-def _srgb_curve(x: Floats) -> Floats:
-    return np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4)
-
-
-def _power(exponent: float) -> Curve:
-    return lambda x: x**exponent
 
 
 def _perceptual_quantizer(x: Floats) -> Floats:
@@ -69,58 +48,32 @@ def _roll_off(light: Floats) -> Floats:
 HDR_TRANSFERS: dict[int, Curve] = {16: _perceptual_quantizer, 18: _hybrid_log_gamma}
 TRANSFERS: dict[int, Curve] = {
     # Viewers disagree about the video curves (1, 6, 14, 15), so those samples are taken as sRGB's (13).
-    **dict.fromkeys((1, UNSPECIFIED, 6, 13, 14, 15), _srgb_curve),
-    4: _power(2.2),
-    5: _power(2.8),
-    8: _power(1),
+    **dict.fromkeys((1, UNSPECIFIED, 6, 13, 14, 15), srgb_curve),
+    4: Power(2.2),
+    5: Power(2.8),
+    8: Power(1),
     **HDR_TRANSFERS,
 }
 
 
 @lru_cache(maxsize=8)
-def from_code_points(primaries: int, transfer: int) -> ToSrgb | None:
+def from_code_points(primaries: int, transfer: int) -> MatrixSpace | None:
     chromaticity, curve = PRIMARIES[primaries], TRANSFERS[transfer]
-    if chromaticity is SRGB and curve is _srgb_curve:
+    if chromaticity is SRGB and curve is srgb_curve:
         return None
-    return from_curves([curve] * 3, _to_xyz(chromaticity))
+    return MatrixSpace(
+        [curve] * 3,
+        None if chromaticity is SRGB else to_xyz(chromaticity),
+        code_points=(primaries, 13 if transfer == UNSPECIFIED else transfer),
+        is_hdr=transfer in HDR_TRANSFERS,
+    )
 
 
 @lru_cache(maxsize=8)
-def from_gamma(gamma: float, chromaticity: Chromaticity | None) -> ToSrgb | None:
-    if chromaticity is None or not _is_distinct_space(chromaticity):
-        if abs(gamma * 2.2 - 1) < GAMMA_TOLERANCE:
-            return None
-        chromaticity = SRGB
-    return from_curves([_power(1 / gamma)] * 3, _to_xyz(chromaticity))
-
-
-def from_curves(curves: Sequence[Curve], to_xyz: Floats | None) -> ToSrgb:
-    """`to_xyz` takes linear RGB to XYZ under ICC's white; None stands for sRGB's primaries."""
-    matrix = np.eye(3) if to_xyz is None else np.linalg.solve(_to_xyz(SRGB), to_xyz)
-
-    @cache
-    def shares(channel: int, sample_bytes: int) -> Samples:
-        """Return the red, green and blue light that each level of a channel gives, padded to four."""
-        with np.errstate(all="ignore"):
-            light = np.nan_to_num(curves[channel](np.linspace(0, 1, 256**sample_bytes))).clip(0, 1)
-            return np.asarray(np.rint(np.outer(light, [*matrix[:, channel], 0]) * WHITE_LEVEL), np.int32)
-
-    def to_srgb(samples: Samples) -> Bytes:
-        light = shares(0, samples.itemsize).take(samples[..., 0], axis=0)
-        for channel in (1, 2):
-            light += shares(channel, samples.itemsize).take(samples[..., channel], axis=0)
-        pixels = _srgb_levels().take(light.clip(0, WHITE_LEVEL, out=light))
-        pixels[..., 3] = narrow(samples[..., 3])
-        return pixels
-
-    return to_srgb
-
-
-@cache
-def _srgb_levels() -> Bytes:
-    """Return the sRGB sample for each level of light."""
-    steps = np.rint(_srgb_curve((np.arange(255) + 0.5) / 255) * WHITE_LEVEL).astype(np.int64)
-    return np.arange(256, dtype=np.uint8).repeat(np.diff(steps, prepend=0, append=WHITE_LEVEL + 1))
+def from_gamma(gamma: float, chromaticity: Chromaticity | None) -> MatrixSpace | None:
+    if chromaticity is not None and _is_distinct_space(chromaticity):
+        return MatrixSpace([Power(1 / gamma)] * 3, to_xyz(chromaticity))
+    return None if abs(gamma * 2.2 - 1) < GAMMA_TOLERANCE else MatrixSpace([Power(1 / gamma)] * 3, None)
 
 
 def _is_distinct_space(chromaticity: Chromaticity) -> bool:
@@ -130,12 +83,3 @@ def _is_distinct_space(chromaticity: Chromaticity) -> bool:
     turns = x * np.roll(y, 1) - y * np.roll(x, 1)
     is_real = max(chromaticity) <= 1 and chromaticity[1] > 0 and ((turns > 0).all() or (turns < 0).all())
     return bool(is_real and np.abs(np.subtract(chromaticity, SRGB)).max() > CHROMATICITY_TOLERANCE)
-
-
-def _to_xyz(chromaticity: Chromaticity) -> Floats:
-    x, y = np.array(chromaticity[0::2]), np.array(chromaticity[1::2])
-    corners = np.array([x, y, 1 - x - y])
-    white, primaries = corners[:, 0] / y[0], corners[:, 1:]
-    scaled = primaries * np.linalg.solve(primaries, white)
-    gains = (BRADFORD @ ICC_WHITE) / (BRADFORD @ white)
-    return np.linalg.solve(BRADFORD, gains[:, None] * (BRADFORD @ scaled)).astype(np.float64)

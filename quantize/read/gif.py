@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import struct
+from functools import partial
 from typing import IO
 
 import numpy as np
@@ -10,10 +12,11 @@ import numpy as np
 from quantize.errors import InputError
 from quantize.metadata import containers
 from quantize.metadata.embedded import Embedded
-from quantize.model import Box, Bytes
+from quantize.model import Box, Bytes, Storage
 from quantize.read import samples
-from quantize.read.animation import compose
+from quantize.read.animation import compose, compose_indices, stay_in
 from quantize.read.base import Decoded, Disposal, Header, Patch, Request
+from quantize.read.samples import Table
 
 NO_CONTROL = bytes(4)
 DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore", 4: "restore"}  # browsers take 4 as a slip for 3
@@ -23,14 +26,17 @@ class GifReader:
     def __init__(self, stream: IO[bytes]) -> None:
         blocks = containers.walk_gif(stream)
         screen = next(blocks)
-        self._colors = screen[13:]
         self._embedded, self._patches, self._plays = Embedded(), list[Patch](), 1
         control = NO_CONTROL
         for block in blocks:
             if block.startswith(containers.GIF_IMAGE):
                 left, top, width, height = struct.unpack_from("<4H", block, 1)
                 flags, delay, key = struct.unpack_from("<BHB", control)
-                data = block, samples.alphas_for_key(key) if flags & 1 else b""
+                colors = block[10 : 10 + containers.gif_table_size(block[9])] or screen[13:]
+                data = (
+                    block,
+                    (Table(colors) if colors else Table.of_greys(8)).with_key(key if flags & 1 else None),
+                )
                 box, disposal = Box(top, left, height, width), DISPOSALS.get(flags >> 2 & 7, "keep")
                 self._patches.append(Patch(box, data, 10.0 * delay, bool(flags & 1), disposal))
                 control = NO_CONTROL
@@ -41,6 +47,11 @@ class GifReader:
                 self._plays = repeats + 1 if repeats else 0
             else:
                 self._embedded.add_gif_block(block)
+        # Without its trailer an animation may have lost frames. A plain still that lacks it is whole.
+        stream.seek(-1, os.SEEK_CUR)
+        is_still = [patch.duration for patch in self._patches] == [0] and self._plays == 1
+        if stream.read(1) != containers.GIF_TRAILER and not (is_still and control == NO_CONTROL):
+            raise containers.TruncatedError
         if not self._patches:
             raise InputError("the GIF holds no image")
         # Browsers enlarge the screen to fit the first frame, and cut later ones off.
@@ -51,18 +62,24 @@ class GifReader:
     def read(self, request: Request) -> Decoded:
         for patch in self._patches:
             request.check(Header("gif", patch.box.width, patch.box.height))
-        return Decoded(
-            lambda _: compose(self.header, self._patches, self._read_patch),
-            embedded=self._embedded,
-            plays=self._plays,
-        )
+        header, patches = self.header, self._patches
+        tables: set[Table] = {patch.data[1] for patch in patches}
+        storage = Storage("indexed", max(len(table.colors) // 3 - 1 for table in tables).bit_length())
+        decoded = partial(Decoded, embedded=self._embedded, plays=self._plays, storage=storage)
+        table, *others = tables
+        if others or not stay_in(table, header, patches):
+            return decoded(lambda _: compose(header, patches, _read_pixels))
+        return decoded(partial(compose_indices, header, patches, _read_indices, table), table=table)
 
-    def _read_patch(self, patch: Patch) -> Bytes:
-        (block, alphas), (_, _, height, width) = patch.data, patch.box
-        start, is_interlaced = 10 + containers.gif_table_size(block[9]), bool(block[9] & 0x40)
-        indices, pixels = np.zeros((height, width), np.uint8), np.empty((height, width, 4), np.uint8)
-        if indices.size:
-            samples.decode_into(indices, "L", block[start + 1 :], "gif", block[start], is_interlaced)
-            colors = block[10:start] or self._colors or samples.greys(8)
-            samples.look_up(samples.color_table(colors, alphas), indices, pixels)
-        return pixels
+
+def _read_pixels(patch: Patch) -> Bytes:
+    table: Table = patch.data[1]
+    return table.paint(_read_indices(patch), None).pixels
+
+
+def _read_indices(patch: Patch) -> Bytes:
+    block, indices = patch.data[0], np.zeros((patch.box.height, patch.box.width), np.uint8)
+    start, is_interlaced = 10 + containers.gif_table_size(block[9]), bool(block[9] & 0x40)
+    if indices.size:
+        samples.decode_into(indices, "L", block[start + 1 :], "gif", block[start], is_interlaced)
+    return indices

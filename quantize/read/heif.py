@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from typing import IO
 
+import numpy as np
 from PIL import ImageSequence
 from PIL.AvifImagePlugin import AvifImageFile
 
 from quantize.errors import InputError
 from quantize.metadata import exif
-from quantize.metadata.containers import TruncatedError
-from quantize.model import Frame
+from quantize.model import Box, Frame
 from quantize.read import pillow
 from quantize.read.base import Decoded, Header, Request, read_whole
+from quantize.read.boxes import walk_boxes
 from quantize.read.samples import ToSrgb
-
-# The boxes on the way to the items and their properties, and the bytes in each before the boxes inside it.
-PARENTS = {b"meta": 4, b"iinf": 6, b"iprp": 0, b"ipco": 0}
 
 
 class AvifReader:
     def __init__(self, stream: IO[bytes]) -> None:
         data, self._exif = read_whole(stream), b""
-        self._boxes = [(kind, data[at]) for kind, at in walk_boxes(data) if kind != b"mdat"]
+        self._boxes = {kind: data[at] for kind, at in walk_boxes(data) if kind != b"mdat"}
         # Pillow warns about damaged EXIF and loses all but ASCII from it, so that item is hidden from it.
         for kind, at in walk_boxes(data):
             if kind == b"infe" and data[at][:1] + data[at][8:12] == b"\2Exif":
@@ -33,23 +32,50 @@ class AvifReader:
                 data = data[: at.start + 8] + b"skip" + data[at.start + 12 :]
                 break
         self._data, self._image = data, AvifImageFile(BytesIO(data))
-        self.header = Header("avif", *self._image.size, self._image.n_frames)
+        self._properties = self._list_properties()
+        self._crop = _clean_aperture(self._property(b"clap", is_shared=False), *self._image.size)
+        self.header = Header("avif", self._crop.width, self._crop.height, self._image.n_frames)
 
     def read(self, request: Request) -> Decoded:
+        request.check(Header("avif", *self._image.size, self.header.frames))
         tags, embedded = pillow.color_tags(self._image), pillow.embedded(self._image)
-        nclx = next((box for kind, box in self._boxes if kind == b"colr" and box[:4] == b"nclx"), None)
-        if nclx and not tags.profile:
-            tags = tags._replace(code_points=struct.unpack_from(">HH", nclx, 4))
+        if (code_points := self._property(b"colrnclx")) and not tags.profile:
+            tags = tags._replace(code_points=struct.unpack_from(">HH", code_points))
         embedded.exif = exif.bare(self._exif[4 + int.from_bytes(self._exif[:4]) :])
-        return Decoded(self._frames, tags, embedded)
+        flags = int.from_bytes(self._property(b"av1C")[2:3])
+        storage = replace(pillow.storage(self._image), depth=8 + 2 * (flags & 0x60).bit_count())
+        return Decoded(self._frames, tags, embedded, storage=storage, table=pillow.table(self._image))
 
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
         for image in ImageSequence.Iterator(AvifImageFile(BytesIO(self._data))):
-            yield pillow.read_frame(image, to_srgb, [])
+            pixels, duration, indices = pillow.read_frame(image, to_srgb, [])
+            area = self._crop.area
+            yield Frame(
+                np.ascontiguousarray(pixels[area]),
+                duration,
+                None if indices is None else indices[area].copy(),
+            )
+
+    def _list_properties(self) -> list[tuple[bool, bytes]]:
+        """Return each property's kind and payload, and whether it is the main image's."""
+        listed, take = self._boxes.get(b"ipco", b""), BytesIO(self._boxes.get(b"ipma", bytes(8))).read
+        (version, *_, flags), main, own = take(4), int.from_bytes(self._boxes.get(b"pitm", b"")[4:]), []
+        for _ in range(min(int.from_bytes(take(4)), 0xFFFF)):
+            item, count = int.from_bytes(take(4 if version else 2)), int.from_bytes(take(1))
+            numbers = [int.from_bytes(take(1 + flags % 2)) % (128 << 8 * (flags % 2)) for _ in range(count)]
+            own += numbers if item == main else []
+        return [(number in own, kind + listed[at]) for number, (kind, at) in enumerate(walk_boxes(listed), 1)]
+
+    def _property(self, start: bytes, is_shared: bool = True) -> bytes:
+        """Return the main image's, else that of its tiles if `is_shared`, else that of a sequence's track."""
+        found = [box for is_own, box in self._properties if is_own]
+        found += [box for _, box in self._properties if is_shared]
+        in_track = self._boxes.get(b"moov", b"").partition(start)[2]
+        return next((box.removeprefix(start) for box in found if box.startswith(start)), in_track)
 
     def _item(self, data: bytes, wanted: int) -> bytes:
         """Return an item's bytes, from where the `iloc` box says that they lie."""
-        take = BytesIO(dict(self._boxes)[b"iloc"]).read
+        take = BytesIO(self._boxes[b"iloc"]).read
         version, sizes = take(4)[0], [int(digit, 16) for digit in take(2).hex()]
         id_size = 4 if version == 2 else 2
         for _ in range(min(int.from_bytes(take(id_size)), 0xFFFF)):
@@ -58,8 +84,19 @@ class AvifReader:
             extents = BytesIO(take(count * (sizes[0] + sizes[1] + sizes[3])))
             if item == wanted and count == 1:
                 _, start, length = (int.from_bytes(extents.read(sizes[at])) for at in (3, 0, 1))
-                return (dict(self._boxes).get(b"idat", b"") if method else data)[base + start :][:length]
+                return (self._boxes.get(b"idat", b"") if method else data)[base + start :][:length]
         return b""
+
+
+def _clean_aperture(clap: bytes, width: int, height: int) -> Box:
+    """Return the part that is shown. The box gives its size, and its centre's offset, as fractions."""
+    if not clap:
+        return Box(0, 0, height, width)
+    across, down, right, below = (top / bottom for top, bottom in struct.iter_unpack(">iI", clap[:32]))
+    box = Box(int(below + (height - down) / 2), int(right + (width - across) / 2), round(down), round(across))
+    if min(box) < 0 or box.left + box.width > width or box.top + box.height > height:
+        raise InputError("the AVIF's crop lies outside the image")
+    return box
 
 
 class HeicReader(pillow.PillowReader):
@@ -73,21 +110,6 @@ class HeicReader(pillow.PillowReader):
         list(walk_boxes(data := read_whole(stream)))
         image = HeifImageFile(BytesIO(data))  # type: ignore[no-untyped-call]
         super().__init__(image, "heic")
+        self.storage = replace(self.storage, depth=image.info.get("bit_depth", 8))
         if image.n_frames > 1:
             self.notes.append(f"the main one of {image.n_frames} images")
-
-
-def walk_boxes(data: bytes, start: int = 0, end: int | None = None) -> Iterator[tuple[bytes, slice]]:
-    """Yield each box's kind and where its payload lies, and refuse a truncated file."""
-    end = len(data) if end is None else end
-    while start + 8 <= end:
-        size, kind = struct.unpack_from(">I4s", data, start)
-        payload = start + (16 if size == 1 else 8)
-        size = {0: end - start, 1: int.from_bytes(data[start + 8 : payload])}.get(size, size)
-        if kind in (b"meta", b"mdat") and start + size > end:
-            raise TruncatedError
-        if kind in PARENTS:
-            yield from walk_boxes(data, payload + PARENTS[kind], min(start + size, end))
-        else:
-            yield kind, slice(payload, start + size)
-        start += max(size, 8)

@@ -36,10 +36,12 @@ OWN_READERS = {
     "gif": ("gif", "GifReader"),
     "webp": ("webp", "WebpReader"),
     "tiff": ("tiff", "TiffReader"),
+    "bmp": ("bmp", "BmpReader"),
+    "jpeg2000": ("jpeg2000", "Jpeg2000Reader"),
     "avif": ("heif", "AvifReader"),
     "heic": ("heif", "HeicReader"),
 }
-PILLOW_PLUGINS = {"jpeg2000": "Jpeg2K", "pnm": "Ppm"}  # where the name is not the format's own
+PILLOW_PLUGINS = {"pnm": "Ppm"}  # where the name is not the format's own
 
 NOT_READ = {
     rb"%!PS|\xc5\xd0\xd3\xc6": "PostScript is not a raster format; export it as PNG",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import os
 from collections.abc import Iterator
 from io import BytesIO
 from typing import IO
@@ -11,43 +11,35 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Frame
+from quantize.model import Frame, Storage
 from quantize.read import pillow, samples
-from quantize.read.base import Decoded, Header, Request, read_whole
+from quantize.read.base import Decoded, Header, Request
+from quantize.read.jpeg_segments import APP1, END, EXIF, SCAN, SEQUENTIAL_HUFFMAN, has_every_scan, walk_jpeg
 from quantize.read.samples import ToSrgb
 
 SCALES = (8, 4, 2)  # the reductions that libjpeg makes while it decodes
-MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # one that is followed by a length, or the end
-END, SCAN, APP1 = 0xD9, 0xDA, 0xE1
-EXIF = b"Exif\0\0"
-
-
-def walk_jpeg(data: bytes, position: int = 0) -> Iterator[tuple[int, slice]]:
-    """Yield each segment's marker and where its payload lies, to the end of the image."""
-    while found := MARKER.search(data, position):
-        marker, start = found[0][1], found.end()
-        if marker == END:
-            yield marker, slice(start, start)
-            return
-        position = start + int.from_bytes(data[start : start + 2])
-        yield marker, slice(start + 2, position)
+# libjpeg takes the end marker as leave to fill in the rest of a scan with grey. Given these bytes in its
+# place, which it may read ahead into, it asks for more unless the scan is whole.
+READ_AHEAD = b"\xff\0" * 8
 
 
 class JpegReader:
     def __init__(self, stream: IO[bytes]) -> None:
-        self._data = data = read_whole(stream)
+        self._data = data = bytearray(stream.seek(0, os.SEEK_END))
+        stream.seek(0)
+        stream.readinto(data)  # type: ignore[attr-defined]
         # Pillow is shown no EXIF, since it warns about a damaged block.
-        parts, self._exif = [data[:2]], b""
-        for marker, payload in walk_jpeg(data):
-            if marker == APP1 and data[payload].startswith(EXIF):
-                self._exif += data[payload].removeprefix(EXIF)
-            elif marker != END and payload.stop <= len(data):
-                parts.append(data[payload.start - 4 : payload.stop])
+        head, self._exif = [data[:2]], b""
+        for marker, payload, start, end in walk_jpeg(data):
+            if marker == APP1 and payload.startswith(EXIF):
+                self._exif += payload.removeprefix(EXIF)
+            elif marker != END:
+                head.append(data[start:end])
                 if marker == SCAN:
                     break
         else:
             raise TruncatedError
-        self._image = JpegImageFile(BytesIO(b"".join(parts)))
+        self._image = JpegImageFile(BytesIO(b"".join(head)))
         self.header = Header("jpeg", *self._image.size)
 
     def read(self, request: Request) -> Decoded:
@@ -56,17 +48,30 @@ class JpegReader:
             enough = (size for size in sizes if size[0] * size[1] >= max(request.at_least, 1))
             self._image.draft(None, next(enough, None))
             self.header = Header("jpeg", *self._image.size)
-        embedded = pillow.embedded(self._image)
+        self._expose_a_cut()
+        embedded, table = pillow.embedded(self._image), pillow.table(self._image)
         embedded.add_exif(self._exif)
-        return Decoded(self._frames, pillow.color_tags(self._image), embedded)
+        storage = Storage("grey" if table else "color", is_lossy=True)
+        return Decoded(self._frames, pillow.color_tags(self._image), embedded, storage=storage, table=table)
+
+    def _expose_a_cut(self) -> None:
+        """Refuse a file that lacks scans. Of one with a single scan, let the decoder find the end."""
+        segments = list(walk_jpeg(self._data))
+        first = [part.marker for part in segments].index(SCAN)
+        has_every_component = segments[first].payload[0] == len(self._image.getbands())
+        if has_every_component and any(part.marker in SEQUENTIAL_HUFFMAN for part in segments):
+            end = next((part.start for part in segments[first + 1 :]), len(self._data))
+            while self._data[end - 1] == 0xFF:  # fill bytes
+                end -= 1
+            self._data[end:] = READ_AHEAD
+        elif not has_every_scan(segments):
+            raise TruncatedError
 
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
-        image, is_grey = self._image, self._image.mode == "L"
-        pixels = np.empty((image.height, image.width, 4), np.uint8)
-        stored = np.empty(pixels.shape[:2], np.uint8) if is_grey else pixels
+        image, table = self._image, pillow.table(self._image)
+        stored = np.empty((image.height, image.width, *(() if table else (4,))), np.uint8)
         layout, mode = "CMYK;I" if image.mode == "CMYK" else image.mode, image.mode.replace("RGB", "RGBX")
         samples.decode_into(stored, mode, self._data, "jpeg", layout, "", *image.decoderconfig)
-        if is_grey:
-            yield Frame(samples.look_up(samples.color_table(samples.greys(8), b"", to_srgb), stored, pixels))
-        else:
-            yield Frame(samples.finish(pixels, to_srgb, has_alpha=False))
+        yield (
+            table.paint(stored, to_srgb) if table else Frame(samples.finish(stored, to_srgb, has_alpha=False))
+        )

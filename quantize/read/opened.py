@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from io import BytesIO
+from itertools import dropwhile
 from typing import IO
 from zlib import compress, decompress
 
 from PIL import Image, ImageSequence
 
 from quantize.errors import ArgumentError
+from quantize.metadata import exif
+from quantize.metadata.containers import walk_png
 from quantize.read.base import Decoded, Header, Reader, Request, read_whole
 from quantize.read.identify import identify, open_reader
-from quantize.read.pillow import PillowReader, color_tags, embedded, read_frame
+from quantize.read.pillow import PillowReader, color_tags, embedded, read_frame, storage
 
 # MPO, TIFF and HEIF also claim to be animated, when they hold previews or pages.
 ANIMATED = ("PNG", "GIF", "WEBP", "AVIF")
@@ -31,7 +35,7 @@ def open_image(image: object, stack: ExitStack) -> Reader:
                 image.seek((image.tell() + 1) % _count(image))  # takes the file up again
                 stream = _copy(image.fp)  # type: ignore[attr-defined]
     if stream is None:
-        return _LoadedAnimation(image) if _count(image) > 1 else PillowReader(image)
+        return _LoadedAnimation(image) if _count(image) > 1 else _LoadedStill(image)
     if image.format not in ANIMATED and (image.format != "TIFF" or image.tell()):
         return PillowReader(image)
     stack.callback(stream.seek, stream.tell())
@@ -40,6 +44,24 @@ def open_image(image: object, stack: ExitStack) -> Reader:
 
 def _count(image: Image.Image) -> int:
     return getattr(image, "n_frames", 1) if image.format in ANIMATED else 1
+
+
+class _LoadedStill(PillowReader):
+    def read(self, request: Request) -> Decoded:
+        decoded = super().read(request)
+        if self.image.format == "PNG" and decoded.embedded.orientation != 1 and self._has_late_exif():
+            decoded.embedded.orientation = 1
+        return decoded
+
+    def _has_late_exif(self) -> bool:
+        """Loading adds an eXIf from after the pixels to `info`. Only the file can tell where it stood."""
+        name, block = getattr(self.image, "filename", ""), exif.bare(self.image.info.get("exif", b""))
+        if not os.path.isfile(name):
+            return False
+        with suppress(OSError), open(name, "rb") as file:
+            late = dropwhile(lambda chunk: chunk.kind != b"IDAT", walk_png(file))
+            return any(exif.bare(c.read(file) or b"") == block for c in late if c.kind == b"eXIf")
+        return False
 
 
 class _LoadedAnimation:
@@ -55,6 +77,7 @@ class _LoadedAnimation:
             lambda to_srgb: (read_frame(pickle.loads(decompress(frame)), to_srgb, []) for frame in packed),
             color_tags(image),
             embedded(image),
+            storage=storage(image),
             plays=image.info.get("loop", 0),
         )
 

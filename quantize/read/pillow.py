@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageMode
 
 from quantize.metadata.embedded import Embedded
-from quantize.model import Bytes, Frame
+from quantize.model import Bytes, Frame, Storage
 from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
-from quantize.read.samples import Model, ToSrgb
+from quantize.read.samples import Model, Table, ToSrgb
 
+LOSSY = ("JPEG", "MPO", "AVIF", "HEIF")
 IPTC_RESOURCE = 0x0404
 # `info` mixes a PNG's text with Pillow's own entries, so without the file only these are known to be text.
 PNG_KEYWORDS = ("Title", "Author", "Description", "Copyright", "Creation Time", "Software", "Comment")
@@ -26,20 +28,56 @@ class PillowReader:
     def __init__(self, image: Image.Image, format: str | None = None) -> None:
         self.image, self.notes = image, list[str]()
         self.header = Header(format, *image.size)
+        self.storage = storage(image)
 
     def read(self, request: Request) -> Decoded:
         image, notes = self.image, self.notes
         image.load()
         return Decoded(
-            lambda to_srgb: [read_frame(image, to_srgb, notes)], color_tags(image), embedded(image), notes
+            lambda to_srgb: [read_frame(image, to_srgb, notes)],
+            color_tags(image),
+            embedded(image),
+            notes,
+            storage=self.storage,
+            table=table(image),
         )
+
+
+def storage(image: Image.Image) -> Storage:
+    """Until the image is loaded, its decoder's arguments tell more than its mode."""
+    decoder, _, _, arguments = next(iter(getattr(image, "tile", ())), ("", None, 0, None))
+    depth = 1 if image.mode == "1" else 8 * np.dtype(ImageMode.getmode(image.mode).typestr).itemsize
+    if packed := re.search(r"'P;([124])", repr(arguments)):
+        depth = int(packed[1])
+    elif image.format == "PPM" and image.mode not in ("1", "F"):
+        depth = 16 if image.mode == "I" or (isinstance(arguments, tuple) and arguments[-1] > 255) else 8
+    is_lossy = decoder == "bcn" or image.format in LOSSY
+    if image.mode in ("P", "PA"):
+        return Storage("indexed", depth, is_lossy=is_lossy)
+    return Storage("grey" if _is_grey(image) else "color", depth, is_lossy=is_lossy)
+
+
+def table(image: Image.Image) -> Table | None:
+    key = image.info.get("transparency")
+    if image.mode in ("1", "L"):
+        found = Table.of_greys(1 if image.mode == "1" else 8)
+        key = min(key, 1) if image.mode == "1" and isinstance(key, int) else key
+    elif image.mode == "P" and (image.palette is None or image.palette.mode != "CMYK"):
+        has_alpha = image.palette is not None and image.palette.mode == "RGBA"
+        alphas = bytes((image.getpalette("RGBA") or [])[3::4]) if has_alpha else b""
+        found = Table(bytes(image.getpalette() or []), key if isinstance(key, bytes) else alphas)
+    else:
+        return None
+    return found.with_key(key if isinstance(key, int) else None)
+
+
+def _is_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "LA", "La", "F") or image.mode.startswith("I")
 
 
 def color_tags(image: Image.Image) -> ColorTags:
     info = image.info
-    model: Model = "cmyk" if image.mode == "CMYK" else "rgb"
-    if image.mode in ("1", "L", "LA", "La", "F") or image.mode.startswith("I"):
-        model = "grey"
+    model: Model = "cmyk" if image.mode == "CMYK" else "grey" if _is_grey(image) else "rgb"
     if image.mode == "LAB":
         return ColorTags()
     if "icc_profile" in info and info["icc_profile"] != b"":
@@ -72,6 +110,9 @@ def embedded(image: Image.Image) -> Embedded:
 
 def read_frame(image: Image.Image, to_srgb: ToSrgb | None, notes: list[str]) -> Frame:
     image.load()
+    duration = float(image.info.get("duration", 0))
+    if colors := table(image):
+        return colors.paint(np.asarray(image).astype(np.uint8), to_srgb, duration)
     pixels = np.empty((image.height, image.width, 4), np.uint8)
     if image.mode == "F" or image.mode.startswith("I"):
         grey, key = np.asarray(image), image.info.get("transparency")
@@ -84,7 +125,7 @@ def read_frame(image: Image.Image, to_srgb: ToSrgb | None, notes: list[str]) -> 
         for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
             pixels[rows] = _copy_strip(image, rows)
         samples.finish(pixels, to_srgb, has_alpha=image.mode != "CMYK" and image.has_transparency_data)
-    return Frame(pixels, float(image.info.get("duration", 0)))
+    return Frame(pixels, duration)
 
 
 def _copy_strip(image: Image.Image, rows: slice) -> Bytes:

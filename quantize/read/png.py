@@ -33,12 +33,12 @@ from quantize.metadata.containers import (
     walk_png,
 )
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
-from quantize.model import Box, Bytes, Frame, words
+from quantize.model import Box, Bytes, Frame, Storage, words
 from quantize.parallel import parallel_map, spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Patch, Request, read_whole
 from quantize.read.color import ColorTags
-from quantize.read.samples import Samples, ToSrgb
+from quantize.read.samples import Samples, Table, ToSrgb
 
 DEPTHS = {GREY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
 
@@ -66,7 +66,7 @@ class PngReader:
         self.header = Header("png", width, height, max(declared, len(self._patches), 1))
 
     def read(self, request: Request) -> Decoded:
-        embedded, pixel_data = Embedded(), []
+        embedded, pixel_data = Embedded(), list[PngChunk]()
         for chunk in walk_png(self._stream):
             if chunk.kind == b"IDAT":
                 pixel_data.append(chunk)
@@ -81,16 +81,26 @@ class PngReader:
         if self._type == INDEXED and not self._colors:
             raise InputError("the PNG has no palette")
         film = read_whole(self._stream) if len(patches) > 1 else None
+        table = self._table()
+        if table and self._patches:
+            from quantize.read.animation import stay_in
+
+            table = table if stay_in(table, self.header, patches) else None
 
         def frames(to_srgb: ToSrgb | None) -> Iterable[Frame]:
             stream = BytesIO(film) if film else self._stream
+            indices, pixels = partial(self._read_indices, stream), partial(self._read_pixels, stream, to_srgb)
             if not self._patches:
-                return [Frame(self._read_patch(stream, patches[0], to_srgb))]
-            from quantize.read.animation import compose
+                return [table.paint(indices(patches[0]), to_srgb) if table else Frame(pixels(patches[0]))]
+            from quantize.read.animation import compose, compose_indices
 
-            return compose(self.header, patches, lambda patch: self._read_patch(stream, patch, to_srgb))
+            if table:
+                return compose_indices(self.header, patches, indices, table, to_srgb)
+            return compose(self.header, patches, pixels)
 
-        return Decoded(frames, self._color_tags(), embedded, plays=int.from_bytes(self._payload(b"acTL")[4:]))
+        is_grey, plays = self._type in (GREY, GREY_ALPHA), int.from_bytes(self._payload(b"acTL")[4:])
+        storage = Storage("indexed" if self._type == INDEXED else "grey" if is_grey else "color", self._depth)
+        return Decoded(frames, self._color_tags(), embedded, plays=plays, storage=storage, table=table)
 
     def _payload(self, kind: bytes) -> bytes:
         """Return a chunk from before the pixels; nothing if it is absent, or is damaged and dispensable."""
@@ -128,15 +138,20 @@ class PngReader:
                 patches[-1].data.append(chunk)
         return patches
 
-    def _read_patch(self, stream: IO[bytes], patch: Patch, to_srgb: ToSrgb | None) -> Bytes:
+    def _read_indices(self, stream: IO[bytes], patch: Patch) -> Bytes:
+        indices = np.empty((patch.box.height, patch.box.width), np.uint8)
+        self._inflate(
+            _joined(stream, patch.data), indices, "P", "P" if self._depth == 8 else f"P;{self._depth}"
+        )
+        return indices
+
+    def _read_pixels(self, stream: IO[bytes], to_srgb: ToSrgb | None, patch: Patch) -> Bytes:
+        if table := self._table():
+            return table.paint(self._read_indices(stream, patch), to_srgb).pixels
         pixels, key = np.empty((patch.box.height, patch.box.width, 4), np.uint8), self._key()
         data = partial(_joined, stream, patch.data)  # read when needed, and let go at once
         if self._depth == 16:
             return self._read_deep(data(), pixels, to_srgb)
-        if self._type in (GREY, INDEXED):
-            indices = np.empty(pixels.shape[:2], np.uint8)
-            self._inflate(data(), indices, "P", "P" if self._depth == 8 else f"P;{self._depth}")
-            return samples.look_up(samples.color_table(*self._table(), to_srgb), indices, pixels)
         if self._type == GREY_ALPHA:
             pairs = samples.tail(pixels, pixels.shape[:2], "<u2")
             self._inflate(data(), pairs, "I;16", "I;16")
@@ -184,11 +199,10 @@ class PngReader:
             return None
         return [value % (1 << self._depth) for value in struct.unpack(f">{channels}H", self._alphas)]
 
-    def _table(self) -> tuple[bytes, bytes]:
-        """Return RGB triples and the first few alphas."""
-        if self._type == INDEXED:
-            return self._colors, self._alphas
-        return samples.greys(self._depth), samples.alphas_for_key(*key) if (key := self._key()) else b""
+    def _table(self) -> Table | None:
+        if self._type == GREY and self._depth <= 8:
+            return Table.of_greys(self._depth).with_key(key[0] if (key := self._key()) else None)
+        return Table(self._colors, self._alphas) if self._type == INDEXED else None
 
     def _inflate(self, data: memoryview, out: Samples, mode: str, layout: str) -> None:
         # The decoder reports success when the data ends between two rows. So the row that it writes last

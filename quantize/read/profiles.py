@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from io import BytesIO
 
 import numpy as np
@@ -11,8 +11,8 @@ from PIL import Image, ImageCms
 
 from quantize.errors import InputError
 from quantize.model import Bytes, Floats
-from quantize.read.encodings import Curve, from_curves
-from quantize.read.samples import Model, Samples, ToSrgb, narrow
+from quantize.read.matrix_space import Curve, MatrixSpace
+from quantize.read.samples import Model, Samples, narrow
 
 # Pillow's mode for each space that a profile can describe, and the images it can be applied to.
 SPACES = {b"RGB ": ("RGBX", ("rgb", "grey")), b"GRAY": ("L", ("grey",)), b"CMYK": ("CMYK", ("cmyk",))}
@@ -20,39 +20,79 @@ SPACES = {b"RGB ": ("RGBX", ("rgb", "grey")), b"GRAY": ("L", ("grey",)), b"CMYK"
 # The many editions of the sRGB profile round its curve and primaries by up to this many levels.
 # Its nearest relative, a plain gamma of 2.2, is 9 away.
 SRGB_TOLERANCE = 3
+CHROMA_TOLERANCE = 3  # of a* and b*, which Pillow gives as whole numbers
 
 
 class UnusableProfileError(InputError):
     pass
 
 
-@lru_cache(maxsize=8)  # a batch tends to share one or two
-def from_profile(profile: bytes, model: Model) -> ToSrgb | None:
-    """Return the conversion, or None for a profile that is sRGB."""
-    try:
-        mode, models = SPACES[profile[16:20]]
-        source, target = ImageCms.ImageCmsProfile(BytesIO(profile)), ImageCms.createProfile("sRGB")
+class TableSpace:
+    """Any profile, as Little CMS applies it to 8 bits."""
+
+    is_hdr = False
+
+    def __init__(self, profile: bytes, mode: str) -> None:
+        self._source, self._mode = ImageCms.ImageCmsProfile(BytesIO(profile)), mode
+        self.may_clip = mode != "L"
         # The table that Little CMS makes of a grey curve is up to 10 levels off in the shadows.
         flags = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
-        transform = ImageCms.buildTransform(source, target, mode, "RGBX", flags=flags)
+        srgb = ImageCms.createProfile("sRGB")
+        self._to_srgb = ImageCms.buildTransform(self._source, srgb, mode, "RGBX", flags=flags)
+
+    def convert(self, samples: Samples, checks: bool = False) -> tuple[Bytes, bool]:
+        samples = narrow(samples)
+        pixels = _apply(self._to_srgb, samples[..., 0] if self._mode == "L" else samples)
+        pixels[..., 3] = 255 if self._mode == "CMYK" else samples[..., 3]
+        return pixels, checks and self._is_clipped(samples, pixels)
+
+    def _is_clipped(self, samples: Bytes, pixels: Bytes) -> bool:
+        """Whether a colour that ended on the edge of sRGB has another chroma than it had."""
+        suspects = (pixels[..., :3] + np.uint8(1) < 2).any(axis=-1) & (pixels[..., 3] > 0)
+        if not suspects.any():
+            return False
+        before, after = (
+            _apply(transform, colors[suspects][None])[..., 1:].view(np.int8).astype(np.int16)
+            for transform, colors in zip(self._to_lab, (samples, pixels), strict=True)
+        )
+        return bool(np.abs(before - after).max() > CHROMA_TOLERANCE)
+
+    @cached_property
+    def _to_lab(self) -> list[ImageCms.ImageCmsTransform]:
+        lab, srgb, exact = (
+            ImageCms.createProfile("LAB"),
+            ImageCms.createProfile("sRGB"),
+            ImageCms.Flags.NOOPTIMIZE,
+        )
+        return [
+            ImageCms.buildTransform(self._source, lab, self._mode, "LAB", flags=exact),
+            ImageCms.buildTransform(srgb, lab, "RGBX", "LAB", flags=exact),
+        ]
+
+
+def _apply(transform: ImageCms.ImageCmsTransform, samples: Bytes) -> Bytes:
+    image = Image.frombuffer(
+        transform.input_mode, (samples.shape[1], len(samples)), np.ascontiguousarray(samples)
+    )
+    return np.array(transform.apply(image))
+
+
+@lru_cache(maxsize=8)  # a batch tends to share one or two
+def from_profile(profile: bytes, model: Model) -> MatrixSpace | TableSpace | None:
+    """Return None for a profile that is sRGB."""
+    try:
+        mode, models = SPACES[profile[16:20]]
+        space = TableSpace(profile, mode)
     except (KeyError, OSError, ImageCms.PyCMSError):
         raise UnusableProfileError("it is damaged") from None
     if model not in models:
         raise UnusableProfileError(f"it is not for {model.upper()} pixels")
-
-    def by_little_cms(samples: Samples) -> Bytes:
-        samples = narrow(samples)
-        stored = np.ascontiguousarray(samples[..., 0] if mode == "L" else samples)
-        pixels = np.array(transform.apply(Image.frombuffer(mode, samples.shape[1::-1], stored)))
-        pixels[..., 3] = 255 if mode == "CMYK" else samples[..., 3]
-        return pixels
-
     if mode == "CMYK":
-        return by_little_cms
+        return space
     probe = _probe_colors(is_grey=mode == "L")
-    if np.abs(by_little_cms(probe).astype(np.int16) - probe).max() <= SRGB_TOLERANCE:
+    if np.abs(space.convert(probe)[0].astype(np.int16) - probe).max() <= SRGB_TOLERANCE:
         return None
-    return _from_tags(profile) or by_little_cms
+    return _from_tags(profile) or space
 
 
 def _probe_colors(is_grey: bool) -> Bytes:
@@ -62,8 +102,8 @@ def _probe_colors(is_grey: bool) -> Bytes:
     return (greys if is_grey else np.concatenate([greys, lattice]))[None]
 
 
-def _from_tags(profile: bytes) -> ToSrgb | None:
-    """Convert by a profile's curves and matrix, if that is all it has.
+def _from_tags(profile: bytes) -> MatrixSpace | None:
+    """Return a profile's curves and matrix, if that is all it has.
 
     This is twice as fast as Little CMS, and Pillow gives that only 8 bits: too few for linear light.
     """
@@ -73,9 +113,9 @@ def _from_tags(profile: bytes) -> ToSrgb | None:
     if b"A2B0" in tags or b"D2B0" in tags or profile[20:24] != b"XYZ ":
         return None
     if profile[16:20] == b"GRAY":
-        return from_curves([_curve(tags[b"kTRC"])] * 3, None)
+        return MatrixSpace([_curve(tags[b"kTRC"])] * 3, None)
     to_xyz = np.stack([_fixed_point(tags[name][8:20]) for name in (b"rXYZ", b"gXYZ", b"bXYZ")], axis=1)
-    return from_curves([_curve(tags[name]) for name in (b"rTRC", b"gTRC", b"bTRC")], to_xyz)
+    return MatrixSpace([_curve(tags[name]) for name in (b"rTRC", b"gTRC", b"bTRC")], to_xyz, profile)
 
 
 def _curve(tag: memoryview) -> Curve:

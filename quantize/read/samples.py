@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Bytes, words
+from quantize.model import Bytes, Frame, Palette, words
 from quantize.parallel import spans
 
 Samples = NDArray[Any]
@@ -24,7 +24,9 @@ STRIP_PIXELS = 1 << 16  # a strip and its temporaries stay in the second-level c
 MOST_OUT_OF_RANGE = 0.5
 
 
-def decode_into(out: Samples, mode: str, data: bytes | memoryview, decoder: str, *arguments: object) -> None:
+def decode_into(
+    out: Samples, mode: str, data: bytes | bytearray | memoryview, decoder: str, *arguments: object
+) -> None:
     """Run one of Pillow's decoders on an image that shares the memory of a (height, width, ...) array."""
     from PIL import Image
 
@@ -79,27 +81,41 @@ def narrow(samples: Samples) -> Bytes:
     return samples if samples.itemsize == 1 else ((samples + np.uint32(128)) // 257).astype(np.uint8)
 
 
-def color_table(colors: bytes, alphas: bytes = b"", to_srgb: ToSrgb | None = None) -> Bytes:
-    """Return (256, 4) sRGB from RGB triples and the first few alphas. The rest is black, as in browsers."""
-    table = np.empty((256, 4), np.uint8)
-    table[:, :3] = np.frombuffer(colors[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
-    table[:, 3] = np.frombuffer(alphas[:256].ljust(256, b"\xff"), np.uint8)
-    finish(table[None], to_srgb, has_alpha=True)
-    return table
+class Table(NamedTuple):
+    """A colour table as it is stored."""
 
+    colors: bytes  # RGB triples
+    alphas: bytes = b""  # of the first few
 
-def greys(depth: int) -> bytes:
-    """Return the RGB triples of the levels of grey."""
-    return np.rint(np.linspace(0, 255, 1 << depth)).astype(np.uint8).repeat(3).tobytes()
+    @classmethod
+    def of_greys(cls, depth: int) -> Table:
+        return cls(np.rint(np.linspace(0, 255, 1 << depth)).astype(np.uint8).repeat(3).tobytes())
 
+    def with_key(self, index: int | None) -> Table:
+        return self if index is None else Table(self.colors, b"\xff" * min(index, 256) + b"\0")
 
-def alphas_for_key(index: int) -> bytes:
-    """Return the alphas of a table in which one entry is clear."""
-    return b"\xff" * index + b"\0"
+    def entries(self) -> Bytes:
+        """Return (256, 4). Those that are not stored are black, as in browsers."""
+        entries = np.empty((256, 4), np.uint8)
+        entries[:, :3] = np.frombuffer(self.colors[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
+        entries[:, 3] = np.frombuffer(self.alphas[:256].ljust(256, b"\xff"), np.uint8)
+        return entries
+
+    def paint(self, indices: Bytes, to_srgb: ToSrgb | None, duration: float = 0) -> Frame:
+        pixels = np.empty((*indices.shape, 4), np.uint8)
+        return Frame(look_up(self._shown(to_srgb), indices, pixels), duration, indices)
+
+    def palette(self, to_srgb: ToSrgb | None) -> Palette:
+        """A clear entry keeps its colour: engines that use a colour key need its magenta."""
+        shown = self._shown(to_srgb)
+        return Palette.from_array(np.where(shown[:, 3:], shown, self.entries())[: len(self.colors) // 3])
+
+    def _shown(self, to_srgb: ToSrgb | None) -> Bytes:
+        return finish(self.entries()[None], to_srgb, has_alpha=True).reshape(256, 4)
 
 
 def look_up(table: Bytes, indices: Samples, out: Bytes) -> Bytes:
-    for rows in spans(len(out), STRIP_PIXELS // out.shape[1]):
+    for rows in spans(len(out), STRIP_PIXELS // max(out.shape[1], 1)):
         words(table).take(indices[rows], out=words(out[rows]), mode="wrap")
     return out
 

@@ -8,18 +8,19 @@ from contextlib import suppress
 from typing import IO
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffFileError, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT, TiffFile, TiffFileError, TiffPage
 
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.tiff_tags import tiff_metadata
-from quantize.model import Bytes, Frame
+from quantize.model import Bytes, Frame, Storage
 from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, read_whole
 from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
-from quantize.read.samples import Model, Samples, ToSrgb
+from quantize.read.jpeg_segments import area
+from quantize.read.samples import Model, Samples, Table, ToSrgb
 
 # Each photometric interpretation's model, and how many samples hold the colour.
 MODELS: dict[int, tuple[Model, int]] = {
@@ -28,6 +29,14 @@ MODELS: dict[int, tuple[Model, int]] = {
     PHOTOMETRIC.PALETTE: ("rgb", 1),
     PHOTOMETRIC.SEPARATED: ("cmyk", 4),
 }
+BY_LIBTIFF = (COMPRESSION.OJPEG, COMPRESSION.THUNDERSCAN)
+# The list is closed, since other codecs unpack to whatever size their own data declares.
+COMPRESSIONS = (
+    *(COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.LZMA, COMPRESSION.ZSTD),
+    *(COMPRESSION.DEFLATE, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.JPEG, *BY_LIBTIFF),
+    *(COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4),
+)
+MOST_OVERHANG, SPARE_BYTES = 4, 64 << 20  # tiles reach past the image's edge
 MOST_SAMPLES = 8  # a pixel: colour, alpha and a few masks
 READ_AT_ONCE = 1 << 22  # bytes
 
@@ -55,11 +64,46 @@ class TiffReader:
         if not is_known or is_odd_lab or not colors <= page.samplesperpixel <= MOST_SAMPLES:
             kind = f"{page.samplesperpixel} x {page.bitspersample} bits a pixel"
             raise InputError(f"this kind of TIFF ({kind}) is not read; save it as RGB")
-        request.check(Header("tiff", page.tilewidth, page.tilelength))
+        self._check_segments()
         if (pages := self._count_pages()) > 1:
             self._notes.append(f"first of {pages} pages")
         profile = None if page.photometric == PHOTOMETRIC.CIELAB else page.iccprofile
-        return Decoded(self._frames, ColorTags(model, profile=profile), tiff_metadata(page), self._notes)
+        storage = Storage(
+            "indexed" if page.photometric == PHOTOMETRIC.PALETTE else "grey" if model == "grey" else "color",
+            int(np.max(page.bitspersample)),
+            is_lossy=page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG),
+        )
+        tags, embedded = ColorTags(model, profile=profile), tiff_metadata(page)
+        return Decoded(self._frames, tags, embedded, self._notes, storage=storage, table=self._table())
+
+    def _check_segments(self) -> None:
+        """Refuse tiles or strips that would cost far more than the image."""
+        page, file = self._page, self._file.filehandle
+        if page.compression not in COMPRESSIONS:
+            name = getattr(page.compression, "name", page.compression)
+            raise InputError(f"this TIFF's compression ({name}) is not read; save it with LZW or deflate")
+        unpacked = math.prod(page.chunks) * math.prod(page.chunked) * np.dtype(page.dtype).itemsize
+        if max(unpacked, sum(page.databytecounts)) > MOST_OVERHANG * page.nbytes + SPARE_BYTES:
+            raise InputError(
+                f"too large: the TIFF's tiles take over {MOST_OVERHANG} times the bytes of its "
+                f"{page.imagewidth}x{page.imagelength} image, plus {SPARE_BYTES >> 20} MiB"
+            )
+        if page.compression == COMPRESSION.JPEG:  # each declares a size of its own
+            for start, length in zip(page.dataoffsets, page.databytecounts, strict=False):
+                file.seek(start)
+                if area(file.read(length)) > MOST_OVERHANG * math.prod(page.chunks):
+                    raise InputError("too large: a JPEG inside the TIFF is far larger than its tile")
+
+    def _table(self) -> Table | None:
+        page = self._page
+        if page.samplesperpixel > 1 or page.bitspersample > 8 or page.sampleformat != SAMPLEFORMAT.UINT:
+            return None
+        if page.compression in BY_LIBTIFF:
+            return None
+        if page.photometric == PHOTOMETRIC.PALETTE:
+            return Table(self._colormap().tobytes())
+        greys = Table.of_greys(page.bitspersample)
+        return Table(greys.colors[::-1]) if page.photometric == PHOTOMETRIC.MINISWHITE else greys
 
     def _count_pages(self) -> int:
         seen, pages = {self._page.offset}, 1
@@ -75,14 +119,19 @@ class TiffReader:
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
         page, colors = self._page, MODELS[self._page.photometric][1]
         pixels = np.empty((page.imagelength, page.imagewidth, 4), np.uint8)
+        if table := self._table():
+            yield table.paint(self._samples(None)[..., 0], to_srgb)
+            return
         stored = self._samples(pixels)
+        colors = 3 if page.compression in BY_LIBTIFF else colors
         extra = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)[0] if stored.shape[2] > colors else None
-        if stored.dtype.kind == "u" and page.bitspersample <= 16:
-            black, white = 0.0, float((1 << page.bitspersample) - 1)
+        bits = 8 if page.compression in BY_LIBTIFF else page.bitspersample
+        if stored.dtype.kind == "u" and bits <= 16:
+            black, white = 0.0, float((1 << bits) - 1)
         else:
             black, white = samples.guess_range(stored[..., :colors], self._notes)
         opaque = 1 if stored.dtype.kind == "f" and stored[..., -1].max() <= 1 else white
-        if page.photometric == PHOTOMETRIC.MINISWHITE:
+        if page.photometric == PHOTOMETRIC.MINISWHITE and page.compression not in BY_LIBTIFF:
             black, white = white, black
         for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
             color, alpha = self._color(stored[rows, :, :colors], black, white), None
@@ -93,17 +142,18 @@ class TiffReader:
             pixels[rows] = samples.to_rgba(color, to_srgb, alpha, is_ink=colors == 4)
         yield Frame(pixels)
 
-    def _samples(self, pixels: Bytes) -> Samples:
+    def _samples(self, pixels: Bytes | None) -> Samples:
         """Return (height, width, samples), which may lie in the memory of `pixels`."""
         page = self._page
         is_luma = page.photometric == PHOTOMETRIC.YCBCR
-        if page.compression in (COMPRESSION.OJPEG, COMPRESSION.THUNDERSCAN) or (
+        if page.compression in BY_LIBTIFF or (
             is_luma and (page.compression != COMPRESSION.JPEG or page.shaped[0] > 1)
         ):
             return self._by_libtiff()
         planes, _, height, width, count = page.shaped
-        fits = planes == 1 and page.nbytes <= pixels.nbytes
-        out = samples.tail(pixels, page.shaped, np.dtype(page.dtype)) if fits else None
+        out = None
+        if pixels is not None and planes == 1 and page.nbytes <= pixels.nbytes:
+            out = samples.tail(pixels, page.shaped, np.dtype(page.dtype))
         stored = page.asarray(out=out, squeeze=False, maxworkers=1, buffersize=READ_AT_ONCE)
         stored = np.moveaxis(stored, 0, -1).reshape(height, width, planes * count)
         return stored.view(np.uint8) if stored.dtype == bool else stored
@@ -113,11 +163,11 @@ class TiffReader:
         pixels = imagecodecs.tiff_decode(read_whole(self._stream), asrgb=True)
         turn = (self._page.tags.valueof("Orientation", 1) - 1) % 4
         pixels = pixels[:: -1 if turn > 1 else 1, :: -1 if turn in (1, 2) else 1]
-        return pixels[..., : MODELS[self._page.photometric][1]]
+        return pixels[..., :3]
 
     def _color(self, stored: Samples, black: float, white: float) -> Samples:
         """Return grey, RGB or CMYK of 8 or 16 bits."""
-        if self._page.photometric == PHOTOMETRIC.PALETTE:
+        if self._page.photometric == PHOTOMETRIC.PALETTE and stored.shape[2] == 1:
             return self._colormap()[stored[..., 0]]
         if self._page.photometric == PHOTOMETRIC.CIELAB:
             from PIL import Image

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import struct
+from io import BytesIO
 from typing import IO
 
-import imagecodecs
 import numpy as np
 
 from quantize.metadata.containers import WEBP_ALPHA, riff_chunk, walk_webp, webp_file
 from quantize.metadata.embedded import Embedded
-from quantize.model import Box, Bytes
+from quantize.model import Box, Bytes, Storage
 from quantize.read import samples
 from quantize.read.animation import compose
 from quantize.read.base import Decoded, Header, Patch, Request, read_whole
+from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
 from quantize.read.samples import ToSrgb
 
@@ -51,6 +52,9 @@ class WebpReader:
             lambda to_srgb: compose(header, patches, lambda patch: _read_patch(patch, to_srgb)),
             ColorTags(profile=others.get(b"ICCP")),
             embedded,
+            storage=Storage(
+                is_lossy=any(kind == b"VP8 " for p in patches for kind, _ in walk_webp(BytesIO(p.data)))
+            ),
             plays=int.from_bytes(others.get(b"ANIM", b"")[4:6], "little"),
         )
 

@@ -1,49 +1,18 @@
 import io
-import struct
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 import numpy as np
 import pytest
-from PIL import GifImagePlugin, Image
+from PIL import Image
 
 from awkward import RGB, RGBA, encode, rgba, visible_error
-from image_files import frames_by_pillow, from_chunks, largest_error, png_header, png_rows, read
+from image_files import apng, frames_by_pillow, gif, largest_error, read
 from quantize import InputError, model
 from quantize.read.decode import decode
 
 RED, GREEN, BLUE, CLEAR = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]
 KEEP, ERASE, RESTORE = range(3)  # APNG's numbers; GIF's are one higher
-
-
-def apng(*patches, default=None, declared=None, delay=(1, 10)):
-    """A 2x1 animation. Each patch is (pixels, left, disposal, blends)."""
-    chunks, sequence = [png_header(2, 1), (b"acTL", struct.pack(">II", declared or len(patches), 2))], count()
-    if default:
-        chunks.append((b"IDAT", png_rows(np.uint8([default]))))
-    for number, (pixels, left, disposal, blends) in enumerate(patches):
-        control = struct.pack(">5I2H2B", next(sequence), len(pixels), 1, left, 0, *delay, disposal, blends)
-        data = png_rows(np.uint8([pixels]))
-        is_first = number == 0 and not default
-        chunks += [
-            (b"fcTL", control),
-            (b"IDAT", data) if is_first else (b"fdAT", next(sequence).to_bytes(4) + data),
-        ]
-    return from_chunks([*chunks, (b"IEND", b"")])
-
-
-def gif(*patches, width=2):
-    """One row on a table of red, green, blue and white. Each patch is (indices, left, options)."""
-    head = (
-        b"GIF89a"
-        + struct.pack("<HHBBB", width, 1, 0x81, 3, 0)
-        + bytes(RED[:3] + GREEN[:3] + BLUE[:3] + [255] * 3)
-    )
-    images = (
-        GifImagePlugin.getdata(Image.fromarray(np.uint8([row])), (x, 0), **more) for row, x, more in patches
-    )
-    return head + b"".join(b"".join(image) for image in images) + b";"
 
 
 def rows(data):
@@ -74,7 +43,9 @@ def test_restoring_the_first_frame_clears_it():
     assert rows(data) == [[RED, RED], [GREEN, CLEAR], [CLEAR, BLUE]]
 
 
-@pytest.mark.parametrize(("delay", "duration"), [((1, 30), 1000 / 30), ((5, 0), 50), ((0, 1), 0)])
+@pytest.mark.parametrize(
+    ("delay", "duration"), [((1, 30), 1000 / 30), ((5, 0), 50), ((0, 1), 100), ((11, 1000), 11)]
+)
 def test_apng_delays_are_exact(delay, duration):
     assert read(apng(*[([RED, RED], 0, KEEP, 0)] * 2, delay=delay)).durations == (duration, duration)
 
@@ -96,7 +67,7 @@ def test_an_erased_gif_frame_leaves_transparency_and_not_the_background_colour()
 def test_a_gif_control_block_applies_to_one_frame():
     data = gif(([0, 1], 0, {"disposal": 2, "transparency": 1, "duration": 70}), ([1], 0, {}), ([2], 1, {}))
     assert rows(data) == [[RED, CLEAR], [GREEN, CLEAR], [GREEN, BLUE]]
-    assert read(data).durations == (70, 0, 0)
+    assert read(data).durations == (70, 100, 100)
 
 
 def test_the_gif_screen_grows_for_the_first_frame_only():

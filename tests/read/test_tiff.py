@@ -1,4 +1,7 @@
 import io
+import struct
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -6,17 +9,11 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from awkward import ALPHA, GREY, RGB, RGBA, encode, rgba, turned, visible_error
-from image_files import largest_error, read, still, without_hidden
+from awkward import ALPHA, GREY, RGB, RGBA, deepen, encode, rgba, turned, visible_error
+from image_files import largest_error, read, still, tiff, without_hidden
 from quantize import InputError
 
 SHOWN = without_hidden(RGBA)
-
-
-def tiff(samples, **options):
-    file = io.BytesIO()
-    tifffile.imwrite(file, samples, **options)
-    return file.getvalue()
 
 
 def in_type(pixels, dtype):
@@ -149,3 +146,85 @@ def test_the_preview_in_a_raw_file_is_not_taken_for_the_photo():
         writer.write(GREY)
     with pytest.raises(InputError, match="preview"):
         read(file.getvalue())
+
+
+def with_tags(data, **values):
+    file = io.BytesIO(data)
+    with tifffile.TiffFile(file) as opened:
+        for name, value in values.items():
+            opened.pages[0].tags[name].overwrite(value)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("compression", [None, "lzw"])
+def test_16_bits_with_the_bits_of_each_byte_reversed(compression):
+    data = bytearray(tiff(deepen(GREY), compression=compression, extratags=[(265, "H", 1, 2)]))
+    page = tifffile.TiffFile(io.BytesIO(data)).pages[0]
+    struct.pack_into("<H", data, page.tags[265].offset, 266)  # FillOrder, which tifffile will not write
+    start = page.dataoffsets[0]
+    data[start:] = np.packbits(
+        np.unpackbits(np.frombuffer(data[start:], np.uint8)), bitorder="little"
+    ).tobytes()
+    assert np.array_equal(still(data), rgba(GREY))
+
+
+@pytest.mark.parametrize(("tag", "wrapping"), [(33723, b""), (34377, b"8BIM\4\4\0\0\0\0\0\x10")])
+def test_the_iptc_credit_is_read(tag, wrapping):
+    records = wrapping + b"\x1c\2\x50\0\3Ann\x1c\2\x74\0\3CC0"
+    metadata = read(tiff(RGB, extratags=[(tag, "B", len(records), records)])).metadata
+    assert (metadata.author, metadata.copyright) == ("Ann", "CC0")
+
+
+def test_the_cameras_tags_are_carried():
+    exif = Image.Exif()
+    exif.update({0x010F: "Maker", 0x8769: {0x829A: 0.5, 0xA434: "A long lens"}, 0x8825: {1: "N"}})
+    carried = Image.Exif()
+    carried.load(read(encode(RGB, "TIFF", exif=exif.tobytes()), metadata="all").metadata.exif)
+    assert carried.get_ifd(0x8769) == {0x829A: 0.5, 0xA434: "A long lens"}
+    assert (carried[0x010F], carried.get_ifd(0x8825)) == ("Maker", {1: "N"})
+
+
+def run_capped(folder, files):
+    """Decode in a process of 1 GB and 20 seconds, which has no handler of warnings or logs."""
+    for number, data in enumerate(files):
+        (folder / f"{number:03}").write_bytes(data)
+    code = """
+import pathlib, resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+from quantize.read.decode import InputError, decode
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    try:
+        decode(path, max_pixels=250_000_000 if path.name == "000" else 100_000, metadata="all")
+    except InputError as error:
+        print(error)
+"""
+    return subprocess.run([sys.executable, "-c", code, folder], capture_output=True, text=True, check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs its limits on a process")
+def test_huge_tiles_are_refused_at_once(tmp_path):
+    small = tiff(deepen(RGB[:16, :16]), tile=(16, 16), compression="zlib")
+    coded = tiff(RGB, compression="jpeg").replace(b"\x08\0\x60\0\x80", b"\x08\xf0\0\xf0\0")
+    run = run_capped(tmp_path, [with_tags(small, TileWidth=15008, TileLength=15008), coded])
+    assert [line[:9] for line in run.stdout.splitlines()] == ["too large"] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs its limits on a process")
+def test_damaged_files_print_nothing(tmp_path):
+    kinds = [
+        ("1", "group4"),
+        ("RGB", "tiff_lzw"),
+        ("RGB", "jpeg"),
+        ("YCbCr", "tiff_lzw"),
+        ("L", "tiff_deflate"),
+    ]
+    random, files = np.random.default_rng(0), []
+    for mode, compression in kinds * 40:
+        data = encode(Image.fromarray(RGB[::4, ::4]).convert(mode), "TIFF", compression=compression)
+        data = np.frombuffer(data, np.uint8).copy()
+        data[random.integers(len(data), size=4)] = random.integers(256, size=4)
+        files.append(data.tobytes())
+    run = run_capped(tmp_path, files)
+    assert "damaged" in run.stdout
+    assert run.stderr == ""

@@ -1,0 +1,99 @@
+"""Several images in one stream, as ffmpeg pipes them or `cat` joins them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO
+
+from quantize.metadata import containers
+from quantize.read.base import read_whole
+from quantize.read.identify import HEAD_SIZE, SIGNATURES
+
+PNM_HEADER = re.compile(rb"P([1-6f])" + rb"(?:\s|#[^\r\n]*+)++([-+.\de]++)" * 2 + rb"(?:\s|#[^\r\n]*+)")
+PNM_MAXIMUM = re.compile(rb"(?:\s|#[^\r\n]*+)*+([-+.\de]++)\s")
+PLAIN_PNM_BODY = re.compile(rb"(?:[^#P]++|#[^\r\n]*+)*+")
+LONGEST_PNM_HEADER = 1 << 16
+QOI_END = b"\0\0\0\0\0\0\0\1"
+
+
+def split_images(stream: IO[bytes], format: str) -> Iterator[slice]:
+    """Yield where each image lies. Bytes that start no image of that format belong to the one before."""
+    size, start = stream.seek(0, os.SEEK_END), 0
+    ends = _jpeg_ends(stream) if format == "jpeg" else None
+    while format in _ENDS or ends:
+        end = next(ends, size) if ends else start + _ENDS[format](_From(stream, start))  # type: ignore[arg-type]
+        stream.seek(min(end, size))
+        head = stream.read(HEAD_SIZE)
+        following = head.lstrip() if format == "pnm" else head
+        if end <= start or not re.match(SIGNATURES[format], following, re.DOTALL):
+            break
+        yield slice(start, end)
+        start = end + len(head) - len(following)
+    yield slice(start, size)
+
+
+class _From:
+    """A stream from some position on."""
+
+    def __init__(self, stream: IO[bytes], start: int) -> None:
+        self._stream, self._start, self.read = stream, start, stream.read
+        stream.seek(start)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._stream.seek(offset + self._start * (whence == os.SEEK_SET), whence) - self._start
+
+    def tell(self) -> int:
+        return self._stream.tell() - self._start
+
+
+def _png_end(stream: IO[bytes]) -> int:
+    return max((start + size + 4 for _, start, size in containers.walk_png(stream)), default=0) + 12
+
+
+def _gif_end(stream: IO[bytes]) -> int:
+    with suppress(containers.TruncatedError):
+        for _ in containers.walk_gif(stream):
+            pass
+    return stream.tell()
+
+
+def _qoi_end(stream: IO[bytes]) -> int:
+    data = b""
+    while (found := data.find(QOI_END + b"qoif")) < 0 and (more := stream.read(max(len(data), 1 << 16))):
+        data += more
+    return found + len(QOI_END) if found >= 0 else len(data)
+
+
+def _pnm_end(stream: IO[bytes]) -> int:
+    head = stream.read(LONGEST_PNM_HEADER)
+    if not (header := PNM_HEADER.match(head)):
+        return 0
+    kind, width, height = header[1], int(header[2]), int(header[3])
+    if kind in b"123":
+        body = PLAIN_PNM_BODY.match(head + stream.read(), header.end())
+        return body.end() if body else 0
+    if kind == b"4":
+        return header.end() + (width + 7) // 8 * height
+    if not (maximum := PNM_MAXIMUM.match(head, header.end())):
+        return 0
+    sample_bytes = 4 if kind == b"f" else 1 + (int(maximum[1]) > 255)
+    return maximum.end() + width * height * sample_bytes * (3 if kind == b"6" else 1)
+
+
+def _jpeg_ends(stream: IO[bytes]) -> Iterator[int]:
+    from quantize.read.jpeg_segments import photo_ends
+
+    return photo_ends(read_whole(stream))
+
+
+_ENDS: dict[str, Callable[[IO[bytes]], int]] = {
+    "png": _png_end,
+    "gif": _gif_end,
+    "pnm": _pnm_end,
+    "qoi": _qoi_end,
+    "webp": lambda stream: 8 + int.from_bytes(stream.read(8)[4:], "little"),
+    "bmp": lambda stream: int.from_bytes(stream.read(6)[2:], "little"),
+}
