@@ -51,6 +51,7 @@ class SweepKeywords(ColorKeywords, total=False):
     dither_strength: float | None
     lossy: float | None
     effort: Effort
+    srgb: bool
     metadata: MetadataPolicy
     format: Format | None
 

@@ -139,13 +139,15 @@ class Histogram:
     colors: Bytes  # (n, 4)
     counts: Counts  # (n,) pixels of each colour
     flat: Counts  # (n,) those of them that lie inside an area of that one colour
+    gamut: Gamut | None = None
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def __getitem__(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> Histogram:
         rows = np.flatnonzero(which) if which.dtype == bool else which
-        return Histogram(self.colors.take(rows, axis=0), self.counts.take(rows), self.flat.take(rows))
+        colors = self.colors.take(rows, axis=0)
+        return Histogram(colors, self.counts.take(rows), self.flat.take(rows), self.gamut)
 
     @cached_property
     def _least_alpha(self) -> int:

@@ -51,6 +51,7 @@ class Options:
     sample: int | None = None
     seed: int = 0
     background: Color | None = None
+    srgb: bool = False
     metadata: MetadataPolicy = "default"
     max_pixels: int = 250_000_000
     format: Format | None = None

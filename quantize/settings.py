@@ -84,6 +84,7 @@ PICKING_SAMPLE = 1 << 17  # pixels that main colours are picked from; more chang
 # Under `auto`, enough error is diffused to hide banding and no more.
 PHOTO_STRENGTH, GRAPHIC_STRENGTH = 0.75, 0.5
 ATKINSON_STRENGTH = 0.75  # as he had it; with far-apart inks that would black out the shadows
+GOOD_SCORE = 70  # the only copy is not replaced by less, and other results under it say so
 DIFFUSED_BY_LOSSY_STEP = ("auto", "floyd-steinberg")
 
 
@@ -101,6 +102,7 @@ class Reading:
     max_pixels: int
     metadata: MetadataPolicy
     background: Color | None  # None leaves transparency as it is
+    keeps_gamut: bool = False  # one wider than sRGB, if the output can carry it
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ class Goal:
     most_lossy: float  # in a search for `quality` or `max_size`
     replaces: bool  # the result takes the place of the only copy
     is_guarded: bool  # and so may lose little
+    accepts_clipping: bool
 
     @property
     def most_colors(self) -> int:
@@ -169,6 +172,14 @@ class Goal:
     @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_size is not None
+
+    @property
+    def least_score(self) -> float | None:
+        return GOOD_SCORE if self.quality is None and self.is_guarded else self.quality
+
+    @property
+    def asks_for_loss(self) -> bool:
+        return bool(self.colors != MAX_COLORS or self.palette or self.asked_lossy or self.has_target)
 
     @property
     def names_colors(self) -> bool:
@@ -192,9 +203,13 @@ class Settings:
         return replace(self, goal=replace(self.goal, palette=palette))
 
 
-def resolve(options: Options, *, in_place: bool = False, force: bool = False) -> Settings:
+def resolve(
+    options: Options, *, in_place: bool = False, force: bool = False, shared: bool = False
+) -> Settings:
+    # Colours that are named, or that many images share, are sRGB.
+    keeps_gamut = not (options.srgb or options.palette or options.lock or shared)
     return Settings(
-        Reading(options.max_pixels, options.metadata, options.background),
+        Reading(options.max_pixels, options.metadata, options.background, keeps_gamut),
         _goal(options, in_place, force),
         stages=_stages(options, options.effort),
         draft=_stages(options, "default" if options.effort == "best" else options.effort),
@@ -239,6 +254,7 @@ def _goal(options: Options, in_place: bool, force: bool) -> Goal:
         most_lossy=most_lossy,
         replaces=in_place,
         is_guarded=in_place and not force,
+        accepts_clipping=options.srgb,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
+from quantize.color.gamut import in_srgb
 from quantize.color.histogram import count_frames
 from quantize.convert.measure import measure
 from quantize.convert.pipeline import best_file
@@ -17,7 +18,8 @@ from quantize.convert.prepare import PreparedImage, prepare
 from quantize.errors import ArgumentError
 from quantize.keywords import SweepKeywords, make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
-from quantize.metrics.ssimulacra2 import SMALLEST_SIDE, Scorer
+from quantize.metrics.judge import Judge
+from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Bytes, Palette
 from quantize.options import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import ColorCount
@@ -55,7 +57,8 @@ class Row:
     @property
     def is_reduced(self) -> bool:
         """Whether the file has at most k colours, which `convert` does not force when that would do harm."""
-        return self.colors <= self.k
+        in_use = np.count_nonzero(self.palette.shares or ())  # a table that is kept may be longer
+        return bool(self.colors <= self.k or 0 < in_use <= self.k)
 
     def reaches(self, score: float) -> bool:
         good = self.delta_e <= UNNOTICED_DELTA_E if self.ssimulacra2 is None else self.ssimulacra2 >= score
@@ -134,11 +137,16 @@ def sweep_image(
     picture, original = image.reference, image.reference.pixels
     side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
     threads = cores // side_by_side
-    scorer = Scorer(original, threads) if min(picture.width, picture.height) >= SMALLEST_SIDE else None
+    scorer = (
+        Judge(original, picture.gamut, threads)
+        if min(picture.width, picture.height) >= SMALLEST_SIDE
+        else None
+    )
 
     def measure_row(k: int) -> Row:
         choice = best_file(image, settings.with_colors(k), threads)
         result, pixels = measure(image, choice, settings, threads), choice.candidate.shown(image)
+        srgb, srgb_original = in_srgb(pixels, picture.gamut), in_srgb(original, picture.gamut)
         row = Row(
             k=k,
             wcss=result.wcss,
@@ -146,8 +154,8 @@ def sweep_image(
             ratio=result.ratio,
             raw_ratio=result.raw_ratio,
             psnr=result.psnr,
-            ssim=ssim(original, pixels, threads),
-            delta_e=delta_e(original, pixels, threads),
+            ssim=ssim(srgb_original, srgb, threads),
+            delta_e=delta_e(srgb_original, srgb, threads),
             ssimulacra2=scorer.score(pixels) if scorer else None,
             silhouette=_at(k, choices.get("silhouette"))[0],
             calinski_harabasz=_at(k, choices.get("calinski-harabasz"))[0],
@@ -158,7 +166,7 @@ def sweep_image(
             palette=_with_shares(result.palette, pixels, threads),
         )
         if visit:
-            visit(row, pixels.first)
+            visit(row, srgb.first)
         return row
 
     rows = tuple(parallel_map(measure_row, ks, side_by_side))

@@ -68,9 +68,9 @@ def photo(path, seed=0, size=(64, 48), format=None, **settings):
     width, height = size
     rng = np.random.default_rng(seed)
     across, down = np.meshgrid(np.linspace(0, 1, width), np.linspace(0, 1, height))
-    corners = rng.uniform(30, 110, (2, 3))
+    corners = rng.uniform(60, 80, (2, 3))
     pixels = across[..., None] * corners[0] + down[..., None] * corners[1]
-    pixels += rng.uniform(0, 30, pixels.shape)
+    pixels += rng.uniform(0, 30, (height, width, 1))
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels.astype(np.uint8)).save(path, format, **settings)

@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
 #include "count.hpp"
 #include "kernels.hpp"
@@ -27,6 +28,8 @@ using FixedPointPalette = Array<const i16, -1, 4>;
 using Held = std::optional<Array<const i16, -1, -1>>;
 using Weights = Array<const float, -1, -1>;
 using Four = std::array<float, 4>;
+using Pyramid = std::vector<Array<float, 3, -1, -1>>;
+using Errors = Array<i16, -1, 4>;
 using Indices = Array<u8, -1, -1>;
 
 const Kernels* kernels = avx2_kernels() ? avx2_kernels() : portable_kernels();
@@ -74,9 +77,10 @@ bool covers(const Cells& cells, const FixedPointColors& pixels) {
            cells.shape(1) == (pixels.shape(1) + CELL - 1) / CELL;
 }
 
-Pricing make_pricing(const FixedPointColors& pixels, const Weights& weights, const Four& shares, i16 error_limit) {
-    require(covers(weights, pixels));
-    return {grid<const float>(weights), shares, error_limit};
+Pricing make_pricing(const FixedPointColors& pixels, const Weights& weights, const Four& shares, i16 error_limit,
+                     const Errors& errors) {
+    require(covers(weights, pixels) && errors.shape(0) == pixels.shape(1));
+    return {grid<const float>(weights), shares, error_limit, reinterpret_cast<FixedPointColor*>(errors.data())};
 }
 
 template <class T>
@@ -88,7 +92,7 @@ constexpr bool IS_ARRAY<nb::ndarray<Traits...>> = true;
 template <class T>
 auto argument() {
     if constexpr (std::is_same_v<T, Held>) return nb::arg().noconvert().none();
-    else if constexpr (IS_ARRAY<T>) return nb::arg().noconvert();
+    else if constexpr (IS_ARRAY<T> || std::is_same_v<T, Pyramid>) return nb::arg().noconvert();
     else return nb::arg();
 }
 
@@ -186,9 +190,10 @@ void bind_remapping(nb::module_& m) {
 
     expose(
         m, "diffuse",
-        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, const Diffusion& diffusion, Indices out) {
-            require(same_grid(pixels, out));
-            kernels->diffuse(make_canvas(pixels, held, palette), diffusion, out.data());
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, const Diffusion& diffusion, Size top,
+            Array<float, 2, -1, 4> errors, Indices out) {
+            require(same_grid(pixels, out) && errors.shape(1) == pixels.shape(1) && top >= 0);
+            kernels->diffuse(make_canvas(pixels, held, palette), diffusion, top, errors.data(), out.data());
         });
 
     expose(
@@ -208,7 +213,7 @@ void bind_remapping(nb::module_& m) {
     expose(
         m, "remap_for_deflate",
         +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            const Search& search, int depth, Indices stream) {
+            Errors errors, const Search& search, int depth, Indices stream) {
             require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && palette.shape(0) <= 1u << depth);
             auto is_power_of_two = [](int n) { return n > 0 && n <= WINDOW / 8 && (n & (n - 1)) == 0; };
             require(is_power_of_two(search.depth) && is_power_of_two(search.rounds) && search.rounds <= search.depth);
@@ -216,19 +221,19 @@ void bind_remapping(nb::module_& m) {
                     search.skip_literal_below < WINDOW);
             require(stream.shape(0) == pixels.shape(0) && stream.shape(1) == 1 + (pixels.shape(1) * depth + 7) / 8);
             return to_numpy<u16>(kernels->remap_for_deflate(make_canvas(pixels, held, palette),
-                                                            make_pricing(pixels, weights, shares, limit), search, depth,
-                                                            stream.data()));
+                                                            make_pricing(pixels, weights, shares, limit, errors),
+                                                            search, depth, stream.data()));
         });
 
     expose(
         m, "remap_for_lzw",
         +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            int root_bits, int skip, Indices out) {
+            Errors errors, int root_bits, int skip, Indices out) {
             require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits);
             require(same_grid(pixels, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
             return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
-                                                        make_pricing(pixels, weights, shares, limit), root_bits, skip,
-                                                        out.data()));
+                                                        make_pricing(pixels, weights, shares, limit, errors), root_bits,
+                                                        skip, out.data()));
         });
 
     expose(
@@ -245,7 +250,6 @@ void bind_remapping(nb::module_& m) {
 
 void bind_quality(nb::module_& m) {
     using Plane = Array<const float, -1, -1>;
-    using Planes = Array<float, 3, -1, -1>;
     nb::class_<Blur>(m, "Blur").def(
         nb::init<std::array<float, BLUR_REACH + 1>, std::array<float, 3>, std::array<float, 3>>());
 
@@ -258,29 +262,27 @@ void bind_quality(nb::module_& m) {
         });
 
     expose(
-        m, "to_light", +[](Colors pixels, const Transform& transform, u8 page, Planes out) {
-            require(out.size() == 3 * pixels.shape(0));
-            kernels->to_light(rgba(pixels), pixels.shape(0), transform, page, out.data());
+        m, "build_pyramid", +[](Pixels pixels, const Transform& transform, u8 page, Pyramid out) {
+            std::vector<Planes> scales;
+            Size rows = pixels.shape(0), columns = pixels.shape(1);
+            require(pixels.size() > 0 && !out.empty());
+            for (const auto& planes : out) {
+                require(static_cast<Size>(planes.shape(1)) == rows && static_cast<Size>(planes.shape(2)) == columns);
+                scales.push_back({planes.data(), rows, columns});
+                rows = (rows + 1) / 2, columns = (columns + 1) / 2;
+            }
+            kernels->build_pyramid(grid<const Rgba>(pixels), transform, page, scales);
         });
 
     expose(
-        m, "transform_planes", +[](Planes planes, const Transform& transform, Planes out) {
-            require(out.size() == planes.size());
-            kernels->transform_planes(planes.data(), planes.size() / 3, transform, out.data());
-        });
-
-    expose(
-        m, "halve", +[](Plane plane, Array<float, -1, -1> out) {
-            require(out.shape(0) == (plane.shape(0) + 1) / 2 && out.shape(1) == (plane.shape(1) + 1) / 2);
-            kernels->halve(grid<const float>(plane), grid<float>(out));
-        });
-
-    expose(
-        m, "sum_errors", +[](Plane original, Plane copy, Size first, Size last, const Blur& blur, float stabiliser) {
-            require(same_grid(original, copy) && original.size() > 0 && 0 <= first &&
-                    last <= static_cast<Size>(copy.shape(0)));
-            return kernels->sum_errors(grid<const float>(original), grid<const float>(copy), first, last, blur,
-                                       stabiliser);
+        m, "sum_errors",
+        +[](Plane original, Plane copy, Size first, Size last, Size tile, const Blur& blur, float stabiliser,
+            Array<float, ERROR_SUMS, -1, -1> out) {
+            const Size rows = copy.shape(0), columns = copy.shape(1), down = out.shape(1), across = out.shape(2);
+            require(same_grid(original, copy) && copy.size() > 0 && 0 <= first && first < last && last <= rows);
+            require(tile > 0 && down == (last - first + tile - 1) / tile && across == (columns + tile - 1) / tile);
+            kernels->sum_errors(grid<const float>(original), grid<const float>(copy), first, last, tile, blur,
+                                stabiliser, {out.data(), ERROR_SUMS, down * across});
         });
 }
 

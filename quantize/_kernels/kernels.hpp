@@ -45,6 +45,7 @@ struct Pricing {
     Grid<const float> weights;    // for each cell, the bits that a unit of squared error is worth
     std::array<float, 4> shares;  // of a pixel's error: ahead, below behind, below, below ahead
     i16 error_limit;
+    FixedPointColor* errors;  // what the row above left, and afterwards what the last row leaves
 };
 
 // How hard the deflate-aware remapper looks. vector/parse.hpp explains the terms.
@@ -60,7 +61,14 @@ struct Search {
 
 constexpr int MOST_CANDIDATES = 1024;
 constexpr int PATTERN_LEVELS = 64;
-constexpr int BLUR_REACH = 4;
+constexpr int BLUR_REACH = 4, ERROR_SUMS = 6;
+
+// Three channels, one after the other.
+struct Planes {
+    float* data;
+    Size rows, columns;
+    Grid<float> plane(int channel) const { return {data + channel * rows * columns, rows, columns}; }
+};
 
 // One Gaussian, as taps from the centre out and as the coefficients of three recurrences.
 struct Blur {
@@ -72,15 +80,13 @@ struct Kernels {
     void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
     void (*to_vectors)(const Rgba*, const Transform&, Grid<double>);
     void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, FixedPointColor*);
-    void (*diffuse)(const Canvas&, const Diffusion&, u8*);
+    void (*diffuse)(const Canvas&, const Diffusion&, Size, float*, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);
     std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, int, int, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
-    void (*to_light)(const Rgba*, Size, const Transform&, int, float*);
-    void (*transform_planes)(const float*, Size, const Transform&, float*);
-    void (*halve)(Grid<const float>, Grid<float>);
-    std::array<double, 6> (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, const Blur&, float);
+    void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);
+    void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);
     void (*measure_texture)(Grid<const FixedPointColor>, Grid<float>);
     bool (*unfilter)(Grid<const u8>, Grid<Rgba>);
 };

@@ -104,14 +104,13 @@ def stamp(path: str) -> tuple[int, int] | None:
 
 
 def _replace_input(path: Path, result: Result, before: tuple[int, int] | None, dry_run: bool) -> Outcome:
-    figures = Figures.of(result)
     if result.kept:
-        size = figures.input_bytes
-        figures = replace(figures, output_bytes=size, ratio=1.0, raw_ratio=result.raw_bytes / size)
-        return Outcome("kept", result.kept, figures)
+        if len(result.data) == result.input_bytes:
+            return Outcome("kept", result.kept, Figures.of(result))
+        result = replace(result, notes=(*result.notes, f"only its metadata was removed: {result.kept}"))
     if stamp(str(path)) != before:
         raise OutputError("changed while it was being converted, so it was left alone")
     check_replaceable(path)
     if not dry_run:
         write_atomically(path, result.data)
-    return Outcome("written", figures=figures)
+    return Outcome("written", figures=Figures.of(result))

@@ -45,7 +45,7 @@ from quantize.options import MAX_COLORS, Format
     *("force", "metadata"),
     *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "quality", "max_size", "dither", "dither_strength"),
-    *("background", "max_pixels", "jobs", "as_json", "quiet"),
+    *("background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
 )
 @option("--scheduler", group=RUNNING, metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def convert(
@@ -78,7 +78,7 @@ def convert(
         output = PIPE
     destination = Destination(output, in_place, force, skip_existing, dry_run)
     options = to_options(**values)
-    settings = resolve(options, in_place=in_place, force=force)
+    settings = resolve(options, in_place=in_place, force=force, shared=shared_palette)
     piped = output == PIPE and not dry_run
     if piped:
         refuse_binary_on_terminal()

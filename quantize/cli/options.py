@@ -95,7 +95,13 @@ def _value(*names: str, kind: type, metavar: str, group: str, text: str) -> Deco
 
 
 _SHARED: dict[str, Decorator] = {
-    "force": option("-f", "--force", group=OUTPUT, is_flag=True, help="Replace outputs that exist."),
+    "force": option(
+        "-f",
+        "--force",
+        group=OUTPUT,
+        is_flag=True,
+        help="Replace outputs that exist; with --in-place, lift its guards.",
+    ),
     "metadata": _choice(
         "--metadata",
         MetadataPolicy,
@@ -175,6 +181,12 @@ _SHARED: dict[str, Decorator] = {
     ),
     "background": _value(
         "--background", kind=str, metavar="COLOR", group=READING, text="Flatten transparency on this colour."
+    ),
+    "srgb": option(
+        "--srgb",
+        group=READING,
+        is_flag=True,
+        help="Convert a wider gamut to sRGB, and clip what lies outside.",
     ),
     "max_pixels": _value(
         "--max-pixels",

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
-from quantize.model import Bytes
+from quantize.color.gamut import from_srgb
+from quantize.model import Bytes, Palette, Picture
 from quantize.options import Color
 from quantize.parallel import spans
 
 PAGES = (26, 230)  # the dark and the light grey on which transparent images are judged
 PIXELS_AT_ONCE = 1 << 20  # bounds the memory taken by wide integers
+
+
+def flattened(picture: Picture, background: Color) -> Picture:
+    """Lay a picture on an opaque sRGB colour."""
+    if picture.gamut:
+        background = Palette.from_array(from_srgb(Palette((background,)).array, picture.gamut))[0]
+    return picture.changed(partial(flatten, background=background))
 
 
 def flatten(pixels: Bytes, background: Color) -> Bytes:

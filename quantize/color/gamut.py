@@ -7,7 +7,7 @@ out, so every processor gives the same result.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from quantize.model import Bytes, Floats, Gamut
 from quantize.parallel import spans
+from quantize.stream import Stream
 
 Light = NDArray[np.int32]  # (..., 4): red, green, blue and a spare
 
@@ -30,6 +31,10 @@ def to_srgb(pixels: Bytes, gamut: Gamut) -> Bytes:
 def from_srgb(pixels: Bytes, gamut: Gamut) -> Bytes:
     """Return (..., 4) sRGB pixels in `gamut`. Alpha and clear pixels stay as they are."""
     return _convert(pixels, *_tables_from_srgb(gamut))
+
+
+def in_srgb(frames: Stream[Bytes], gamut: Gamut | None) -> Stream[Bytes]:
+    return frames.map(partial(to_srgb, gamut=gamut)) if gamut else frames
 
 
 def srgb_curve(x: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -65,7 +66,7 @@ def subsample(histogram: Histogram, pixels: int, seed: int) -> Histogram:
     missed = np.add.reduceat(counts, starts) == 0
     middles = (starts + np.append(starts[1:], len(histogram))) // 2
     counts[middles[missed]] = np.add.reduceat(histogram.counts, starts)[missed]
-    return Histogram(histogram.colors, counts, histogram.flat)[np.flatnonzero(counts)]
+    return replace(histogram, counts=counts)[np.flatnonzero(counts)]
 
 
 def _run_starts(keys: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Colour spaces, each a forward and inverse pair between 8-bit sRGB and vectors.
+"""Colour spaces, each a forward and inverse pair between 8-bit RGB and vectors.
 
 Sums are written out, since a BLAS product rounds differently from one processor to the next.
 """
@@ -6,13 +6,14 @@ Sums are written out, since a BLAS product rounds differently from one processor
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from quantize import _core
-from quantize.model import Bytes, Floats
+from quantize.model import Bytes, Floats, Gamut
 from quantize.options import Space
 
 Matrix = Sequence[Sequence[float]]
@@ -38,12 +39,21 @@ class ColorSpace:
     offset: Sequence[float] = (0, 0, 0)
     linear: bool = True  # False leaves the 8-bit values as they are
     toe: tuple[float, float, float] = (0, 0, 0)  # up to [0], the root is the line [1] * x + [2]
+    gamut: Gamut | None = None  # of the 8-bit values; None is sRGB
+
+    def of(self, gamut: Gamut | None) -> ColorSpace:
+        """Return the same space, for pixels in another gamut. One that is not of light stays as it is."""
+        return replace(self, gamut=gamut) if gamut and self.linear else self
 
     @cached_property
     def transform(self) -> _core.Transform:
-        curve = LINEAR if self.linear else range(256)
-        before = [(*row, self.flare) for row in self.before or IDENTITY]
-        after = [(*row, shift) for row, shift in zip(self.after, self.offset, strict=True)]
+        curve = self.gamut.curve if self.gamut else LINEAR if self.linear else range(256)
+        matrices = [self.before or IDENTITY, self.after]
+        if self.gamut:
+            first = self.before is None
+            matrices[first] = _product(matrices[first], self.gamut.to_srgb)
+        before = [(*row, self.flare) for row in matrices[0]]
+        after = [(*row, shift) for row, shift in zip(matrices[1], self.offset, strict=True)]
         return _core.Transform(list(curve), self.before is not None, before, after, *self.toe)
 
     def inverse(self, vectors: Floats) -> Bytes:
@@ -55,12 +65,22 @@ class ColorSpace:
             if slope:
                 cubes = np.where(cubes > end, cubes, (values - base) / slope)
             values = _solve(self.before, cubes - self.flare)
-        levels = np.searchsorted(_LINEAR_MIDPOINTS, values) if self.linear else np.rint(values).clip(0, 255)
+        midpoints = _LINEAR_MIDPOINTS
+        if self.gamut:
+            values, midpoints = (
+                _solve(self.gamut.to_srgb, values),
+                [(a + b) / 2 for a, b in pairwise(self.gamut.curve)],
+            )
+        levels = np.searchsorted(midpoints, values) if self.linear else np.rint(values).clip(0, 255)
         return levels.astype(np.uint8)
 
 
 def scale_rows(matrix: Matrix, factors: Sequence[float]) -> Matrix:
     return [[value * factor for value in row] for row, factor in zip(matrix, factors, strict=True)]
+
+
+def _product(left: Matrix, right: Matrix) -> Matrix:
+    return [[a * x + b * y + c * z for x, y, z in zip(*right, strict=True)] for a, b, c in left]
 
 
 def _solve(matrix: Matrix, products: Floats) -> Floats:
@@ -113,14 +133,14 @@ def _alpha_scale(space: Space) -> float:
     return float(np.sqrt((_MIDDLE[space] * _MIDDLE[space]).sum()))
 
 
-def to_vectors(colors: Bytes, space: Space, alpha: bool = False) -> Floats:
+def to_vectors(colors: Bytes, space: Space, alpha: bool = False, gamut: Gamut | None = None) -> Floats:
     """Return (n, 3) vectors for (n, 4) colours, or (n, 4) with `alpha`.
 
     With alpha, a squared distance is the mean of those between the two colours laid on black and laid
     on white. Between opaque colours that is the ordinary one.
     """
     vectors = np.empty((len(colors), 3 + alpha))
-    _core.to_vectors(np.ascontiguousarray(colors), SPACES[space].transform, vectors)
+    _core.to_vectors(np.ascontiguousarray(colors), SPACES[space].of(gamut).transform, vectors)
     if alpha:
         clearness = (255 - colors[:, 3]) / 255
         vectors[:, :3] += (_MIDDLE[space] - vectors[:, :3]) * clearness[:, None]
@@ -128,13 +148,13 @@ def to_vectors(colors: Bytes, space: Space, alpha: bool = False) -> Floats:
     return vectors
 
 
-def to_colors(vectors: Floats, space: Space) -> Bytes:
+def to_colors(vectors: Floats, space: Space, gamut: Gamut | None = None) -> Bytes:
     """Return the (n, 4) colours of vectors made by `to_vectors`, or of their means."""
     colors = np.full((len(vectors), 4), 255, np.uint8)
     if vectors.shape[1] == 4:
         cover = (1 - vectors[:, 3] / _alpha_scale(space)).clip(1e-6, 1)
         colors[:, 3] = np.rint(cover * 255)
         vectors = _MIDDLE[space] + (vectors[:, :3] - _MIDDLE[space]) / cover[:, None]
-    colors[:, :3] = SPACES[space].inverse(vectors)
+    colors[:, :3] = SPACES[space].of(gamut).inverse(vectors)
     colors[colors[:, 3] == 0] = 0
     return colors

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from quantize.convert.candidates import Candidate, Original
+from quantize.convert.losses import irreplaceable, lost_values
 from quantize.convert.prepare import PreparedImage
 from quantize.errors import TargetError
 from quantize.options import MAX_COLORS
-from quantize.settings import Goal
+from quantize.settings import GOOD_SCORE, Goal
 
 OWN_PALETTES = (
     "its frames have palettes of their own, and one for all would look worse (-k 255 asks for that)"
 )
-FEW_COLORS = "has few colours already, so only --force trades more of its quality"
+FEW_COLORS = "it has few colours already, so only --force trades more of its quality"
 FITS = "it is within the size already"
 NO_GAIN = "quantizing would save little or nothing"
+FORCE = "--force replaces it"
 
 
 class Choice(NamedTuple):
@@ -27,26 +30,39 @@ class Choice(NamedTuple):
 
 def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Sequence[Candidate]) -> Choice:
     """Return the best of `made` for the goal, or the original. Raise TargetError if none will do."""
+    if original and (reason := reason_to_keep_untried(image, goal, original)):
+        return Choice(original.candidate, kept=reason)
     best = max(made, key=lambda candidate: rank(candidate, goal))
     spared = reason_to_spare(image, goal, original) if best.is_exact else None
     if original and (reason := _reason_to_keep(image, goal, original, best)):
         return Choice(original.candidate, kept=spared or reason)
     if not meets(best, goal):
         raise TargetError(_miss(best, goal))
-    return Choice(best, notes=(f"not reduced: {spared}",) if spared else ())
+    return Choice(best, notes=tuple(_notes(image, goal, best, spared)))
 
 
 def meets(candidate: Candidate, goal: Goal) -> bool:
-    if goal.quality is not None:
-        return (candidate.score or 0) >= goal.quality
-    return goal.max_size is None or candidate.size <= goal.max_size
+    return _fits(candidate, goal) and (goal.least_score is None or candidate.grade >= goal.least_score)
 
 
-def rank(candidate: Candidate, goal: Goal) -> tuple[bool, float]:
-    """Higher is better. Among those that meet a size it is the score; among those that miss a score, too."""
-    is_met = meets(candidate, goal)
-    by_size = is_met == (goal.max_size is None)
-    return is_met, -candidate.size if by_size else candidate.score or 0
+def rank(candidate: Candidate, goal: Goal) -> tuple[bool, bool, float]:
+    """Higher is better: the smallest that is good enough or, within a size, the best."""
+    fits, is_met = _fits(candidate, goal), meets(candidate, goal)
+    by_size = not fits or (is_met and goal.max_size is None)
+    return fits, is_met, -candidate.size if by_size else candidate.grade
+
+
+def reason_to_keep_untried(image: PreparedImage, goal: Goal, original: Original) -> str | None:
+    """Say why no new file could be better than the original, whatever its size."""
+    if loss := irreplaceable(image, goal):
+        return f"{loss}; {FORCE}"
+    spared = reason_to_spare(image, goal, original)
+    if spared == FITS and not image.has_few_colors(goal):
+        return spared
+    if spared == OWN_PALETTES and image.picture.storage.model == "indexed":
+        return spared
+    is_exact_anyway = spared or not (goal.asked_lossy or goal.has_target or goal.colors == "auto")
+    return lost_values(image, goal) if is_exact_anyway else None
 
 
 def reason_to_spare(image: PreparedImage, goal: Goal, original: Original | None) -> str | None:
@@ -54,25 +70,30 @@ def reason_to_spare(image: PreparedImage, goal: Goal, original: Original | None)
     if goal.names_colors:
         return None
     if goal.max_size is not None:
-        is_quantized = image.has_few_colors(goal) or image.has_own_palettes
-        fits = original and _will_do(image, goal) and original.size_on_disk <= goal.max_size
-        return FITS if fits and is_quantized else None
-    trades_quality = goal.asked_lossy or goal.quality is not None or goal.colors == "auto"
-    if trades_quality:
+        return FITS if original and _will_do(image, goal) and _fits(original.candidate, goal) else None
+    if goal.asked_lossy or goal.quality is not None or goal.colors == "auto":
         # It may be our own output, which would lose a little more on every run.
         return FEW_COLORS if goal.is_guarded and image.has_few_colors(goal) else None
     return OWN_PALETTES if goal.colors == MAX_COLORS and image.has_own_palettes else None
 
 
 def _reason_to_keep(image: PreparedImage, goal: Goal, original: Original, best: Candidate) -> str | None:
-    will_do = _will_do(image, goal)
+    is_acceptable = goal.replaces or _will_do(image, goal)
     if not meets(best, goal):
+        if goal.is_guarded and _fits(best, goal):
+            return _miss(best, goal)
         # The original reaches any score, but not any size.
-        is_fallback = will_do or (goal.quality is not None and not _is_recolored(image, goal))
-        return _miss(best, goal) if is_fallback and meets(original.candidate, goal) else None
-    if (will_do or goal.replaces) and original.size_on_disk * (1 - best.least_gain) <= best.size:
-        return NO_GAIN if meets(original.candidate, goal) else None
-    return None
+        is_acceptable |= goal.quality is not None and not _is_recolored(image, goal)
+        reason = _miss(best, goal)
+    elif original.size_on_disk * (1 - best.least_gain) <= best.size:
+        reason = NO_GAIN
+    else:
+        return None
+    return reason if is_acceptable and meets(original.candidate, goal) else None
+
+
+def _fits(candidate: Candidate, goal: Goal) -> bool:
+    return goal.max_size is None or candidate.size <= goal.max_size
 
 
 def _will_do(image: PreparedImage, goal: Goal) -> bool:
@@ -86,6 +107,16 @@ def _is_recolored(image: PreparedImage, goal: Goal) -> bool:
 
 
 def _miss(best: Candidate, goal: Goal) -> str:
-    if goal.max_size is not None:
+    if not _fits(best, goal):
         return f"cannot fit in {goal.max_size} bytes; the smallest possible is {best.size} bytes"
-    return f"no palette reaches a score of {goal.quality:g}; the best is {best.score:.2f}"
+    miss = f"no palette reaches a score of {goal.least_score:g}; the best is {best.grade:.2f}"
+    return miss if goal.quality is not None else f"{miss}; {FORCE}"
+
+
+def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:
+    notes = [f"not reduced: {spared}"] if spared else []
+    if image.is_deep_grey:
+        notes.append(f"{image.picture.storage.depth}-bit grey was narrowed to 8 bits")
+    if best.scores and best.grade < GOOD_SCORE and not goal.asks_for_loss:
+        notes.append(f"the loss shows: it scores about {math.floor(best.grade)}, and {GOOD_SCORE} is good")
+    return notes

@@ -31,7 +31,7 @@ def measure(image: PreparedImage, choice: Choice, settings: Settings, threads: i
         raw_bytes=image.raw_bytes,
         wcss=error,
         psnr=peak_ratio,
-        ssimulacra2=candidate.score if settings.goal.has_target else None,
+        ssimulacra2=candidate.scores.whole if candidate.scores and settings.goal.has_target else None,
         kept=choice.kept,
         notes=(*picture.notes, *choice.notes),
     )

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, MAX_COLORS
+from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.fit import fit_palette, in_table_order
 from quantize.settings import Goal, Stages
 
 
 def palette_for(
-    histogram: Histogram, goal: Goal, stages: Stages, marks_unchanged: bool, threads: int
+    histogram: Histogram,
+    goal: Goal,
+    stages: Stages,
+    marks_unchanged: bool,
+    threads: int,
+    pinned: tuple[Color, ...] = (),
 ) -> Palette:
-    """Return the largest palette that the goal allows."""
+    """Return the largest palette that the goal allows, which holds the `pinned` colours in any case."""
     if goal.palette:
-        return _with_clear_entry(Palette(goal.palette), histogram)
+        return _completed(Palette(goal.palette), histogram, pinned)
     if (colors := goal.colors) == "auto":
         from quantize.palette.auto_k import choose_count
 
@@ -24,14 +29,23 @@ def palette_for(
     if marks_unchanged and is_crowded and stages.remapping.dither != "none" and len(goal.lock) < MAX_COLORS:
         fitted = fit_palette(histogram, colors - 1, stages.fitting, threads)
         return in_table_order((CLEAR, *fitted.colors), goal.lock)
-    return fit_palette(histogram, colors, stages.fitting, threads)
+    if pinned:
+        colors = max(colors, min(fewest_colors(histogram, goal, pinned), MAX_COLORS))
+    return fit_palette(histogram, colors, stages.fitting, threads, pinned)
 
 
-def _with_clear_entry(palette: Palette, histogram: Histogram) -> Palette:
-    if not histogram.has_clear or palette.clear_index is not None:
-        return palette
-    if len(palette) == MAX_COLORS:
+def fewest_colors(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:
+    """Return the fewest entries that leave a picture: two visible ones, of which one is free."""
+    return max(len({*goal.lock, *pinned} - {CLEAR}) + 1, 2) + (histogram.has_clear or CLEAR in goal.lock)
+
+
+def _completed(palette: Palette, histogram: Histogram, pinned: tuple[Color, ...]) -> Palette:
+    lacking = [color for color in pinned if color[3] and color not in palette.colors]
+    lacking += [CLEAR] * (histogram.has_clear and palette.clear_index is None)
+    if len(palette) + len(lacking) <= MAX_COLORS:
+        return Palette((*palette.colors, *lacking))
+    if CLEAR in lacking:
         raise InputError(
             "the image is transparent and the palette has no room for a clear entry; use --background"
         )
-    return Palette((*palette.colors, CLEAR))
+    raise InputError("the palette has no room for the colours of the nine-patch's border")

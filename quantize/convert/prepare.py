@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import cast
 
-from quantize.color.alpha import flatten, threshold_alpha
+from quantize.color.alpha import flattened, threshold_alpha
 from quantize.color.histogram import count_colors, count_frames
+from quantize.convert.nine_patch import Border, nine_patch_border
 from quantize.errors import OutputError
 from quantize.model import Histogram, Picture
-from quantize.options import MAX_COLORS, Format
+from quantize.options import MAX_COLORS, Color, Format
 from quantize.read.decode import Source, decode
 from quantize.settings import Goal, Settings
 from quantize.write.formats import OutputFormat, default_format, output_format
@@ -25,6 +27,18 @@ class PreparedImage:
     reference: Picture  # what results are compared with: the picture, but with any soft alpha that it lost
     histogram: Histogram
     is_flattened: bool
+    border: Border | None  # pixels that must stay exact
+    uncarried: str | None  # what the only copy holds that no new file can
+
+    @property
+    def pinned(self) -> tuple[Color, ...]:
+        return self.border.colors if self.border else ()
+
+    @property
+    def is_deep_grey(self) -> bool:
+        """Whether the samples had more than 8 bits and no colour, as masks, depth maps and scans do."""
+        colors = self.histogram.colors
+        return self.picture.storage.depth > 8 and bool((colors[:, 1:3] == colors[:, :1]).all())
 
     @property
     def raw_bytes(self) -> int:
@@ -50,17 +64,43 @@ class PreparedImage:
 
 def prepare(source: Source, format: Format | None, settings: Settings, threads: int) -> PreparedImage:
     source, reading = _replayable(source), settings.reading
-    reference = decode(source, max_pixels=reading.max_pixels, metadata=reading.metadata)
-    output = output_format(format or default_format(reference.source_format))
-    output.check_size(reference)
 
-    is_flattened = False
-    if reading.background is not None and any(pixels[..., 3].min() < 255 for pixels in reference.pixels):
-        reference, is_flattened = reference.changed(partial(flatten, background=reading.background)), True
-    picture = reference if _keeps_soft_alpha(output, settings) else reference.changed(threshold_alpha)
-    return PreparedImage(
-        source, output, picture, reference, count_frames(picture.pixels, threads), is_flattened
+    def output_for(source_format: str | None) -> OutputFormat:
+        return output_format(format or default_format(source_format))
+
+    reference = decode(
+        source,
+        max_pixels=reading.max_pixels,
+        metadata=reading.metadata,
+        keeps_gamut=lambda source_format: reading.keeps_gamut and output_for(source_format).carries_gamut,
     )
+    output, uncarried = output_for(reference.source_format), None
+    output.check_size(reference)
+    if settings.goal.replaces and reading.metadata != "none":
+        from quantize.metadata.survey import survey
+
+        blocks, uncarried = survey(source_bytes(source), output.name)
+        reference = replace(reference, metadata=replace(reference.metadata, blocks=blocks))
+
+    histogram, is_flattened = _count(reference, threads), False
+    if reading.background is not None and histogram.has_alpha:
+        reference, is_flattened = flattened(reference, reading.background), True
+        histogram = _count(reference, threads)
+    picture = reference
+    if not _keeps_soft_alpha(output, settings) and (histogram.colors[:, 3] % 255).any():
+        histogram = _count(picture := reference.changed(threshold_alpha), threads)
+    border = nine_patch_border(source, picture)
+    return PreparedImage(source, output, picture, reference, histogram, is_flattened, border, uncarried)
+
+
+def source_bytes(source: Source) -> bytes:
+    """Return the file that a path or bytes stand for."""
+    is_bytes = isinstance(source, bytes | bytearray | memoryview)
+    return bytes(cast("bytes", source)) if is_bytes else Path(cast("str", source)).read_bytes()
+
+
+def _count(picture: Picture, threads: int) -> Histogram:
+    return replace(count_frames(picture.pixels, threads), gamut=picture.gamut)
 
 
 def _replayable(source: Source) -> Source:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from quantize.convert.candidates import Candidate, Candidates
 from quantize.convert.choose import meets, rank
+from quantize.convert.palettes import fewest_colors
 from quantize.options import DEFAULT_LOSSY
 from quantize.settings import Stages
 
@@ -52,7 +53,7 @@ class _Search:
         self.most_colors, self.palettes = len(ceiling), {len(ceiling): ceiling}
         self.can_be_exact = ceiling.holds(histogram)
         # One colour is no picture, so a target that needs it is not met.
-        fewest = max(len(self.goal.lock) + 1, 2) + histogram.has_clear
+        fewest = fewest_colors(histogram, self.goal, candidates.image.pinned)
         self.fewest_colors = len(ceiling) if self.goal.palette else min(fewest, len(ceiling))
 
     def run(self) -> Trial:
@@ -139,7 +140,7 @@ class _Search:
             self.palettes[colors] = self.candidates.fit(colors, self.stages)
         made = self.candidates.scored(self.candidates.quantized(self.palettes[colors], lossy, self.stages))
         self.trials += 1
-        return Trial(colors, lossy, made, made.size, made.score or 0)
+        return Trial(colors, lossy, made, made.size, made.grade)
 
     def _meets(self, trial: Trial) -> bool:
         return meets(trial.candidate, self.goal)
@@ -157,7 +158,7 @@ class _Search:
         off = self._spare(trial) - CLOSE_ENOUGH / 2
         return off if self.goal.max_size is None else -off
 
-    def _rank(self, trial: Trial) -> tuple[bool, float]:
+    def _rank(self, trial: Trial) -> tuple[bool, bool, float]:
         return rank(trial.candidate, self.goal)
 
     def _is_final(self, trial: Trial) -> bool:

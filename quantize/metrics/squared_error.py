@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 
 from quantize import _core
+from quantize.color.histogram import subsample
 from quantize.color.match import nearest_entries
 from quantize.model import Bytes, Histogram, IndexedFrame, Palette
 from quantize.options import Space
@@ -13,12 +14,25 @@ from quantize.parallel import parallel_map, spans
 from quantize.settings import Distance
 
 PIXELS_PER_TASK = 1 << 22
+RMS_SAMPLE = 1 << 12  # pixels
 
 
 def wcss(histogram: Histogram, palette: Palette, space: Space, threads: int = 1) -> float:
     """Return the sum over all pixels of the squared distance to the nearest entry."""
-    distances = nearest_entries(histogram.colors, palette.array, Distance(space), threads).distances
-    return float((distances * histogram.counts).sum())
+    match = nearest_entries(histogram.colors, palette.array, Distance(space), histogram.gamut, threads)
+    return float((match.distances * histogram.counts).sum())
+
+
+def sampled_rms(histogram: Histogram, palette: Palette) -> float:
+    """Estimate the RMS distance to the nearest entry, in Oklab levels."""
+    sample = subsample(histogram, RMS_SAMPLE, seed=0)
+    return math.sqrt(wcss(sample, palette, "oklab") / sample.counts.sum())
+
+
+def busy_rms(histogram: Histogram, palette: Palette) -> float:
+    """The same, as if it all fell on the pixels that are not flat."""
+    total = histogram.counts.sum()
+    return sampled_rms(histogram, palette) * math.sqrt(total / (total - histogram.flat.sum()))
 
 
 def psnr(originals: Iterable[Bytes], copies: Iterable[IndexedFrame], threads: int = 1) -> float | None:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.color.alpha import PAGES
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, ColorSpace
-from quantize.model import Bytes
+from quantize.model import Bytes, Floats, Gamut
 from quantize.parallel import parallel_map, spans
 
 Planes = NDArray[np.float32]
@@ -53,50 +54,86 @@ WEIGHTS = np.ravel(
     ]
 )
 
-# Tall images are scored in bands, to bound memory. Each overlaps its neighbours by the blur's reach
-# at the coarsest scale.
+# Terms that weigh less move no score by 0.01, and leaving them out saves half of the work.
+LEAST_WEIGHT = 0.003
+
+TILE = 1 << (SCALES - 1)  # errors are summed over squares of this side: one pixel at the coarsest scale
+# Tall images are scored in bands, to bound memory. Each overlaps its neighbours by the blur's reach.
 BAND_PIXELS = 1 << 22
-COARSEST = 1 << (SCALES - 1)
-OVERLAP = (len(BLUR_TAPS) - 1) * COARSEST
+OVERLAP = (len(BLUR_TAPS) - 1) * TILE
 
 
-class Scorer:
-    """Scores copies of a stream of frames.
+class ErrorMap(NamedTuple):
+    """The terms of the metric, summed over each tile."""
 
-    With alpha, a frame gets the lower of its scores on a dark and a light page. An animation gets the
-    mean of its frames. A side under 8 pixels is repeated until it is that long.
+    sums: NDArray[np.float32]  # (planes, 6, down, across), each over the pixels of its plane
+    weights: Floats  # (planes, 6)
+    areas: Floats  # (down, across): each tile's share of the image
+
+    @property
+    def score(self) -> float:
+        # Rounded, so that a search guided by it takes the same steps with any maths library.
+        return round(float(self._scores(self.sums.sum(axis=(2, 3), dtype=np.float64)[..., None])[0]), 6)
+
+    def worst_region(self, tiles: int) -> float:
+        """Return the lowest score of any square of so many tiles a side."""
+        means = _window_sums(self.sums, tiles) / _window_sums(self.areas, tiles)
+        return round(float(self._scores(means.reshape(*self.weights.shape, -1)).min()), 6)
+
+    def _scores(self, means: Floats) -> Floats:
+        means[:, 3:] = np.sqrt(np.sqrt(means[:, 3:]))
+        error = 0.9562382616834844 * (self.weights[..., None] * means).sum(axis=(0, 1))
+        error *= 2.326765642916932 + error * (-0.020884521182843837 + error * 6.248496625763138e-05)
+        scores: Floats = 100 - 10 * error**0.6276336467831387
+        return scores
+
+
+class Original:
+    """One frame on one grey page, ready to be compared with any number of copies.
+
+    A side under 8 pixels is repeated until it is that long.
     """
 
-    def __init__(self, pixels: Iterable[Bytes], threads: int = 1) -> None:
-        self._pixels = pixels
-        self._threads = threads
-        self._pages = PAGES if any(frame[..., 3].min() < 255 for frame in pixels) else PAGES[:1]
-
-    def score(self, copy: Iterable[Bytes]) -> float:
-        scores = [
-            min(self._score_frame(_tiled(original), _tiled(frame), page) for page in self._pages)
-            for original, frame in zip(self._pixels, copy, strict=True)
-        ]
-        return sum(scores) / len(scores)
-
-    def _score_frame(self, original: Bytes, copy: Bytes, page: int) -> float:
-        height, width = original.shape[:2]
-        sizes = [(height, width)]
+    def __init__(self, pixels: Bytes, page: int, gamut: Gamut | None, threads: int) -> None:
+        self._pixels, self._page, self._space, self._threads = _tiled(pixels), page, XYB.of(gamut), threads
+        height, width = self._pixels.shape[:2]
+        sides = [min(height, width)]
         # As in the reference program, a scale is used if the one before it was large enough.
-        while len(sizes) < SCALES and min(sizes[-1]) >= SMALLEST_SIDE:
-            sizes.append(((sizes[-1][0] + 1) // 2, (sizes[-1][1] + 1) // 2))
-        weights = WEIGHTS[: 18 * len(sizes)].reshape(3, len(sizes), 6)
+        while len(sides) < SCALES and sides[-1] >= SMALLEST_SIDE:
+            sides.append((sides[-1] + 1) // 2)
+        self._scales = len(sides)
+        weights = WEIGHTS[: 18 * len(sides)].reshape(3, len(sides), 6)
+        counts = weights.max(axis=2) >= LEAST_WEIGHT
+        self._planes, self._weights = np.argwhere(counts).tolist(), weights[counts]
+        self._bands = spans(-(-height // TILE), max(BAND_PIXELS // width, 2 * OVERLAP) // TILE)
+        self._whole = self._pyramid(self._pixels) if len(self._bands) == 1 else None
+        rows, columns = (np.diff([*range(0, side, TILE), side]) / side for side in (height, width))
+        self._areas = rows[:, None] * columns
 
-        def sum_band(band: slice) -> NDArray[np.float64]:
-            return _sum_errors(original, copy, page, band.start * COARSEST, band.stop * COARSEST, len(sizes))
+    def errors(self, copy: Bytes) -> ErrorMap:
+        bands = parallel_map(partial(self._sum_band, _tiled(copy)), self._bands, self._threads)
+        return ErrorMap(np.concatenate(bands, axis=2), self._weights, self._areas)
 
-        bands = spans(-(-height // COARSEST), max(BAND_PIXELS // width, 2 * OVERLAP) // COARSEST)
-        means = sum(parallel_map(sum_band, bands, self._threads)) / np.prod(sizes, axis=1)[:, None]
-        means[..., 3:] = np.sqrt(np.sqrt(means[..., 3:]))
-        error = 0.9562382616834844 * float((weights * means).sum())
-        error *= 2.326765642916932 + error * (-0.020884521182843837 + error * 6.248496625763138e-05)
-        # Rounded, so that a search guided by it takes the same steps with any maths library.
-        return round(100 - 10 * float(error**0.6276336467831387), 6)
+    def _sum_band(self, copy: Bytes, band: slice) -> Planes:
+        first, last = band.start * TILE, band.stop * TILE
+        rows = slice(top := max(0, first - OVERLAP), last + OVERLAP)
+        originals, copies = self._whole or self._pyramid(self._pixels[rows]), self._pyramid(copy[rows])
+        sums = np.empty((len(self._planes), 6, *self._areas[band].shape), np.float32)
+        for out, (channel, scale) in zip(sums, self._planes, strict=True):
+            a, b = originals[scale][channel], copies[scale][channel]
+            span = (first - top) >> scale, min((last - top) >> scale, len(a))
+            _core.sum_errors(a, b, *span, TILE >> scale, BLUR, STABILISER, out)
+            out /= math.prod(_size_at(scale, copy))
+        return sums
+
+    def _pyramid(self, pixels: Bytes) -> list[Planes]:
+        scales = [np.empty((3, *_size_at(scale, pixels)), np.float32) for scale in range(self._scales)]
+        _core.build_pyramid(np.ascontiguousarray(pixels), self._space.transform, self._page, scales)
+        return scales
+
+
+def _size_at(scale: int, pixels: Bytes) -> tuple[int, int]:
+    return -(-pixels.shape[0] >> scale), -(-pixels.shape[1] >> scale)
 
 
 def _tiled(frame: Bytes) -> Bytes:
@@ -105,32 +142,11 @@ def _tiled(frame: Bytes) -> Bytes:
     return np.tile(frame, (*(-(-SMALLEST_SIDE // side) for side in frame.shape[:2]), 1))
 
 
-def _sum_errors(
-    original: Bytes, copy: Bytes, page: int, first: int, last: int, scales: int
-) -> NDArray[np.float64]:
-    """Sum the six error maps over rows [first, last), for each channel and scale."""
-    top = max(0, first - OVERLAP)
-    lights = [_to_light(pixels[top : last + OVERLAP], page) for pixels in (original, copy)]
-    sums = np.empty((3, scales, 6))
-    for scale in range(scales):
-        halves = [_halve(light) for light in lights]
-        for light in lights:
-            _core.transform_planes(light, XYB.transform, light)
-        rows = (first - top) >> scale, min((last - top) >> scale, lights[0].shape[1])
-        for channel, (a, b) in enumerate(zip(*lights, strict=True)):
-            sums[channel, scale] = _core.sum_errors(a, b, *rows, BLUR, STABILISER)
-        lights = halves
+def _window_sums(values: NDArray[np.floating], side: int) -> Floats:
+    """Sum over every square within the last two axes. A short axis is summed whole."""
+    sums = values.astype(np.float64)
+    for _ in range(2):
+        places = max(sums.shape[-1] - side, 0) + 1
+        parts = (sums[..., start : start + places] for start in range(min(side, sums.shape[-1])))
+        sums = reduce(np.add, parts).swapaxes(-1, -2)
     return sums
-
-
-def _to_light(pixels: Bytes, page: int) -> Planes:
-    planes = np.empty((3, *pixels.shape[:2]), np.float32)
-    _core.to_light(np.ascontiguousarray(pixels).reshape(-1, 4), XYB.transform, page, planes)
-    return planes
-
-
-def _halve(planes: Planes) -> Planes:
-    halves = np.empty((3, (planes.shape[1] + 1) // 2, (planes.shape[2] + 1) // 2), np.float32)
-    for plane, half in zip(planes, halves, strict=True):
-        _core.halve(plane, half)
-    return halves

@@ -84,5 +84,5 @@ def color_points(visible: Histogram, fitting: Fitting) -> Points:
     if len(flat) > 1 and flat.counts.sum() >= MOSTLY_FLAT * visible.counts.sum():
         visible = flat
     sample = subsample(visible, SURVEY_PIXELS, fitting.seed)
-    vectors = to_vectors(sample.colors, fitting.distance.space, visible.has_alpha)
+    vectors = to_vectors(sample.colors, fitting.distance.space, visible.has_alpha, visible.gamut)
     return collapse(vectors, as_counts(sample.counts * (sample.colors[:, 3] / 255)))[0]

@@ -26,7 +26,9 @@ MISSING_HUE_GAP = 18.0  # from the hue of every entry, for colours that form no 
 
 def fitting_weights(sample: Histogram, space: Space) -> Floats:
     colors = sample.colors
-    weights: Floats = sample.counts.astype(np.float64) * red_emphasis(to_fixed_point(colors, XYB)[:, 1])
+    weights: Floats = sample.counts.astype(np.float64) * red_emphasis(
+        to_fixed_point(colors, XYB.of(sample.gamut))[:, 1]
+    )
     weights[colors[:, 3] < 255] *= TRANSLUCENT_WEIGHT
     if space == "oklab":
         # Oklab puts level 6 as far from black as mid grey is from light grey. No screen does.
@@ -39,7 +41,9 @@ def fitting_weights(sample: Histogram, space: Space) -> Floats:
 
 def missing_hues(sample: Histogram, entries: Bytes) -> NDArray[np.intp]:
     """Return the colours whose hue is far from every entry's, if enough pixels have such a hue."""
-    hues, offered = (to_vectors(c, "oklab", sample.has_alpha)[:, 1:3] for c in (sample.colors, entries))
+    hues, offered = (
+        to_vectors(c, "oklab", sample.has_alpha, sample.gamut)[:, 1:3] for c in (sample.colors, entries)
+    )
     far = np.flatnonzero(nearest(hues, offered)[1] > MISSING_HUE_GAP * MISSING_HUE_GAP)
     return far if sample.counts[far].sum() >= ACCENT_SHARE * sample.counts.sum() else far[:0]
 
@@ -47,7 +51,7 @@ def missing_hues(sample: Histogram, entries: Bytes) -> NDArray[np.intp]:
 def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
     """Return the colours of opaque accents that `entries` would show in another hue, the worst first."""
     solid = sample[sample.colors[:, 3] == 255]
-    vectors, offered = to_vectors(solid.colors, "oklab"), to_vectors(entries, "oklab")
+    vectors, offered = (to_vectors(c, "oklab", gamut=sample.gamut) for c in (solid.colors, entries))
     drift = np.square(vectors - offered.take(nearest(vectors, offered)[0], axis=0))[:, 1:].sum(axis=1)
     far, enough = drift > ACCENT_GAP * ACCENT_GAP, ACCENT_SHARE * sample.counts.sum()
     if solid.counts[far].sum() < enough:
@@ -69,4 +73,4 @@ def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
         if inside >= max(enough, ACCENT_ISOLATION * ring) and gap > ACCENT_GAP * ACCENT_GAP and is_new:
             found.append((gap * inside / (inside + ACCENT_ISOLATION * ring), centre))
     found.sort(key=lambda accent: -accent[0])
-    return to_colors(np.array([centre for _, centre in found]).reshape(-1, 3), "oklab")
+    return to_colors(np.array([centre for _, centre in found]).reshape(-1, 3), "oklab", sample.gamut)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
-from quantize.color.alpha import flatten
+from quantize.color.alpha import flattened
 from quantize.color.histogram import count_frames
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette, Picture
@@ -43,6 +42,4 @@ def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: in
 
 def read_picture(source: Source, reading: Reading, at_least: int | None = None) -> Picture:
     picture = decode(source, max_pixels=reading.max_pixels, metadata=reading.metadata, at_least=at_least)
-    if reading.background is None:
-        return picture
-    return picture.changed(partial(flatten, background=reading.background))
+    return picture if reading.background is None else flattened(picture, reading.background)

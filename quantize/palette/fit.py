@@ -28,9 +28,14 @@ HUE_BOOST, HUE_TRIES = 5.0, 3  # a missing hue weighs so much more in each furth
 ENTRIES_PER_ACCENT = 4
 
 
-def fit_palette(histogram: Histogram, k: int, fitting: Fitting, threads: int = 1) -> Palette:
-    """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked."""
-    settled = list(fitting.lock)
+def fit_palette(
+    histogram: Histogram, k: int, fitting: Fitting, threads: int = 1, pinned: tuple[Color, ...] = ()
+) -> Palette:
+    """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked.
+
+    `pinned` colours of the image are entries whatever their area.
+    """
+    settled = list(dict.fromkeys((*fitting.lock, *pinned)))
     if len(histogram) <= k:
         everything = list(dict.fromkeys([*settled, *Palette.from_array(histogram.colors).colors]))
         if len(everything) <= k:
@@ -77,7 +82,7 @@ def _cluster_colors(
     alpha = sample.has_alpha
 
     def to_points(colors: Bytes) -> Floats:
-        vectors = to_vectors(colors, fitting.distance.space, alpha)
+        vectors = to_vectors(colors, fitting.distance.space, alpha, sample.gamut)
         return np.column_stack([vectors, (colors[:, 3] >= NEARLY_OPAQUE) * CLASS_GAP]) if alpha else vectors
 
     def fit(held: Bytes) -> Bytes:
@@ -91,7 +96,7 @@ def _cluster_colors(
             seed=fitting.seed,
             threads=threads,
         ).centres
-        colors = to_colors(centres[:, :4], fitting.distance.space)
+        colors = to_colors(centres[:, :4], fitting.distance.space, sample.gamut)
         if alpha:
             colors[centres[:, 4] > CLASS_GAP / 2, 3] = 255
         return colors
@@ -122,7 +127,7 @@ def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, fitting:
     if histogram.has_opaque and colors[:, 3].max() < 255 and settled < len(colors):
         colors[settled + np.argmax(colors[settled:, 3]), 3] = 255
     while True:
-        match = match_colors(histogram.colors, colors, fitting.distance)
+        match = match_colors(histogram.colors, colors, fitting.distance, histogram.gamut)
         unused = settled + np.flatnonzero(np.bincount(match.indices, minlength=len(colors))[settled:] == 0)
         if not len(unused):
             return colors

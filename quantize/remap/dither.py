@@ -14,19 +14,17 @@ from quantize.color.histogram import count_colors
 from quantize.color.match import match_colors
 from quantize.model import Bytes, Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS
-from quantize.parallel import parallel_map, spans
+from quantize.parallel import parallel_map
 from quantize.remap import threshold_maps
+from quantize.remap.strips import Held, lead_in, strips
 from quantize.settings import Remapping
-
-Held = NDArray[np.int16]  # for each pixel, the index that it must have, or -1
-
-# Strips are remapped apart, so threads can share them. At this size the seams cost under 1% in bytes.
-STRIP_PIXELS = 1 << 18
-FEWEST_STRIP_ROWS = 32
 
 # Ahead, two ahead, below behind, below, below ahead, two below.
 FLOYD_STEINBERG = (7 / 16, 0, 3 / 16, 5 / 16, 1 / 16, 0)
 ATKINSON = (1 / 6,) * 6
+
+PATTERNS = {"bayer": threshold_maps.bayer, "blue-noise": threshold_maps.blue_noise}
+MOST_FADING = 0.8  # the strength up to which the lead-in is long enough
 
 # Under `auto`, no more than this much error leaves one pixel, so that a colour far from every entry
 # leaves no stray dots.
@@ -34,17 +32,12 @@ ERROR_LIMIT = 24 * UNIT
 ROUGH_BITS = 6  # in a hurry, photos match to within 4 levels and leave the rest to the diffusion
 
 
-def strips(pixels: Bytes) -> list[slice]:
-    height, width = pixels.shape[:2]
-    return spans(height, max(FEWEST_STRIP_ROWS, STRIP_PIXELS // width))
-
-
 class Remapper:
     """Maps pixels whose colours are in `histogram` to `palette`."""
 
     def __init__(self, histogram: Histogram, palette: Palette, remapping: Remapping, threads: int) -> None:
         self.histogram, self.palette, self.remapping, self.threads = histogram, palette, remapping, threads
-        self.space = dither_space(remapping.distance.space, remapping.mixes_inks)
+        self.space = dither_space(remapping.distance.space, remapping.mixes_inks).of(histogram.gamut)
         self.entries = fixed_point_entries(palette, self.space)
         # The share of each pixel's error that its neighbours make up for.
         self.strength = remapping.graphic_strength if histogram.is_graphic else remapping.photo_strength
@@ -62,10 +55,20 @@ class Remapper:
                 _core.look_up(pixels, colors, self._match(colors), indices)
             return indices if held is None else np.where(held < 0, indices, held).astype(np.uint8)
 
-        def dither(rows: slice) -> None:
-            indices[rows] = self.dither(pixels[rows], None if held is None else held[rows], rows.start)
+        def dither(run: list[slice]) -> None:
+            errors = np.zeros((2, pixels.shape[1], 4), np.float32)
+            if run[0].start:
+                self._dither(pixels, held, lead_in(run[0]), errors)
+            for rows in run:
+                indices[rows] = self._dither(pixels, held, rows, errors)
 
-        parallel_map(dither, strips(pixels), self.threads)
+        # Strong diffusion never forgets, so each strip waits for the one above.
+        is_serial = self.remapping.dither not in PATTERNS and (
+            self.remapping.is_by_choice or self.strength > MOST_FADING
+        )
+        parallel_map(
+            dither, [strips(pixels)] if is_serial else [[rows] for rows in strips(pixels)], self.threads
+        )
         return indices
 
     def hold_flat(self, pixels: Bytes, held: Held | None) -> Held | None:
@@ -82,7 +85,8 @@ class Remapper:
         return self._match(self.histogram.colors)
 
     def _match(self, colors: Bytes) -> Bytes:
-        return match_colors(colors, self.palette.array, self.remapping.distance, self.threads).indices.astype(
+        distance, gamut = self.remapping.distance, self.histogram.gamut
+        return match_colors(colors, self.palette.array, distance, gamut, self.threads).indices.astype(
             np.uint8
         )
 
@@ -102,16 +106,21 @@ class Remapper:
             flat = np.vstack([flat, near[np.isin(self._match(near), self._match(flat))]])
         return flat, self._match(flat)
 
-    def dither(self, pixels: Bytes, held: Held | None, top: int) -> Bytes:
-        """Return the indices of one strip, whose first row is row `top`."""
-        method, strength = self.remapping.dither, self.strength
-        colors, held = to_fixed_point(pixels, self.space), self.hold_flat(pixels, held)
+    def _dither(self, pixels: Bytes, held: Held | None, rows: slice, errors: NDArray[np.float32]) -> Bytes:
+        """Return the indices of some rows. `errors` is handed on from the two rows above to the next."""
+        method, strength, pixels = self.remapping.dither, self.strength, pixels[rows]
+        colors = to_fixed_point(pixels, self.space)
+        held = self.hold_flat(pixels, None if held is None else held[rows])
         indices = np.empty(pixels.shape[:2], np.uint8)
-        if method in ("bayer", "blue-noise"):
-            mask = np.roll(
-                threshold_maps.bayer() if method == "bayer" else threshold_maps.blue_noise(), -top, axis=0
+        if method in PATTERNS:
+            _core.pattern(
+                colors,
+                held,
+                self.entries,
+                np.roll(PATTERNS[method](), -rows.start, axis=0),
+                strength,
+                indices,
             )
-            _core.pattern(colors, held, self.entries, mask, strength, indices)
             return indices
         by_choice = self.remapping.is_by_choice
         shares = [share * strength for share in (ATKINSON if method == "atkinson" else FLOYD_STEINBERG)]
@@ -119,5 +128,5 @@ class Remapper:
         diffusion = _core.Diffusion(
             shares, WHITE if by_choice else ERROR_LIMIT, by_choice, ROUGH_BITS * is_rough
         )
-        _core.diffuse(colors, held, self.entries, diffusion, indices)
+        _core.diffuse(colors, held, self.entries, diffusion, rows.start, errors, indices)
         return indices

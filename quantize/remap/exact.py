@@ -18,6 +18,12 @@ class TooManyColorsError(Exception):
     pass
 
 
+def as_stored(frames: Iterable[Frame], table: Palette) -> Iterator[IndexedFrame]:
+    for frame in frames:
+        assert frame.indices is not None
+        yield IndexedFrame(frame.indices, table, frame.duration)
+
+
 def on_own_palettes(frames: Iterable[Frame]) -> Iterator[IndexedFrame]:
     """Give each frame a palette of the colours that it adds to the screen or else of all its own."""
     for before, (pixels, duration, _) in with_previous(frames):
@@ -29,7 +35,7 @@ def on_own_palettes(frames: Iterable[Frame]) -> Iterator[IndexedFrame]:
         for layer, is_over in layers:
             if len(colors := count_colors(layer).colors) <= MAX_COLORS:
                 palette = in_table_order(Palette.from_array(colors).colors, ())
-                yield IndexedFrame(_look_up(layer, palette), palette, duration, is_over)
+                yield IndexedFrame(look_up(layer, palette), palette, duration, is_over)
                 break
         else:
             raise TooManyColorsError
@@ -47,13 +53,14 @@ def renumbered(frames: Iterable[IndexedFrame], palette: Palette) -> Iterator[Ind
     """Move frames to another palette, which has every colour that they use."""
     for frame in frames:
         if frame.palette != palette:
-            numbers = _look_up(frame.palette.array[None], palette).tobytes().ljust(MAX_COLORS, b"\0")
+            numbers = look_up(frame.palette.array[None], palette).tobytes().ljust(MAX_COLORS, b"\0")
             indices = np.frombuffer(frame.indices.tobytes().translate(numbers), np.uint8)
             frame = IndexedFrame(indices.reshape(frame.indices.shape), palette, frame.duration)
         yield frame
 
 
-def _look_up(pixels: Bytes, palette: Palette) -> Bytes:
+def look_up(pixels: Bytes, palette: Palette) -> Bytes:
+    """Return the first entry that equals each pixel, or 0 if none does."""
     indices = np.empty(pixels.shape[:2], np.uint8)
     _core.look_up(pixels, palette.array, np.arange(len(palette), dtype=np.uint8), indices)
     return indices

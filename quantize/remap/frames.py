@@ -8,63 +8,70 @@ from typing import Literal
 import numpy as np
 
 from quantize.model import Box, Bytes, Frame, IndexedFrame, Mask, Patch, words
-from quantize.remap.dither import Held, Remapper
+from quantize.remap.dither import Remapper
 from quantize.remap.lzw import Screen
 from quantize.remap.rate_aware import RateAwareRemapper
+from quantize.remap.strips import Held
 from quantize.stream import with_next
 
 # How a format compresses: by deflate, by LZW, or in a way of its own that profits from deflate's repeats.
 CostModel = Literal["deflate", "lzw", "repeats"]
 
 
-def remap_frames(frames: Iterable[Frame], remapper: Remapper) -> Iterator[IndexedFrame]:
-    """Choose indices without regard to their cost."""
-    memory = _Memory()
+def remap_frames(frames: Iterable[Frame], remapper: Remapper, pinned: Held | None) -> Iterator[IndexedFrame]:
+    """Choose indices without regard to their cost. `pinned` gives those that the first frame must have."""
+    memory = _Memory(pinned)
     for pixels, duration, _ in frames:
         indices = memory.note(pixels, remapper.remap(pixels, memory.unchanged(pixels)))
         yield IndexedFrame(indices, remapper.palette, duration)
 
 
 def remap_frames_for(
-    cost_model: CostModel, frames: Iterable[Frame], lossy: RateAwareRemapper
+    cost_model: CostModel, frames: Iterable[Frame], lossy: RateAwareRemapper, pinned: Held | None
 ) -> Iterator[IndexedFrame]:
     """Choose indices for the least error plus bits."""
-    return _REMAPPERS[cost_model](frames, lossy)
+    return _REMAPPERS[cost_model](frames, lossy, pinned)
 
 
 class _Memory:
     """The last frame, and the indices that it got."""
 
-    def __init__(self) -> None:
+    def __init__(self, pinned: Held | None) -> None:
+        self._pinned = pinned
         self.pixels: Bytes | None = None
         self.indices = np.empty((0, 0), np.uint8)
 
     def unchanged(self, pixels: Bytes) -> Held | None:
         if self.pixels is None:
-            return None
+            return self._pinned
         return np.where(words(pixels) == words(self.pixels), self.indices, np.int16(-1))
 
     def settled(self, pixels: Bytes, remapper: Remapper) -> Held | None:
-        """The indices that are known before a frame is compressed; None for the first frame."""
-        return None if self.pixels is None else remapper.hold_flat(pixels, self.unchanged(pixels))
+        """The indices that are known before a frame is compressed."""
+        return self._pinned if self.pixels is None else remapper.hold_flat(pixels, self.unchanged(pixels))
 
     def note(self, pixels: Bytes, indices: Bytes) -> Bytes:
         self.pixels, self.indices = pixels, indices
         return indices
 
 
-def _for_repeats(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
-    memory = _Memory()
+def _for_repeats(
+    frames: Iterable[Frame], lossy: RateAwareRemapper, pinned: Held | None
+) -> Iterator[IndexedFrame]:
+    memory = _Memory(pinned)
     for pixels, duration, _ in frames:
         indices = memory.note(pixels, lossy.for_deflate(pixels, memory.unchanged(pixels))[0])
         yield IndexedFrame(indices, lossy.remapper.palette, duration)
 
 
-def _for_deflate(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
-    memory = _Memory()
+def _for_deflate(
+    frames: Iterable[Frame], lossy: RateAwareRemapper, pinned: Held | None
+) -> Iterator[IndexedFrame]:
+    memory = _Memory(pinned)
     for pixels, duration, _ in frames:
-        if (held := memory.settled(pixels, lossy.remapper)) is None:
-            indices, data = lossy.for_deflate(pixels, None)
+        held = memory.settled(pixels, lossy.remapper)
+        if memory.pixels is None or held is None:
+            indices, data = lossy.for_deflate(pixels, held)
             patch = Patch(Box(0, 0, *indices.shape), data)
         else:
             indices, patch = _deflate_changes(pixels, held, held != memory.indices, lossy)
@@ -86,8 +93,10 @@ def _deflate_changes(
     return shown, Patch(box, data)
 
 
-def _for_lzw(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[IndexedFrame]:
-    memory, screen, palette = _Memory(), Screen(), lossy.remapper.palette
+def _for_lzw(
+    frames: Iterable[Frame], lossy: RateAwareRemapper, pinned: Held | None
+) -> Iterator[IndexedFrame]:
+    memory, screen, palette = _Memory(pinned), Screen(), lossy.remapper.palette
     for (pixels, duration, _), following in with_next(frames):
         held = memory.settled(pixels, lossy.remapper)
         # With no clear entry, every pixel is painted.
@@ -101,7 +110,9 @@ def _for_lzw(frames: Iterable[Frame], lossy: RateAwareRemapper) -> Iterator[Inde
         yield IndexedFrame(memory.note(pixels, indices), palette, duration, patch=patch)
 
 
-_REMAPPERS: dict[CostModel, Callable[[Iterable[Frame], RateAwareRemapper], Iterator[IndexedFrame]]] = {
+_REMAPPERS: dict[
+    CostModel, Callable[[Iterable[Frame], RateAwareRemapper, Held | None], Iterator[IndexedFrame]]
+] = {
     "deflate": _for_deflate,
     "lzw": _for_lzw,
     "repeats": _for_repeats,

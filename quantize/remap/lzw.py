@@ -11,12 +11,7 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.color.fixed_point import FixedPointColors
 from quantize.model import Box, Bytes, Palette, Patch, words
-from quantize.parallel import parallel_map
-from quantize.remap.dither import Held, strips
-
-Cells = NDArray[np.float32]
-# What both lossy kernels take for a strip: colours, held indices, entries, weights, shares, error limit.
-Problem = tuple[FixedPointColors, Held | None, FixedPointColors, Cells, list[float], int]
+from quantize.remap.strips import Held, Problem, solve_in_strips, strips
 
 
 class Plan(NamedTuple):
@@ -60,16 +55,17 @@ def root_bits(colors: int) -> int:
 
 
 def code_lzw(
-    image: NDArray[np.generic], problem: Callable[[slice], Problem], palette: Palette, threads: int
+    rows: list[slice], problem: Callable[[slice], Problem], palette: Palette, threads: int
 ) -> tuple[Bytes, bytes]:
-    """Return the indices as shown and their LZW data, given the problem of each strip of `image`."""
-    indices, bits = np.empty(image.shape[:2], np.uint8), root_bits(len(palette))
+    """Return the indices as shown and their LZW data, given the problem of each strip of `rows`."""
+    bits = root_bits(len(palette))
 
-    def remap(rows: slice) -> NDArray[np.uint16]:
-        return _core.remap_for_lzw(*problem(rows), bits, palette.clear_index or 0, indices[rows])
+    def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, NDArray[np.uint16]]:
+        indices = np.empty(problem.colors.shape[:2], np.uint8)
+        return indices, _core.remap_for_lzw(*problem, errors, bits, palette.clear_index or 0, indices)
 
-    codes = parallel_map(remap, strips(indices), threads)
-    return indices, _core.write_lzw(np.concatenate(codes), bits).tobytes()
+    indices, codes = zip(*solve_in_strips(rows, problem, remap, threads), strict=True)
+    return np.concatenate(indices), _core.write_lzw(np.concatenate(codes), bits).tobytes()
 
 
 def code_held(held: Held, palette: Palette, threads: int) -> bytes:
@@ -79,6 +75,6 @@ def code_held(held: Held, palette: Palette, threads: int) -> bytes:
         strip = np.ascontiguousarray(held[rows])
         weights = np.ones([-(-side // _core.CELL) for side in strip.shape], np.float32)
         colors, entries = np.zeros((*strip.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
-        return colors, strip, entries, weights, [0] * 4, 0
+        return Problem(colors, strip, entries, weights, [0] * 4, 0)
 
-    return code_lzw(held, problem, palette, threads)[1]
+    return code_lzw(strips(held), problem, palette, threads)[1]

@@ -6,20 +6,20 @@ The kernels do the search. What is decided here is the price of a bit at each pl
 from __future__ import annotations
 
 import math
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from quantize import _core
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
-from quantize.color.histogram import subsample
-from quantize.metrics.squared_error import wcss
+from quantize.metrics.squared_error import sampled_rms
 from quantize.model import Bytes
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
-from quantize.parallel import parallel_map
-from quantize.remap.dither import ERROR_LIMIT, Held, Remapper, strips
-from quantize.remap.lzw import Cells, Problem, code_lzw
+from quantize.remap.dither import ERROR_LIMIT, Remapper
+from quantize.remap.lzw import code_lzw
 from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream
+from quantize.remap.strips import Cells, Held, Problem, solve_in_strips, strips
 
 # The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
 # the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
@@ -30,12 +30,13 @@ LEVELS_TO_DOUBLE, FADE_IN = 12, 3  # of `lossy`; below the second the price goes
 # Every pixel of an icon is looked at, while a large screenshot is made for a dense screen. So for
 # graphics the price goes with the side, in these units and within these bounds.
 GRAPHIC_SIDE, GRAPHIC_SCALES = 850, (0.35, 1.4)
+FINE_GRAIN_COLORS = 128
 LARGE_FRAME = 1 << 23  # pixels
-ERROR_SAMPLE = 1 << 12  # pixels from which that RMS is estimated
 
 # Texture hides error: the price goes as the root of (CALM + texture), in 8-bit levels.
 CALM, TYPICAL_TEXTURE = 0.3, 2.3
 TEXTURE_SPREAD = 0.17  # the share that a cell takes from each neighbour, so that cells do not show
+MASKING_SAMPLE_ROWS = 96  # from which the mean of that over a frame is estimated
 LEAST_PRICE = 1e-3  # keeps the costs of a row within single precision
 LEAST_WEIGHT = 1e-6  # the kernels bar an entry by a distance that must outweigh any saving in bits
 
@@ -47,14 +48,15 @@ MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
 
 def measure_weights(colors: FixedPointColors, price: float) -> Cells:
     """Return, for each cell of 4 x 4 pixels, the bits that a unit of squared error is worth there."""
+    emphasis = red_emphasis(colors[:: _core.CELL, :: _core.CELL, 1])
+    weights: Cells = np.maximum(emphasis / (price * UNIT * UNIT * _masking(colors)), LEAST_WEIGHT)
+    return weights
+
+
+def _masking(colors: FixedPointColors) -> Cells:
     texture = np.empty([-(-side // _core.CELL) for side in colors.shape[:2]], np.float32)
     _core.measure_texture(colors, texture)
-    masking = np.sqrt((CALM + smooth(texture, TEXTURE_SPREAD) / UNIT) / (CALM + TYPICAL_TEXTURE))
-    # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
-    masking /= math.sqrt(masking.mean(dtype=np.float64))
-    emphasis = red_emphasis(colors[:: _core.CELL, :: _core.CELL, 1])
-    weights: Cells = np.maximum(emphasis / (price * UNIT * UNIT * masking), LEAST_WEIGHT)
-    return weights
+    return np.sqrt((CALM + smooth(texture, TEXTURE_SPREAD) / UNIT) / (CALM + TYPICAL_TEXTURE))
 
 
 def smooth(values: Cells, spread: float) -> Cells:
@@ -75,34 +77,58 @@ class RateAwareRemapper:
 
     def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and a zlib stream of them in rows as PNG stores them."""
-        (height, width), remapping = pixels.shape[:2], self.remapper.remapping
-        depth = bit_depth(len(self.remapper.palette))
-        stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
+        remapping, depth = self.remapper.remapping, bit_depth(len(self.remapper.palette))
         effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
-        search = _core.Search(**effort._asdict())
+        search, row_bytes = _core.Search(**effort._asdict()), 1 + -(-pixels.shape[1] * depth // 8)
 
-        def remap(rows: slice) -> Bytes:
-            tokens = _core.remap_for_deflate(*self._problem(pixels, held, rows), search, depth, stream[rows])
-            return _core.write_deflate(tokens, rows.stop == height)
+        def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes]:
+            rows = np.empty((len(problem.colors), row_bytes), np.uint8)
+            return rows, _core.write_deflate(
+                _core.remap_for_deflate(*problem, errors, search, depth, rows), is_last
+            )
 
-        pieces = parallel_map(remap, strips(pixels), self.remapper.threads)
-        return unpack_rows(stream[:, 1:], depth, width), zlib_stream(pieces, stream)
+        solved = solve_in_strips(
+            self._strips(pixels), self._problems(pixels, held), remap, self.remapper.threads
+        )
+        indices = np.concatenate([unpack_rows(rows[:, 1:], depth, pixels.shape[1]) for rows, _ in solved])
+        return indices, zlib_stream(solved)
 
     def for_lzw(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices as shown, and their LZW data. A held MAY_SKIP pixel can be coded as clear."""
         return code_lzw(
-            pixels, partial(self._problem, pixels, held), self.remapper.palette, self.remapper.threads
+            self._strips(pixels), self._problems(pixels, held), self.remapper.palette, self.remapper.threads
         )
 
-    def _problem(self, pixels: Bytes, held: Held | None, rows: slice) -> Problem:
-        remapper, pixels = self.remapper, np.ascontiguousarray(pixels[rows])
-        held = None if held is None else np.ascontiguousarray(held[rows])
-        if self._keeps_pattern:
-            colors = remapper.entries[remapper.dither(pixels, held, rows.start)]
-        else:
-            colors = to_fixed_point(pixels, remapper.space)
-        held, weights = remapper.hold_flat(pixels, held), measure_weights(colors, self._price)
-        return colors, held, remapper.entries, weights, self._shares, ERROR_LIMIT
+    def _strips(self, pixels: Bytes) -> list[slice]:
+        """Matches repeat a grain, and each strip would find its own. Where that is coarse, there is one."""
+        is_fine = self._lossy <= DEFAULT_LOSSY and len(self.remapper.palette) >= FINE_GRAIN_COLORS
+        return strips(pixels) if is_fine else [slice(0, len(pixels))]
+
+    def _problems(self, pixels: Bytes, held: Held | None) -> Callable[[slice], Problem]:
+        remapper, pixels = self.remapper, np.ascontiguousarray(pixels)
+        held = None if held is None else np.ascontiguousarray(held)
+        pattern = remapper.remap(pixels, held) if self._keeps_pattern else None
+        # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
+        tops = np.arange(0, len(pixels), _core.CELL * -(-len(pixels) // MASKING_SAMPLE_ROWS))
+        sample = pixels.take(tops[:, None] + np.arange(_core.CELL), axis=0, mode="clip").reshape(
+            -1, *pixels.shape[1:]
+        )
+        price = self._price / math.sqrt(
+            _masking(to_fixed_point(sample, remapper.space)).mean(dtype=np.float64)
+        )
+
+        def problem(rows: slice) -> Problem:
+            colors = (
+                to_fixed_point(pixels[rows], remapper.space)
+                if pattern is None
+                else remapper.entries[pattern[rows]]
+            )
+            flat = remapper.hold_flat(pixels[rows], None if held is None else held[rows])
+            return Problem(
+                colors, flat, remapper.entries, measure_weights(colors, price), self._shares, ERROR_LIMIT
+            )
+
+        return problem
 
     @cached_property
     def _shares(self) -> list[float]:
@@ -115,8 +141,7 @@ class RateAwareRemapper:
     @cached_property
     def _price(self) -> float:
         histogram, lossy = self.remapper.histogram, self._lossy
-        sample = subsample(histogram, ERROR_SAMPLE, seed=0)
-        rms = math.sqrt(wcss(sample, self.remapper.palette, "oklab") / sample.counts.sum())
+        rms = sampled_rms(histogram, self.remapper.palette)
         scale = min(lossy / FADE_IN, 1) * round(float(2 ** ((lossy - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
         if histogram.is_graphic:
             least, most = GRAPHIC_SCALES

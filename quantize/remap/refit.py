@@ -13,8 +13,9 @@ from quantize.color.flat import flat_colors
 from quantize.model import Bytes, Floats, IndexedFrame, Palette
 from quantize.options import Color
 from quantize.parallel import parallel_map
-from quantize.remap.dither import Remapper, strips
+from quantize.remap.dither import Remapper
 from quantize.remap.rate_aware import measure_weights, smooth
+from quantize.remap.strips import strips
 
 # An entry's plain mean would undo the dither. What the eye keeps is the error's blur, so that counts more.
 BLURRED_WEIGHT = 8

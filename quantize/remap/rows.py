@@ -33,7 +33,9 @@ def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
     return np.ascontiguousarray(np.stack(places, axis=2).reshape(len(rows), -1)[:, :width])
 
 
-def zlib_stream(pieces: Sequence[Bytes], rows: Bytes) -> bytes:
-    """Return the zlib stream made of deflate `pieces` that inflate to `rows`."""
-    checksum = struct.pack(">I", deflate.adler32(rows.reshape(-1).data))
-    return b"".join([b"\x78\xda", *(piece.data for piece in pieces), checksum])
+def zlib_stream(strips: Sequence[tuple[Bytes, Bytes]]) -> bytes:
+    """Join pairs of rows and the deflate blocks that inflate to them."""
+    checksum = 1
+    for rows, _ in strips:
+        checksum = deflate.adler32(rows.reshape(-1).data, checksum)
+    return b"".join([b"\x78\xda", *(blocks.data for _, blocks in strips), struct.pack(">I", checksum)])

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from quantize.batch.inputs import Input, Originals
 from quantize.batch.naming import unique_stems
+from quantize.color.gamut import in_srgb
 from quantize.convert.prepare import prepare
 from quantize.model import Bytes
 from quantize.options import Format
@@ -50,7 +51,8 @@ def make_report(
 ) -> Report:
     """Sweep one image and draw its files in memory. `advance` is called as each k is done."""
     image = prepare(item.source, format, settings, threads)
-    previews = Previews(image.reference.pixels.first, ks)
+    first_frame = in_srgb(image.reference.pixels, image.reference.gamut).first
+    previews = Previews(first_frame, ks)
 
     def visit(row: Row, pixels: Bytes) -> None:
         previews.add(row, pixels)
@@ -60,7 +62,7 @@ def make_report(
     entry = Entry(
         name=title,
         page=f"{stem}.html",
-        thumbnail=thumbnail(image.reference.pixels.first),
+        thumbnail=thumbnail(first_frame),
         dominant=dominant_answer(sweep, image, settings),
         needed=quality_answer(sweep, image, settings),
         swatches=swatches(sweep.groups),

@@ -20,6 +20,7 @@ class Packing(NamedTuple):
     is_thorough: bool = True  # for pixels with many exact repeats, which nothing else can make smaller
     tries_filters: bool = True  # dither is noise to a filter
     threads: int = 1
+    is_grey: bool = False  # the table is every grey level in order, and is to be stored as grey
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class OutputFormat:
     suffixes: tuple[str, ...]
     most_side: int  # in pixels
     has_soft_alpha: bool  # else pixels are clear or opaque
+    carries_gamut: bool  # else it is sRGB
     cost_model: CostModel
     # How far a table of so many entries can grow at next to no cost. None if the file has no table of ours.
     table_room: Callable[[int], int] | None

@@ -74,6 +74,7 @@ FORMAT = OutputFormat(
     suffixes=(".gif",),
     most_side=MOST,
     has_soft_alpha=False,
+    carries_gamut=False,
     cost_model="lzw",
     table_room=lambda colors: MAX_COLORS,
     write=write,

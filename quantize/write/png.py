@@ -10,7 +10,7 @@ import deflate
 import numpy as np
 
 from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
-from quantize.metadata.containers import INDEXED, PNG_SIGNATURE, RGBA, png_chunk
+from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
 from quantize.model import Bytes, Frame, IndexedFrame, Palette, Patch, Picture
 from quantize.options import Effort
@@ -19,6 +19,8 @@ from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
 from quantize.remap.rows import bit_depth, pack_rows
 from quantize.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
+
+Header = tuple[int, int, list[tuple[bytes, bytes]]]  # bit depth, colour type, and the chunks of the table
 
 # libdeflate's levels: the usual one, and that for pixels with many exact repeats.
 LEVELS: dict[Effort, tuple[int, int]] = {"fast": (1, 6), "default": (7, 10), "best": (12, 12)}
@@ -41,7 +43,7 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
         patches.append(
             (frame.patch or smallest_patch(index_changes(before, frame), compress), frame.duration)
         )
-    return _file(picture, frame.palette, patches)
+    return _file(picture, _header(frame.palette, packing.is_grey), patches)
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
@@ -52,7 +54,7 @@ def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing
         (smallest_patch(pixel_changes(before, frame), compress), frame.duration)
         for before, frame in with_previous(frames)
     ]
-    return _file(picture, None, patches)
+    return _file(picture, (8, RGBA, []), patches)
 
 
 def _compress_rows(rows: Bytes, packing: Packing) -> bytes:
@@ -89,16 +91,19 @@ def _paeth(left: Bytes, above: Bytes, corner: Bytes) -> Bytes:
     )
 
 
-def _file(picture: Picture, table: Palette | None, frames: Sequence[tuple[Patch, float]]) -> bytes:
-    """Frames are patches with their durations. Without a table, they are 8-bit RGBA."""
-    kind = (bit_depth(len(table)), INDEXED) if table else (8, RGBA)
-    chunks = [(b"IHDR", struct.pack(">2I2B3x", picture.width, picture.height, *kind))]
-    chunks += png_color_chunks(picture.gamut)
-    if table:
-        chunks.append((b"PLTE", table.array[:, :3].tobytes()))
-        if table.alphas:
-            chunks.append((b"tRNS", table.alphas))
-    chunks += png_chunks(refreshed(picture))
+def _header(table: Palette, is_grey: bool) -> Header:
+    if is_grey:
+        key = [] if table.clear_index is None else [(b"tRNS", struct.pack(">H", table.clear_index))]
+        return bit_depth(len(table)), GREY, key
+    chunks = [(b"PLTE", table.array[:, :3].tobytes()), (b"tRNS", table.alphas)]
+    return bit_depth(len(table)), INDEXED, [chunk for chunk in chunks if chunk[1]]
+
+
+def _file(picture: Picture, header: Header, frames: Sequence[tuple[Patch, float]]) -> bytes:
+    """Frames are patches with their durations."""
+    depth, color_type, tables = header
+    chunks = [(b"IHDR", struct.pack(">2I2B3x", picture.width, picture.height, depth, color_type))]
+    chunks += [*png_color_chunks(picture.gamut), *tables, *png_chunks(refreshed(picture))]
     if len(frames) > 1:
         chunks.append((b"acTL", struct.pack(">II", len(frames), picture.plays)))
     sequence = count()
@@ -129,6 +134,7 @@ FORMAT = OutputFormat(
     suffixes=(".png", ".apng"),
     most_side=(1 << 31) - 1,
     has_soft_alpha=True,
+    carries_gamut=True,
     cost_model="deflate",
     table_room=lambda colors: 1 << bit_depth(colors),
     write=write,

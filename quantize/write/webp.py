@@ -94,6 +94,7 @@ FORMAT = OutputFormat(
     suffixes=(".webp",),
     most_side=MOST_SIDE,
     has_soft_alpha=True,
+    carries_gamut=True,
     cost_model="repeats",
     table_room=None,
     write=lambda picture, frames, packing: write_true_color(picture, play(frames), packing),

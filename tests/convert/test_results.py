@@ -8,11 +8,11 @@ import quantize
 from awkward import encode as saved
 from faults import distinct, photo, rgba, shown
 from quantize.color.spaces import to_vectors
-from quantize.metrics.ssimulacra2 import Scorer
+from quantize.metrics.judge import Judge
 
 
 def score(pixels, result):
-    return Scorer(rgba(pixels)[None]).score(shown(result)[None])
+    return Judge(rgba(pixels)[None]).score(shown(result)[None])
 
 
 @pytest.mark.parametrize("space", ["rgb", "lab", "oklab"])

@@ -6,12 +6,12 @@ import pytest
 import faults
 import quantize
 from faults import frames_of, photo, rgba
-from quantize.metrics.ssimulacra2 import Scorer
+from quantize.metrics.judge import Judge
 from quantize.options import parse_size
 
 
 def score(pixels, result):
-    return Scorer(rgba(pixels)[None]).score(frames_of(result.data))
+    return Judge(rgba(pixels)[None]).score(frames_of(result.data))
 
 
 @pytest.mark.parametrize("target", [30, 65, 82])
@@ -100,3 +100,31 @@ def test_a_size_is_never_met_with_a_blank_picture(samples):
     with pytest.raises(quantize.TargetError):
         quantize.convert(photo(samples), max_size=300, format="gif")
     assert quantize.convert(photo(samples), max_size=1500, format="gif").colors >= 2
+
+
+def on_field(subject, field, places):
+    for top, left in places:
+        field[top : top + len(subject), left : left + len(subject)] = subject
+    return field
+
+
+@pytest.mark.parametrize("margin", [(255, 255, 255, 255), (0, 0, 0, 0)])
+def test_a_margin_does_not_dilute_the_target(samples, margin):
+    subject = rgba(photo(samples, "astronaut.png", side=160))
+    pixels = on_field(subject, np.full((700, 700, 4), margin, np.uint8), [(270, 250)])
+    output = frames_of(quantize.convert(pixels, quality=75).data)
+    assert 75 <= Judge([subject]).score(output[:, 270:430, 250:410]) < 82
+
+
+def test_no_sizeable_region_falls_far_below_it(samples):
+    subject = rgba(photo(samples, "astronaut.png", side=256))
+    pixels = on_field(subject, np.full((1500, 1500, 4), 255, np.uint8), [(0, 0), (1244, 1244)])
+    output = frames_of(quantize.convert(pixels, quality=75).data)
+    assert Judge([subject]).score(output[:, :256, :256]) >= 64
+
+
+def test_a_file_that_fits_already_is_kept(samples):
+    result = quantize.convert(samples / "chelsea.png", max_size="1MB")
+    assert (result.kept, result.ssimulacra2) == ("it is within the size already", 100)
+    assert np.array_equal(frames_of(result.data), frames_of((samples / "chelsea.png").read_bytes()))
+    assert quantize.convert(samples / "chelsea.png", max_size="1MB", colors=16).colors == 16

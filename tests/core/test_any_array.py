@@ -70,4 +70,6 @@ def test_a_fixed_index_outside_the_palette_is_refused():
     shades, inks = np.zeros((2, 2, 4), np.int16), np.zeros((2, 4), np.int16)
     diffusion, out = _core.Diffusion([0] * 6, 1, False, 0), np.empty((2, 2), np.uint8)
     with pytest.raises(ValueError, match="do not fit"):
-        _core.diffuse(shades, np.full((2, 2), 2, np.int16), inks, diffusion, out)
+        _core.diffuse(
+            shades, np.full((2, 2), 2, np.int16), inks, diffusion, 0, np.zeros((2, 2, 4), np.float32), out
+        )

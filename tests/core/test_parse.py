@@ -60,7 +60,13 @@ def by_kernel(depth, constrained, search):
     _, height, width = SIZES[depth]
     stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
     tokens = _core.remap_for_deflate(
-        *problem(depth, constrained), SHARES, ERROR_LIMIT, _core.Search(**search._asdict()), depth, stream
+        *problem(depth, constrained),
+        SHARES,
+        ERROR_LIMIT,
+        np.zeros((width, 4), np.int16),
+        _core.Search(**search._asdict()),
+        depth,
+        stream,
     )
     assert zlib.decompress(_core.write_deflate(tokens, True).tobytes(), -15) == stream.tobytes()
     return [tuple(token) for token in tokens.reshape(-1, 2).tolist()], stream.tobytes()

@@ -14,7 +14,7 @@ from quantize.convert.prepare import prepare
 from quantize.convert.search import search
 from quantize.keywords import make_options
 from quantize.model import play
-from quantize.remap import dither as remap
+from quantize.remap import dither, strips
 from quantize.remap import threshold_maps as masks
 from quantize.settings import resolve
 
@@ -43,12 +43,20 @@ def diffuse_in_numpy(shades, inks, shares):
     return indices
 
 
-@pytest.mark.parametrize("shares", [(0,) * 6, remap.FLOYD_STEINBERG, remap.ATKINSON])
+@pytest.mark.parametrize("shares", [(0,) * 6, dither.FLOYD_STEINBERG, dither.ATKINSON])
 @pytest.mark.parametrize("colors", [2, 9, 249])
 def test_diffusion_equals_the_plain_loop(level, shares, colors):
     shades, inks = random_shades((9, 13), 1), random_shades((colors,), 2)
     indices = np.empty((9, 13), np.uint8)
-    _core.diffuse(shades, None, inks, _core.Diffusion(shares, 4000, False, 0), indices)
+    _core.diffuse(
+        shades,
+        None,
+        inks,
+        _core.Diffusion(shares, 4000, False, 0),
+        0,
+        np.zeros((2, 13, 4), np.float32),
+        indices,
+    )
     assert np.array_equal(indices, diffuse_in_numpy(shades, inks, shares))
 
 
@@ -116,7 +124,7 @@ def test_a_second_decoder_shows_the_indices_that_were_chosen(level, format, colo
 @pytest.mark.parametrize("colors", [4, 256])
 @pytest.mark.parametrize("lossy", [0, 40])
 def test_long_streams_in_several_strips_decode(monkeypatch, samples, format, colors, lossy):
-    monkeypatch.setattr(remap, "STRIP_PIXELS", 120_000)
+    monkeypatch.setattr(strips, "STRIP_PIXELS", 120_000)
     indexed = rendered(samples / "coffee.png", format=format, colors=colors, lossy=lossy)
     assert np.array_equal(frames_of(indexed.data), indexed.pixels)
 
@@ -144,7 +152,8 @@ def test_rows_wider_than_deflates_window_decode():
     ids=str,
 )
 def test_bytes_do_not_depend_on_vector_level_or_jobs(monkeypatch, samples, keywords):
-    monkeypatch.setattr(remap, "STRIP_PIXELS", 4000)
+    monkeypatch.setattr(strips, "STRIP_PIXELS", 4000)
+    monkeypatch.setattr(strips, "FEWEST_STRIP_ROWS", 32)
     before = _core.vector_level()
     for pixels in (photo(samples, side=96), opaque_core()[::2, ::2]):
         expected = quantize.convert(pixels, jobs=1, **keywords)

@@ -8,6 +8,7 @@
 #include "level.hpp"
 #include "lzw.hpp"
 #include "parse.hpp"
+#include "pyramid.hpp"
 #include "spaces.hpp"
 #include "ssimulacra.hpp"
 #include "texture.hpp"
@@ -16,8 +17,8 @@
 namespace quantize::QUANTIZE_LEVEL {
 
 constexpr Kernels KERNELS = {
-    assign,        to_vectors, to_fixed_point,   diffuse, pattern,    remap_for_deflate, remap_for_lzw,
-    squared_error, to_light,   transform_planes, halve,   sum_errors, measure_texture,   unfilter,
+    assign,        to_vectors,    to_fixed_point, diffuse,    pattern,         remap_for_deflate,
+    remap_for_lzw, squared_error, build_pyramid,  sum_errors, measure_texture, unfilter,
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

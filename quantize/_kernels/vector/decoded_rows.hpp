@@ -31,7 +31,11 @@ public:
           goals_((bytes_ + STRIDE) * PER_BYTE),
           errors_(goals_.size() + 2),
           shown_((2 * WINDOW + bytes_ + LONGEST_MATCH + 2 * STRIDE) * PER_BYTE),
-          held_before_(goals_.size() + 1) {}
+          held_before_(goals_.size() + 1) {
+        std::memcpy(&errors_[1], pricing.errors, width_ * sizeof(Short4));
+    }
+
+    void hand_on(FixedPointColor* errors) const { std::memcpy(errors, &errors_[1], width_ * sizeof(Short4)); }
 
     Size bytes_per_row() const { return bytes_; }
     Size position(Size at) const { return row_ + at; }

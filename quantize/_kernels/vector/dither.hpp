@@ -59,10 +59,11 @@ inline Short4 within_reach(Short4 color, const PaletteSearch& palette, Size coun
 
 // Rows go in bands, each band the other way from the last. Within one, every row trails the row above by
 // two pixels, so that the processor can work on them all at once.
-// `aim` gives the colour to be shown for a pixel, and `choose` the entry for a target.
+// `aim` gives the colour to be shown for a pixel, and `choose` the entry for a target. `handed_on` holds the errors of
+// the two rows before `first_row`, and afterwards those of the last two.
 template <int BAND, class Aim, class Choose>
-void diffuse_in_bands(const Canvas canvas, const PaletteSearch& palette, const Diffusion diffusion, u8* out, Aim aim,
-                      Choose choose) {
+void diffuse_in_bands(const Canvas canvas, const PaletteSearch& palette, const Diffusion diffusion, Size first_row,
+                      float* handed_on, u8* out, Aim aim, Choose choose) {
     constexpr Size MARGIN = 2, LAG = 2;
     const Size width = canvas.pixels.columns, stride = width + 2 * MARGIN;
     std::vector<Float4> errors((BAND + 2) * stride);  // what each pixel left, from two rows before the band
@@ -99,13 +100,17 @@ void diffuse_in_bands(const Canvas canvas, const PaletteSearch& palette, const D
             for (int row = 0; row < BAND; ++row)
                 if (whole || (row < rows && n >= LAG * row && n - LAG * row < width)) visit(row, n - LAG * row);
         }
-        std::copy(errors.end() - 2 * stride, errors.end(), errors.begin());
+        std::copy_n(errors.begin() + rows * stride, 2 * stride, errors.begin());
     };
+    const Size row_bytes = width * sizeof(Float4);
+    for (int n = 0; n < 2; ++n) std::memcpy(&errors[n * stride + MARGIN], handed_on + n * 4 * width, row_bytes);
     for (Size top = 0; top < canvas.pixels.rows; top += BAND)
-        top / BAND % 2 ? band(top, std::integral_constant<Size, -1>{}) : band(top, std::integral_constant<Size, 1>{});
+        (first_row + top) / BAND % 2 ? band(top, std::integral_constant<Size, -1>{})
+                                     : band(top, std::integral_constant<Size, 1>{});
+    for (int n = 0; n < 2; ++n) std::memcpy(handed_on + n * 4 * width, &errors[n * stride + MARGIN], row_bytes);
 }
 
-inline void diffuse(const Canvas& canvas, const Diffusion& diffusion, u8* out) {
+inline void diffuse(const Canvas& canvas, const Diffusion& diffusion, Size first_row, float* errors, u8* out) {
     const PaletteSearch palette(canvas.palette, canvas.palette_size);
     auto itself = [](Short4 color) { return color; };
     auto nearest = [&](Short4 target, bool opaque) { return palette.nearest(target, opaque); };
@@ -116,13 +121,14 @@ inline void diffuse(const Canvas& canvas, const Diffusion& diffusion, u8* out) {
                 color, [&] { return bits_of<FixedPointColor>(within_reach(color, palette, canvas.palette_size)); }));
         };
         // Strong diffusion draws worms unless every row turns.
-        diffuse_in_bands<1>(canvas, palette, diffusion, out, reachable, nearest);
+        diffuse_in_bands<1>(canvas, palette, diffusion, first_row, errors, out, reachable, nearest);
     } else if (diffusion.grain_bits > 0) {
         Memo<u8, 13> memo;
         const i16 cell = 1 << std::min(diffusion.grain_bits, 8);
         const Short4 grain = {cell, cell, cell, 1};
         diffuse_in_bands<4>(
-            canvas, palette, diffusion, out, itself, [&, mask = -grain, half = grain / 2](Short4 target, bool opaque) {
+            canvas, palette, diffusion, first_row, errors, out, itself,
+            [&, mask = -grain, half = grain / 2](Short4 target, bool opaque) {
                 const Short4 middle = (target & mask) | half;
                 return opaque ? memo.get(
                                     middle, [&]() __attribute__((
@@ -130,7 +136,7 @@ inline void diffuse(const Canvas& canvas, const Diffusion& diffusion, u8* out) {
                               : nearest(target, false);
             });
     } else {
-        diffuse_in_bands<4>(canvas, palette, diffusion, out, itself, nearest);
+        diffuse_in_bands<4>(canvas, palette, diffusion, first_row, errors, out, itself, nearest);
     }
 }
 

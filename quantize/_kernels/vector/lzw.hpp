@@ -30,12 +30,14 @@ public:
     }
 
     // The codes start with a clear code and have no end code, so that strips can be joined.
-    std::vector<u16> run() {
+    std::vector<u16> run(FixedPointColor* errors) {
+        std::memcpy(&error_at(-width_), errors, width_ * sizeof(Short4));
         reset();
         while (at_ < total_) {
             search();
             commit();
         }
+        std::memcpy(errors, &error_at(total_ - width_), width_ * sizeof(Short4));
         return std::move(codes_);
     }
 
@@ -202,7 +204,7 @@ private:
 
 inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip,
                                       u8* indices) {
-    return LzwParser(canvas, pricing, root_bits, skip, indices).run();
+    return LzwParser(canvas, pricing, root_bits, skip, indices).run(pricing.errors);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

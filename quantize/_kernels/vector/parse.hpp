@@ -34,12 +34,13 @@ public:
           paths_(bytes_),
           baseline_per_byte_(bytes_, FIRST_GUESS) {}
 
-    std::vector<Token> run() {
+    std::vector<Token> run(FixedPointColor* errors) {
         for (Size y = 0; y < height_; ++y) {
             start_row(y);
             search_row();
             finish_row();
         }
+        rows_.hand_on(errors);
         return std::move(tokens_);
     }
 
@@ -179,10 +180,10 @@ private:
 inline std::vector<Token> remap_for_deflate(const Canvas& canvas, const Pricing& pricing, const Search& search,
                                             int depth, u8* stream) {
     switch (depth) {
-        case 1: return std::make_unique<DeflateParser<1>>(canvas, pricing, search, stream)->run();
-        case 2: return std::make_unique<DeflateParser<2>>(canvas, pricing, search, stream)->run();
-        case 4: return std::make_unique<DeflateParser<4>>(canvas, pricing, search, stream)->run();
-        default: return std::make_unique<DeflateParser<8>>(canvas, pricing, search, stream)->run();
+        case 1: return std::make_unique<DeflateParser<1>>(canvas, pricing, search, stream)->run(pricing.errors);
+        case 2: return std::make_unique<DeflateParser<2>>(canvas, pricing, search, stream)->run(pricing.errors);
+        case 4: return std::make_unique<DeflateParser<4>>(canvas, pricing, search, stream)->run(pricing.errors);
+        default: return std::make_unique<DeflateParser<8>>(canvas, pricing, search, stream)->run(pricing.errors);
     }
 }
 

@@ -1,4 +1,5 @@
-// One scale of one channel of SSIMULACRA2: its three error maps, summed as they are and to the fourth power.
+// One scale of one channel of SSIMULACRA2: its three error maps, summed over square tiles, as they are
+// and to the fourth power.
 #pragma once
 
 #include "../kernels.hpp"
@@ -19,40 +20,22 @@ public:
           across_(SPAN * MOMENTS * stride_),
           waves_(2 * WAVES * MOMENTS * stride_) {}
 
-    std::array<double, 6> sum(Size first, Size last, float stabiliser) {
-        std::array<double, 6> totals{};
-        std::vector<float> maps(3 * stride_), own(2 * stride_), blurred(MOMENTS * stride_);
-        const Size width = original_.columns;
-        for (Size y = first - 2 * BLUR_REACH; y < last; ++y) {
+    // `out` has a row for each sum, which holds the tiles of rows [first, last) in reading order.
+    void sum(Size first, Size last, Size tile, float stabiliser, Grid<float> out) {
+        std::vector<float> blurred(MOMENTS * stride_), columns(ERROR_SUMS * stride_);
+        for (Size y = first - 2 * BLUR_REACH, done = 0; y < last; ++y) {
             blur_across(y + BLUR_REACH);
             blur_down(y, blurred.data());
             if (y < first) continue;
-            std::copy_n(original_[y], width, own.data());
-            std::copy_n(copy_[y], width, own.data() + stride_);
-            for (Size x = 0; x < stride_; x += LANES) {
-                auto moment = [&](int m) { return load<Floats>(&blurred[m * stride_ + x]); };
-                const Floats mean_a = moment(0), mean_b = moment(1), squares = moment(2), products = moment(3);
-                const Floats alike = 2 * (products - mean_a * mean_b) + stabiliser;
-                const Floats spread = squares - (mean_a * mean_a + mean_b * mean_b) + stabiliser;
-                const Floats ssim = (1 - (mean_a - mean_b) * (mean_a - mean_b)) * alike / spread;
-                store(&maps[x], greater(1 - ssim, Floats{}));
-                const Floats edge_a = load<Floats>(&own[x]) - mean_a, edge_b = load<Floats>(&own[stride_ + x]) - mean_b;
-                const Floats change = (1 + greater(edge_b, -edge_b)) / (1 + greater(edge_a, -edge_a)) - 1;
-                store(&maps[stride_ + x], greater(change, Floats{}));
-                store(&maps[2 * stride_ + x], greater(-change, Floats{}));
-            }
-            for (int map = 0; map < 3; ++map) {
-                float* values = &maps[map * stride_];
-                std::fill(values + width, values + stride_, 0.f);
-                Float4 plain{}, fourth{};
-                for (Size x = 0; x < stride_; x += 4) {
-                    const Float4 value = load<Float4>(values + x), square = value * value;
-                    plain += value, fourth += square * square;
+            add_row(y, blurred.data(), stabiliser, columns.data());
+            if ((y + 1 - first) % tile && y + 1 < last) continue;
+            for (Size left = 0; left < original_.columns; left += tile, ++done)
+                for (int n = 0; n < ERROR_SUMS; ++n) {
+                    const float* sums = &columns[n * stride_];
+                    out[n][done] = std::accumulate(sums + left, sums + std::min(left + tile, original_.columns), 0.f);
                 }
-                for (int lane = 0; lane < 4; ++lane) totals[map] += plain[lane], totals[3 + map] += fourth[lane];
-            }
+            std::fill(columns.begin(), columns.end(), 0.f);
         }
-        return totals;
     }
 
 private:
@@ -60,6 +43,28 @@ private:
     static constexpr int MOMENTS = 4;  // a, b, a^2 + b^2, a b
 
     float* ring_row(Size y) { return &across_[(y + 2 * SPAN) % SPAN * MOMENTS * stride_]; }
+
+    // Adds the SSIM error, the edges added and the edges lost to each column's sums.
+    void add_row(Size y, const float* blurred, float stabiliser, float* columns) const {
+        const float *a = original_[y], *b = copy_[y];
+        in_vectors(original_.columns, [&, stride = stride_](Size x, auto count) {
+            auto moment = [&](int m) { return load<Floats>(blurred + m * stride + x); };
+            const Floats mean_a = moment(0), mean_b = moment(1), squares = moment(2), products = moment(3);
+            const Floats alike = 2 * (products - mean_a * mean_b) + stabiliser;
+            const Floats spread = squares - (mean_a * mean_a + mean_b * mean_b) + stabiliser;
+            const Floats ssim = (1 - (mean_a - mean_b) * (mean_a - mean_b)) * alike / spread;
+            const Floats edge_a = load_some<Floats>(a + x, count) - mean_a;
+            const Floats edge_b = load_some<Floats>(b + x, count) - mean_b;
+            const Floats change = (1 + greater(edge_b, -edge_b)) / (1 + greater(edge_a, -edge_a)) - 1;
+            const Floats errors[3] = {1 - ssim, change, -change};
+            for (int map = 0; map < 3; ++map) {
+                // Less is nothing, and its fourth power would be a slow subnormal number.
+                const Floats error = errors[map] > 1e-9f ? errors[map] : Floats{}, square = error * error;
+                float *plain = columns + map * stride + x, *fourth = plain + 3 * stride;
+                store(plain, load<Floats>(plain) + error), store(fourth, load<Floats>(fourth) + square * square);
+            }
+        });
+    }
 
     // Beyond the edges the planes are 0, as in the reference program.
     void blur_across(Size y) {
@@ -109,40 +114,9 @@ private:
     std::vector<float> line_, across_, waves_;
 };
 
-inline std::array<double, 6> sum_errors(Grid<const float> original, Grid<const float> copy, Size first, Size last,
-                                        const Blur& blur, float stabiliser) {
-    return ErrorMaps(original, copy, blur).sum(first, last, stabiliser);
-}
-
-// Pixels laid on a grey page, as three planes of linear light.
-inline void to_light(const Rgba* pixels, Size total, const Transform& transform, int page, float* planes) {
-    const FloatConverter convert(transform);
-    in_vectors(total, [&](Size first, auto count) {
-        const auto light = light_on_page(load_some<Ints>(pixels + first, count), page, convert.curve);
-        for (int c = 0; c < 3; ++c) std::memcpy(planes + c * total + first, &light[c], count * sizeof(float));
-    });
-}
-
-inline void transform_planes(const float* planes, Size total, const Transform& transform, float* out) {
-    const FloatConverter convert(transform);
-    in_vectors(total, [&](Size first, auto count) {
-        FloatConverter::Triple values;
-        for (int c = 0; c < 3; ++c) values[c] = load_some<Floats>(planes + c * total + first, count);
-        values = convert(values);
-        for (int c = 0; c < 3; ++c) std::memcpy(out + c * total + first, &values[c], count * sizeof(float));
-    });
-}
-
-// Means of 2 x 2 blocks; an odd last row or column is repeated.
-inline void halve(Grid<const float> plane, Grid<float> out) {
-    for (Size y = 0; y < out.rows; ++y) {
-        const float *top = plane[2 * y], *bottom = plane[std::min(2 * y + 1, plane.rows - 1)];
-        float* row = out[y];
-        const Size pairs = plane.columns / 2;
-        for (Size x = 0; x < pairs; ++x)
-            row[x] = ((top[2 * x] + bottom[2 * x]) + (top[2 * x + 1] + bottom[2 * x + 1])) / 4;
-        if (pairs < out.columns) row[pairs] = (top[2 * pairs] + bottom[2 * pairs]) / 2;
-    }
+inline void sum_errors(Grid<const float> original, Grid<const float> copy, Size first, Size last, Size tile,
+                       const Blur& blur, float stabiliser, Grid<float> out) {
+    ErrorMaps(original, copy, blur).sum(first, last, tile, stabiliser, out);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

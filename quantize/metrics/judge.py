@@ -1,0 +1,101 @@
+"""SSIMULACRA2 for transparency and animations, and a grade that a plain background cannot flatter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize.color.alpha import PAGES
+from quantize.metrics.ssimulacra2 import TILE, Original
+from quantize.model import Box, Bytes, Gamut, Picture, words
+
+REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
+# A region may lose this many times what the target lets the whole lose, and these points more.
+REGION_LOSS, REGION_POINTS = 1.25, 5
+ROUGH_FRAMES, ROUGH_PIXELS = 5, 1 << 20
+MOST_HELD_PIXELS = 1 << 22  # of all frames, for their half of the work to be done only once
+
+
+class Scores(NamedTuple):
+    whole: float
+    grade: float  # the highest target that the whole, the subject and every region all meet
+
+
+PERFECT = Scores(100.0, 100.0)
+
+
+class Judge:
+    """Scores copies of a stream of frames.
+
+    With alpha, a frame gets the lower of its scores on a dark and a light page. An animation gets the
+    mean of its frames.
+    """
+
+    def __init__(self, frames: Iterable[Bytes], gamut: Gamut | None = None, threads: int = 1) -> None:
+        self._frames, self._gamut, self._threads = frames, gamut, threads
+        self._held: dict[tuple[int, Box], list[Original]] = {}
+
+    def score(self, copies: Iterable[Bytes]) -> float:
+        return self.scores(copies, trims=False).whole
+
+    def scores(self, copies: Iterable[Bytes], trims: bool = True) -> Scores:
+        """Without `trims`, the subject is not scored by itself, and only regions can lower the grade."""
+        wholes, subjects, regions = [], [], []
+        for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
+            everything = Box(0, 0, *frame.shape[:2])
+            maps = [original.errors(copy) for original in self._originals(number, frame, everything)]
+            wholes.append(score := min(errors.score for errors in maps))
+            regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
+            if trims and (box := subject_box(frame)) != everything:
+                score = min(each.errors(copy[box.area]).score for each in self._originals(number, frame, box))
+            subjects.append(score)
+        by_region = 100 - max(100 - _mean(regions) - REGION_POINTS, 0) / REGION_LOSS
+        return Scores(_mean(wholes), min(_mean(wholes), _mean(subjects), by_region))
+
+    def _originals(self, number: int, frame: Bytes, box: Box) -> list[Original]:
+        if (originals := self._held.get((number, box))) is None:
+            pixels = frame[box.area]
+            pages = PAGES if words(pixels).min() < 0xFF000000 else PAGES[:1]
+            originals = [Original(pixels, page, self._gamut, self._threads) for page in pages]
+            if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
+                self._held[number, box] = originals
+        return originals
+
+
+def _mean(values: list[float]) -> float:
+    return sum(values) / len(values)
+
+
+def rough_scores(picture: Picture, copies: Iterable[Bytes], threads: int) -> Scores:
+    """Score evenly spaced frames, and evenly spaced bands of them, to bound the time."""
+    frame_step = -(-len(picture.frames) // ROUGH_FRAMES)
+    band_step = -(-picture.width * picture.height // ROUGH_PIXELS)
+    bands = np.arange(picture.height) // (REGION_TILES * TILE)
+    rows = bands % band_step == min(band_step, bands[-1]) // 2
+    originals, sample = (
+        [frame[rows] for frame in islice(frames, 0, None, frame_step)] for frames in (picture.pixels, copies)
+    )
+    return Judge(originals, picture.gamut, threads).scores(sample)
+
+
+def subject_box(frame: Bytes) -> Box:
+    """Return what is left when margins of one colour are trimmed, each side by its own."""
+    pixels = words(frame)
+    top, bottom = _unlike_ends(pixels)
+    left, right = _unlike_ends(pixels[top:bottom].T)
+    return Box(top, left, bottom - top, right - left)
+
+
+def _unlike_ends(rows: NDArray[np.uint32]) -> tuple[int, int]:
+    """Return the span of the rows without those at each end that are all the colour of their corner."""
+
+    def margin(rows: NDArray[np.uint32]) -> int:
+        is_flat = (rows[0] == rows[0, 0]).all()
+        return int((rows != rows[0, 0]).any(axis=1).argmax()) if is_flat else 0
+
+    first, last = margin(rows), len(rows) - margin(rows[::-1])
+    return (first, last) if first < last else (0, len(rows))
