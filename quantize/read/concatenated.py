@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO
 
+import numpy as np
+
 from quantize.metadata import containers
 from quantize.read.base import read_whole
 from quantize.read.identify import HEAD_SIZE, SIGNATURES
 
-PNM_HEADER = re.compile(rb"P([1-6f])" + rb"(?:\s|#[^\r\n]*+)++([-+.\de]++)" * 2 + rb"(?:\s|#[^\r\n]*+)")
-PNM_MAXIMUM = re.compile(rb"(?:\s|#[^\r\n]*+)*+([-+.\de]++)\s")
-PLAIN_PNM_BODY = re.compile(rb"(?:[^#P]++|#[^\r\n]*+)*+")
-LONGEST_PNM_HEADER = 1 << 16
-QOI_END = b"\0\0\0\0\0\0\0\1"
+PNM_HEADER = rb"P([1-6f])" + rb"(?:\s|#[^\r\n]*+)++([-+.\de]++)" * 2 + rb"(?:\s|#[^\r\n]*+)"
+PNM_MAXIMUM = rb"(?:\s|#[^\r\n]*+)*+([-+.\de]++)\s"
+PLAIN_PNM_BODY = rb"(?:[^#P]++|#[^\r\n]*+)*+"
+PIECE_SIZE = 1 << 16  # bytes read at a time; a header fits in one
+QOI_SEAM, JPEG_SEAM = b"\0\0\0\0\0\0\0\1qoif", b"\xff\xd9\xff\xd8\xff"  # an end, then a start
 
 
 def split_images(stream: IO[bytes], format: str) -> Iterator[slice]:
@@ -25,7 +27,7 @@ def split_images(stream: IO[bytes], format: str) -> Iterator[slice]:
     ends = _jpeg_ends(stream) if format == "jpeg" else None
     while format in _ENDS or ends:
         end = next(ends, size) if ends else start + _ENDS[format](_From(stream, start))  # type: ignore[arg-type]
-        stream.seek(min(end, size))
+        stream.seek(min(max(end, start), size))
         head = stream.read(HEAD_SIZE)
         following = head.lstrip() if format == "pnm" else head
         if end <= start or not re.match(SIGNATURES[format], following, re.DOTALL):
@@ -60,24 +62,29 @@ def _gif_end(stream: IO[bytes]) -> int:
     return stream.tell()
 
 
-def _qoi_end(stream: IO[bytes]) -> int:
+def _find(stream: IO[bytes], text: bytes) -> int | None:
+    """Return where `text` first ends."""
+    stream.seek(0)
     data = b""
-    while (found := data.find(QOI_END + b"qoif")) < 0 and (more := stream.read(max(len(data), 1 << 16))):
-        data += more
-    return found + len(QOI_END) if found >= 0 else len(data)
+    while more := stream.read(PIECE_SIZE):
+        values = np.frombuffer(data := data[-len(text) :] + more, np.uint8)
+        # Two bytes rule out nearly every piece, at several times the speed of `find`.
+        if ((values[:-1] == text[-3]) & (values[1:] == text[-2])).any() and text in data:
+            return stream.tell() - len(data) + data.index(text) + len(text)
+    return None
 
 
 def _pnm_end(stream: IO[bytes]) -> int:
-    head = stream.read(LONGEST_PNM_HEADER)
-    if not (header := PNM_HEADER.match(head)):
+    head = stream.read(PIECE_SIZE)
+    if not (header := re.match(PNM_HEADER, head)):
         return 0
     kind, width, height = header[1], int(header[2]), int(header[3])
     if kind in b"123":
-        body = PLAIN_PNM_BODY.match(head + stream.read(), header.end())
+        body = re.compile(PLAIN_PNM_BODY).match(head + stream.read(), header.end())
         return body.end() if body else 0
     if kind == b"4":
         return header.end() + (width + 7) // 8 * height
-    if not (maximum := PNM_MAXIMUM.match(head, header.end())):
+    if not (maximum := re.compile(PNM_MAXIMUM).match(head, header.end())):
         return 0
     sample_bytes = 4 if kind == b"f" else 1 + (int(maximum[1]) > 255)
     return maximum.end() + width * height * sample_bytes * (3 if kind == b"6" else 1)
@@ -86,14 +93,14 @@ def _pnm_end(stream: IO[bytes]) -> int:
 def _jpeg_ends(stream: IO[bytes]) -> Iterator[int]:
     from quantize.read.jpeg_segments import photo_ends
 
-    return photo_ends(read_whole(stream))
+    return photo_ends(read_whole(stream) if _find(stream, JPEG_SEAM) else b"")
 
 
 _ENDS: dict[str, Callable[[IO[bytes]], int]] = {
     "png": _png_end,
     "gif": _gif_end,
     "pnm": _pnm_end,
-    "qoi": _qoi_end,
+    "qoi": lambda stream: (_find(stream, QOI_SEAM) or 0) - len(b"qoif"),
     "webp": lambda stream: 8 + int.from_bytes(stream.read(8)[4:], "little"),
     "bmp": lambda stream: int.from_bytes(stream.read(6)[2:], "little"),
 }

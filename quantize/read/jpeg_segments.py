@@ -7,7 +7,10 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # one that is followed by a length, or the end
+PIECE_SIZE = 1 << 16
 START = b"\xff\xd8\xff"
 END, SCAN, APP1, APP2 = 0xD9, 0xDA, 0xE1, 0xE2
 FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -26,7 +29,7 @@ class Segment(NamedTuple):
 
 def walk_jpeg(data: bytes | bytearray, position: int = 0) -> Iterator[Segment]:
     """Yield the whole segments of one image."""
-    while found := MARKER.search(data, position):
+    while found := MARKER.match(data, position) or MARKER.search(data, _skip_coded(data, position)):
         marker, start = found[0][1], found.end()
         position = start if marker == END else start + int.from_bytes(data[start : start + 2])
         if position > len(data):
@@ -34,6 +37,16 @@ def walk_jpeg(data: bytes | bytearray, position: int = 0) -> Iterator[Segment]:
         yield Segment(marker, bytes(data[start + 2 : position]), found.start(), position)
         if marker == END:
             return
+
+
+def _skip_coded(data: bytes | bytearray, position: int) -> int:
+    """Pass over coded data, in which a zero follows each 0xFF. A pattern takes several times as long."""
+    while len(piece := np.frombuffer(data[position : position + PIECE_SIZE + 1], np.uint8)) > 1:
+        is_marker = (piece[:-1] == 0xFF) & (piece[1:] > 0)
+        if is_marker[first := int(is_marker.argmax())]:
+            return position + first
+        position += PIECE_SIZE
+    return len(data)
 
 
 def area(data: bytes, position: int = 0) -> int:
@@ -58,8 +71,8 @@ def has_every_scan(segments: list[Segment]) -> bool:
 
 def photo_ends(data: bytes) -> Iterator[int]:
     """Yield where each photo ends that another follows. A camera's previews and maps are part of theirs."""
-    start, has_more = 0, b"\xff\xd9" + START in data
-    while has_more and (photo := list(walk_jpeg(data, start))):
+    start = 0
+    while photo := list(walk_jpeg(data, start)):
         end, has_exif = photo[-1].end, _has_exif(photo)
         announces = _has_index(photo) or any(XMP_ATTACHMENTS.match(part.payload) for part in photo)
         while data.startswith(START, end) and (other := list(walk_jpeg(data, end))):
