@@ -16,6 +16,8 @@ _F64: TypeAlias = NDArray[np.float64]
 _Row: TypeAlias = Sequence[float]
 
 CELL: int
+COST_UNIT: int
+MOST_PARSED: int
 MAY_SKIP: int
 OUT_OF_REACH: int
 
@@ -46,6 +48,18 @@ class Search:
         beam: float,
         skip_literal_below: float,
         skip_match_above: float,
+    ) -> None: ...
+
+class RepeatSearch:
+    def __init__(
+        self,
+        *,
+        chains: Sequence[tuple[int, int]],
+        similar_chains: Sequence[tuple[int, int]],
+        per_run: int,
+        margin: int,
+        beam: int,
+        patience: int,
     ) -> None: ...
 
 class Blur:
@@ -99,6 +113,33 @@ def remap_for_lzw(
     errors: _I16,
     root_bits: int,
     skip: int,
+    out: _U8,
+    /,
+) -> _U16: ...
+def measure_smoothness(
+    pixels: _U8,
+    colors: _U8,
+    points: _I16,
+    step: float,
+    gain: float,
+    numbers: _I32,
+    weights: _F32,
+    totals: _F64,
+    /,
+) -> None: ...
+def parse_repeats(rows: _U8, earlier: _U16, search: RepeatSearch, /) -> _U16: ...
+def parse_near_repeats(
+    rows: _U8,
+    earlier: _U16,
+    search: RepeatSearch,
+    color_numbers: _I32,
+    weights: _F32,
+    colors: _I16,
+    held_from: _F32,
+    palette: _I16,
+    classes: _U8,
+    depth: int,
+    scale: float,
     out: _U8,
     /,
 ) -> _U16: ...

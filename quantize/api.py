@@ -72,7 +72,7 @@ def extract_palette(
     from quantize.palette.extraction import count_visible, palette_of
 
     check_choice("sort", sort, get_args(Sort))
-    options = make_options(colors=EXTRACTED_COLORS if colors is None else colors, **keywords)
+    options = make_options(colors=colors, **keywords)
     settings, threads = resolve_extraction(options), options.threads
     if not isinstance(source, list | tuple):
         return palette_of(count_visible(source, settings, threads), settings, sort, threads)

@@ -57,7 +57,7 @@ class SweepKeywords(ColorKeywords, total=False):
 
 
 class ConvertKeywords(SweepKeywords, total=False):
-    colors: Count
+    colors: Count | None
     palette: PaletteSpec | None
     quality: float | None
     max_size: int | str | None

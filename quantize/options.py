@@ -35,7 +35,7 @@ DEFAULT_LOSSY, MOST_LOSSY = 40, 100
 class Options:
     """What was asked for, with `None` for what was not. No stage sees this: `settings.resolve` reads it."""
 
-    colors: Count = MAX_COLORS
+    colors: Count | None = None
     select: Select = "elbow"
     plain: bool = False
     space: Space | None = None
@@ -71,7 +71,7 @@ class Options:
         return self.jobs or available_cores()
 
     def _check_values(self) -> None:
-        if not (isinstance(self.colors, str) and self.colors == "auto"):
+        if self.colors is not None and not (isinstance(self.colors, str) and self.colors == "auto"):
             check_number("colors", self.colors, 1, MAX_COLORS, whole=True)
         for name, choices in (("select", Select), ("metric", Metric), ("effort", Effort)):
             check_choice(name, getattr(self, name), get_args(choices))
@@ -95,9 +95,9 @@ class Options:
     def _check_combinations(self) -> None:
         if self.quality is not None and self.max_size is not None:
             raise ArgumentError("give quality or max_size, not both")
-        if self.palette is not None and (self.lock or self.colors != MAX_COLORS):
+        if self.palette is not None and (self.lock or self.colors not in (None, MAX_COLORS)):
             raise ArgumentError("a given palette is used whole, so it cannot go with colors or lock")
-        most = MAX_COLORS if isinstance(self.colors, str) else self.colors
+        most = self.colors if isinstance(self.colors, int) else MAX_COLORS
         if len(set(self.lock)) > most:
             raise ArgumentError(f"{len(set(self.lock))} locked colours do not fit in {most}")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from quantize.errors import ArgumentError
 from quantize.options import (
     DEFAULT_LOSSY,
+    EXTRACTED_COLORS,
     MAX_COLORS,
     MOST_LOSSY,
     Color,
@@ -41,6 +42,25 @@ class SearchEffort(NamedTuple):
     skip_match_above: float = 5
 
 
+class GraphicEffort(NamedTuple):
+    sample: int  # most colours to fit on
+    rounds: int  # of weighing colours by their errors
+    passes: int  # most Lloyd passes in each
+    swaps: int  # in the last
+
+
+class RepeatEffort(NamedTuple):
+    """How hard a graphic is searched for repeats. Costs are in bits; _kernels/kernels.hpp explains them."""
+
+    chains: tuple[tuple[int, int], ...]
+    similar_chains: tuple[tuple[int, int], ...] = ()
+    per_run: float = 1
+    margin: float = 0
+    beam: float = 0
+    patience: float = 12
+    passes: int = 1  # each after the first knows what the tokens of the last one cost
+
+
 class Preset(NamedTuple):
     """What one step of `effort` spends."""
 
@@ -48,6 +68,10 @@ class Preset(NamedTuple):
     photo_fit: FitEffort  # with many colours and a dither, a better fit of a photo hardly shows
     search: SearchEffort
     large_search: SearchEffort  # for frames of many megapixels, where the wait is felt
+    graphic_fit: GraphicEffort
+    repeats: RepeatEffort
+    dense_repeats: RepeatEffort  # for a graphic with much detail, where the wait is felt
+    other_counts: tuple[float, ...]  # of colours that a graphic's search tries too, over the one found
     refits: int = 0  # times that the palette is moved to suit the indices of a draft
     photo_price: float = 1  # turns the quality that more effort gains into fewer bytes
 
@@ -56,27 +80,45 @@ _SHORT_SEARCH = SearchEffort(buckets=1, depth=8)
 _LONG_SEARCH = SearchEffort(
     buckets=7, depth=256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
 )
+_SHORT_REPEATS = RepeatEffort(chains=((4, 2),), similar_chains=((2, 3),), per_run=5, patience=0)
+_LONG_REPEATS = RepeatEffort(((1, 8), (3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), per_run=2, passes=2)
 PRESETS: dict[Effort, Preset] = {
     "fast": Preset(
         fit=FitEffort(1 << 14, passes=4, swaps=0),
         photo_fit=FitEffort(1 << 12, passes=1, swaps=0),
         search=_SHORT_SEARCH,
         large_search=_SHORT_SEARCH,
+        graphic_fit=GraphicEffort(1 << 11, rounds=1, passes=2, swaps=0),
+        repeats=_SHORT_REPEATS,
+        dense_repeats=_SHORT_REPEATS,
+        other_counts=(),
     ),
     "default": Preset(
         fit=FitEffort(1 << 16, passes=10, swaps=1),
         photo_fit=FitEffort(1 << 13, passes=3, swaps=0),
         search=SearchEffort(buckets=2, depth=16),
         large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
+        graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
+        repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=4),
+        dense_repeats=_SHORT_REPEATS,
+        other_counts=(0.75, 1.3),
     ),
     "best": Preset(
         fit=FitEffort(1 << 21, passes=40, swaps=10),
         photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
         search=_LONG_SEARCH,
         large_search=_LONG_SEARCH,
+        graphic_fit=GraphicEffort(1 << 16, rounds=4, passes=6, swaps=3),
+        repeats=_LONG_REPEATS,
+        dense_repeats=_LONG_REPEATS,
+        other_counts=(0.65, 0.8, 0.9, 1.1, 1.25, 1.5),
         refits=2,
         photo_price=1.35,
     ),
+}
+EXACT_REPEATS: dict[Effort, RepeatEffort] = {
+    "default": RepeatEffort(chains=((1, 4), (3, 4), (8, 4))),
+    "best": RepeatEffort(chains=((1, 32), (3, 32), (8, 32)), per_run=0, margin=4, beam=4, passes=3),
 }
 PLAIN_FIT = FitEffort(1 << 21, passes=300, swaps=1)  # textbook k-means runs until it converges
 PICKING_SAMPLE = 1 << 17  # pixels that main colours are picked from; more changes nothing that can be seen
@@ -114,6 +156,7 @@ class Fitting:
     seed: int
     effort: FitEffort
     photo_effort: FitEffort
+    graphic_effort: GraphicEffort
 
 
 @dataclass(frozen=True)
@@ -127,6 +170,9 @@ class Remapping:
     search: SearchEffort
     large_search: SearchEffort
     photo_price: float
+    repeats: RepeatEffort
+    dense_repeats: RepeatEffort
+    other_counts: tuple[float, ...]
 
     @property
     def is_by_choice(self) -> bool:
@@ -164,6 +210,8 @@ class Goal:
     replaces: bool  # the result takes the place of the only copy
     is_guarded: bool  # and so may lose little
     accepts_clipping: bool
+    tells_graphics_apart: bool  # no option names a way to fit or to dither
+    chooses_colors: bool  # nor a number of colours or a loss, so a graphic gets as few as it needs
 
     @property
     def most_colors(self) -> int:
@@ -172,6 +220,10 @@ class Goal:
     @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_size is not None
+
+    @property
+    def is_forced(self) -> bool:
+        return self.replaces and not self.is_guarded
 
     @property
     def least_score(self) -> float | None:
@@ -196,7 +248,7 @@ class Settings:
 
     def with_colors(self, colors: int) -> Settings:
         """Return the settings that asking for so many colours would have given."""
-        return replace(self, goal=replace(self.goal, colors=colors))
+        return replace(self, goal=replace(self.goal, colors=colors, chooses_colors=False))
 
     def sharing(self, palette: tuple[Color, ...]) -> Settings:
         """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
@@ -210,7 +262,7 @@ def resolve(
     keeps_gamut = not (options.srgb or options.palette or options.lock or shared)
     return Settings(
         Reading(options.max_pixels, options.metadata, options.background, keeps_gamut),
-        _goal(options, in_place, force),
+        _goal(options, in_place, force, shared),
         stages=_stages(options, options.effort),
         draft=_stages(options, "default" if options.effort == "best" else options.effort),
         thorough=_stages(options, "best"),
@@ -232,10 +284,14 @@ def resolve_extraction(options: Options) -> Extraction:
     usual_sample = 0 if options.plain else PICKING_SAMPLE  # true means are those of all the pixels
     effort = PLAIN_FIT._replace(sample=usual_sample if options.sample is None else options.sample)
     reading = Reading(options.max_pixels, "none", options.background)
-    return Extraction(reading, options.colors, _fitting(options, effort, effort))
+    return Extraction(
+        reading,
+        options.colors or EXTRACTED_COLORS,
+        _fitting(options, effort, effort, PRESETS["default"].graphic_fit),
+    )
 
 
-def _goal(options: Options, in_place: bool, force: bool) -> Goal:
+def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
     is_diffused = _dither(options) in DIFFUSED_BY_LOSSY_STEP
     if options.lossy is not None:
         lossy = most_lossy = options.lossy
@@ -243,8 +299,14 @@ def _goal(options: Options, in_place: bool, force: bool) -> Goal:
         # Whoever picks a pattern or a set of inks wants to see it undisturbed.
         lossy = DEFAULT_LOSSY if is_diffused and options.palette is None and options.effort != "fast" else 0
         most_lossy = MOST_LOSSY if is_diffused else 0
+    has_target = options.quality is not None or options.max_size is not None
+    is_automatic = (
+        (_dither(options), _distance(options)) == ("auto", Distance("oklab"))
+        and not (options.plain or options.dither_strength or options.palette or shared)
+        and (options.effort != "fast" or has_target)
+    )
     return Goal(
-        colors=options.colors,
+        colors=options.colors or MAX_COLORS,
         palette=options.palette or (),
         lock=tuple(dict.fromkeys(options.lock)),
         quality=options.quality,
@@ -255,6 +317,8 @@ def _goal(options: Options, in_place: bool, force: bool) -> Goal:
         replaces=in_place,
         is_guarded=in_place and not force,
         accepts_clipping=options.srgb,
+        tells_graphics_apart=is_automatic,
+        chooses_colors=is_automatic and options.colors is None and options.lossy is None and not has_target,
     )
 
 
@@ -263,7 +327,9 @@ def _stages(options: Options, effort: Effort) -> Stages:
     fits = [preset.fit, preset.fit if dither == "none" else preset.photo_fit]
     if options.plain:
         fits = [PLAIN_FIT._replace(swaps=max(PLAIN_FIT.swaps, fit.swaps)) for fit in fits]
+    graphic_fit = preset.graphic_fit
     if options.sample is not None:
+        graphic_fit = graphic_fit._replace(sample=options.sample)
         fits = [fit._replace(sample=options.sample) for fit in fits]
     remapping = Remapping(
         _distance(options),
@@ -274,14 +340,31 @@ def _stages(options: Options, effort: Effort) -> Stages:
         search=preset.search,
         large_search=preset.large_search,
         photo_price=preset.photo_price,
+        repeats=preset.repeats,
+        dense_repeats=preset.dense_repeats,
+        other_counts=preset.other_counts,
     )
-    return Stages(effort, _fitting(options, *fits), remapping, preset.refits * (dither == "auto"))
+    return Stages(
+        effort,
+        _fitting(options, fits[0], fits[1], graphic_fit),
+        remapping,
+        preset.refits * (dither == "auto"),
+    )
 
 
-def _fitting(options: Options, effort: FitEffort, photo_effort: FitEffort) -> Fitting:
+def _fitting(
+    options: Options, effort: FitEffort, photo_effort: FitEffort, graphic_effort: GraphicEffort
+) -> Fitting:
     lock = tuple(dict.fromkeys(options.lock))
     return Fitting(
-        _distance(options), lock, options.plain, options.select, options.seed, effort, photo_effort
+        _distance(options),
+        lock,
+        options.plain,
+        options.select,
+        options.seed,
+        effort,
+        photo_effort,
+        graphic_effort,
     )
 
 

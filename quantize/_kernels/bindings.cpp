@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -50,6 +51,10 @@ bool same_grid(const A& a, const B& b) {
 
 const Rgba* rgba(const Colors& colors) { return reinterpret_cast<const Rgba*>(colors.data()); }
 
+const FixedPointColor* fixed_point(const FixedPointPalette& colors) {
+    return reinterpret_cast<const FixedPointColor*>(colors.data());
+}
+
 template <class Out, class T>
 Fresh<Out> to_numpy(std::vector<T>&& values) {
     nb::gil_scoped_acquire locked;
@@ -67,8 +72,7 @@ Canvas make_canvas(const FixedPointColors& pixels, const Held& held, const Fixed
             highest = std::max(highest, std::max<int>(held->data()[i], 0) % MAY_SKIP);
         require(highest < palette_size);
     }
-    return {grid<const FixedPointColor>(pixels), held ? held->data() : nullptr,
-            reinterpret_cast<const FixedPointColor*>(palette.data()), palette_size};
+    return {grid<const FixedPointColor>(pixels), held ? held->data() : nullptr, fixed_point(palette), palette_size};
 }
 
 template <class Cells>
@@ -248,6 +252,70 @@ void bind_remapping(nb::module_& m) {
         });
 }
 
+// The tokens of an earlier parse, or none.
+using Tokens = Array<const u16, -1>;
+using Rows = Array<const u8, -1, -1>;
+
+Fresh<u16> parse_repeats(const Rows& rows, const Tokens& earlier, const RepeatSearch& search, const Loss* loss,
+                         u8* out) {
+    const Token *begin = reinterpret_cast<const Token*>(earlier.data()), *end = begin + earlier.size() / 2;
+    require(rows.size() > 0 && rows.size() <= MOST_PARSED && std::all_of(begin, end, [](Token token) {
+                return token.length ? token.length >= SHORTEST_MATCH && token.length <= LONGEST_MATCH &&
+                                          token.value >= 1 && token.value <= WINDOW
+                                    : token.value < 256;
+            }));
+    const TokenCounts counts = tally(begin, end);
+    return to_numpy<u16>(
+        kernels->parse_repeats(grid<const u8>(rows), begin < end ? &counts : nullptr, search, loss, out));
+}
+
+void bind_repeats(nb::module_& m) {
+    m.attr("COST_UNIT") = COST_UNIT;
+    m.attr("MOST_PARSED") = MOST_PARSED;
+    nb::class_<RepeatSearch>(m, "RepeatSearch")
+        .def(nb::init<RunSearch, RunSearch, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
+             nb::arg("similar_chains"), nb::arg("per_run"), nb::arg("margin"), nb::arg("beam"), nb::arg("patience"));
+
+    expose(
+        m, "measure_smoothness",
+        +[](Pixels pixels, Colors colors, FixedPointPalette points, float step, float gain, Array<i32, -1, -1> numbers,
+            Array<float, -1, -1> weights, Array<double, -1, 4> totals) {
+            require(same_grid(pixels, numbers) && same_grid(pixels, weights) && colors.size() > 0 && step > 0);
+            require(same_grid(colors, points) && same_grid(colors, totals));
+            measure_smoothness(grid<const Rgba>(pixels), rgba(colors), fixed_point(points), colors.shape(0), step, gain,
+                               numbers.data(), weights.data(), reinterpret_cast<Surroundings*>(totals.data()));
+        });
+
+    expose(
+        m, "parse_repeats", +[](Rows rows, Tokens earlier, const RepeatSearch& search) {
+            return parse_repeats(rows, earlier, search, nullptr, std::vector<u8>(rows.size()).data());
+        });
+
+    expose(
+        m, "parse_near_repeats",
+        +[](Rows rows, Tokens earlier, const RepeatSearch& search, Array<const i32, -1, -1> color_numbers,
+            Weights weights, FixedPointPalette colors, Array<const float, -1> held_from, FixedPointPalette palette,
+            Array<const u8, 256> classes, int depth, float scale, Indices out) {
+            require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && palette.shape(0) <= 1u << depth);
+            require(same_grid(rows, out) && same_grid(color_numbers, weights) &&
+                    weights.size() == rows.size() * (8 / depth));
+            const u32* numbers = reinterpret_cast<const u32*>(color_numbers.data());
+            const u32 highest =
+                std::reduce(numbers, numbers + weights.size(), 0u, [](u32 a, u32 b) { return std::max(a, b); });
+            require(highest < colors.shape(0) && held_from.size() == colors.shape(0));
+            const Loss loss{color_numbers.data(),
+                            weights.data(),
+                            fixed_point(colors),
+                            held_from.data(),
+                            fixed_point(palette),
+                            static_cast<Size>(palette.shape(0)),
+                            classes.data(),
+                            depth,
+                            scale};
+            return parse_repeats(rows, earlier, search, &loss, out.data());
+        });
+}
+
 void bind_quality(nb::module_& m) {
     using Plane = Array<const float, -1, -1>;
     nb::class_<Blur>(m, "Blur").def(
@@ -299,5 +367,6 @@ NB_MODULE(_core, m) {
     bind_clustering(m);
     bind_colors(m);
     bind_remapping(m);
+    bind_repeats(m);
     bind_quality(m);
 }

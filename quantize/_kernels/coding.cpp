@@ -86,12 +86,10 @@ private:
     std::vector<u16> words_;
 };
 
-using Counts = std::array<u32, LENGTH_SYMBOLS + DISTANCE_SYMBOLS>;
-
 // The codes for one dynamic block, and what they and the symbols cost.
 class Block {
 public:
-    explicit Block(Counts counts) {
+    explicit Block(TokenCounts counts) {
         counts[END_OF_BLOCK] = 1;
         lengths_ = code_lengths(counts.data(), LENGTH_SYMBOLS, 15);
         distances_ = code_lengths(counts.data() + LENGTH_SYMBOLS, DISTANCE_SYMBOLS, 15);
@@ -147,24 +145,42 @@ private:
     std::vector<std::pair<Symbol, u32>> header_;
 };
 
-Counts tally(const Token* begin, const Token* end) {
-    Counts counts{};
-    for (const Token* token = begin; token < end; ++token) {
-        ++counts[token->length ? length_symbol(token->length).code : token->value];
-        if (token->length) ++counts[LENGTH_SYMBOLS + distance_symbol(token->value).code];
-    }
-    return counts;
+std::vector<i32> symbol_costs(const u32* counts, int symbols) {
+    constexpr float PRIOR = 0.4f;  // nothing is impossible
+    const float total = rough_log2(std::accumulate(counts, counts + symbols, 0.f) + PRIOR * symbols);
+    std::vector<i32> costs(symbols);
+    for (int s = 0; s < symbols; ++s)
+        costs[s] = COST_UNIT * std::clamp(total - rough_log2(counts[s] + PRIOR), 1.f, 15.f);
+    return costs;
 }
 
 }  // namespace
 
+TokenCounts tally(const Token* begin, const Token* end) {
+    TokenCounts counts{};
+    for (const Token* token = begin; token < end; ++token) count_token(counts, *token);
+    return counts;
+}
+
+TokenCosts::TokenCosts(const TokenCounts& counts) {
+    const std::vector<i32> by_length = symbol_costs(counts.data(), LENGTH_SYMBOLS);
+    const std::vector<i32> by_distance = symbol_costs(counts.data() + LENGTH_SYMBOLS, DISTANCE_SYMBOLS);
+    std::copy_n(by_length.begin(), 256, literals.begin());
+    for (int length = SHORTEST_MATCH; length <= LONGEST_MATCH; ++length) {
+        const Symbol symbol = length_symbol(length);
+        lengths[length] = by_length[symbol.code] + COST_UNIT * symbol.extra_bits;
+    }
+    for (int code = 0; code < DISTANCE_SYMBOLS; ++code)
+        distances[code] = by_distance[code] + COST_UNIT * std::max(code / 2 - 1, 0);
+}
+
 std::vector<u8> write_deflate(const Token* tokens, Size count, bool last) {
     BitWriter out;
     Size start = 0;
-    Counts open = tally(tokens, tokens + std::min(CHUNK, count));
+    TokenCounts open = tally(tokens, tokens + std::min(CHUNK, count));
     Block block(open);
     for (Size at = CHUNK; at < count; at += CHUNK) {
-        const Counts chunk = tally(tokens + at, tokens + std::min(at + CHUNK, count));
+        const TokenCounts chunk = tally(tokens + at, tokens + std::min(at + CHUNK, count));
         for (std::size_t s = 0; s < open.size(); ++s) open[s] += chunk[s];
         Block joined(open), alone(chunk);
         if (joined.bits <= block.bits + alone.bits) {

@@ -30,6 +30,27 @@ inline Symbol distance_symbol(int distance) {
     return {2 * extra + static_cast<int>(offset >> extra), extra};
 }
 
+// Of each literal and length symbol, and then of each distance symbol.
+using TokenCounts = std::array<u32, LENGTH_SYMBOLS + DISTANCE_SYMBOLS>;
+
+inline void count_token(TokenCounts& counts, Token token) {
+    ++counts[token.length ? length_symbol(token.length).code : token.value];
+    if (token.length) ++counts[LENGTH_SYMBOLS + distance_symbol(token.value).code];
+}
+
+TokenCounts tally(const Token* begin, const Token* end);
+
+constexpr int COST_UNIT = 32;  // to a bit
+
+// The entropy of each token among those counted, with its extra bits.
+struct TokenCosts {
+    explicit TokenCosts(const TokenCounts& counts);
+
+    std::array<i32, 256> literals;
+    std::array<i32, LONGEST_MATCH + 17> lengths{};  // padded for vectors
+    std::array<i32, DISTANCE_SYMBOLS> distances;
+};
+
 // Blocks that end on a byte boundary, so that the pieces of one stream can be joined.
 std::vector<u8> write_deflate(const Token* tokens, Size count, bool last);
 

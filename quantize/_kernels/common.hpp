@@ -10,7 +10,9 @@
 #include <limits>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace quantize {
@@ -52,5 +54,12 @@ inline To bits_of(const From& from) {
 }
 
 inline int floor_log2(u32 value) { return 31 - __builtin_clz(value); }
+
+// Within 0.01, and the same on every machine.
+inline float rough_log2(float value) {
+    const u32 bits = bits_of<u32>(value);
+    const float fraction = (bits & 0x7FFFFF) * (1.f / (1 << 23));
+    return static_cast<int>(bits >> 23) - 127 + fraction * (1.3466f - 0.3466f * fraction);
+}
 
 }  // namespace quantize

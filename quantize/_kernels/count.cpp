@@ -161,6 +161,48 @@ void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Siz
     for (Size i = 0; i < pixels.size(); ++i) out[i] = std::max(map.get(word(pixels.data[i])), 1u) - 1;
 }
 
+void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const FixedPointColor* points, Size count,
+                        float step, float gain, i32* numbers, float* weights, Surroundings* totals) {
+    ColorMap map(count);
+    for (Size i = 0; i < count; ++i) map.add(word(colors[i]), i + 1), totals[i] = {};
+    i32 number = 0;
+    for (Size i = 0; i < pixels.size(); numbers[i++] = number)
+        if (!i || word(pixels.data[i]) != word(pixels.data[i - 1]))
+            number = std::clamp<i64>(map.get(word(pixels.data[i])), 1, count) - 1;
+
+    const Size width = pixels.columns;
+    for (Size y = 0; y < pixels.rows; ++y) {
+        const i32* row = numbers + y * width;
+        const i32 *above = y ? row - width : row, *below = y + 1 < pixels.rows ? row + width : row;
+        for (Size x = 0; x < width;) {
+            const i32 own = row[x];
+            Surroundings& total = totals[own];
+            auto right = [&] { return row[std::min(x + 1, width - 1)]; };
+            const Size start = x;
+            if (row[std::max<Size>(x - 1, 0)] == own)
+                while (x < width && !((right() ^ own) | (above[x] ^ own) | (below[x] ^ own))) ++x;
+            if (x > start) {
+                std::fill(weights + y * width + start, weights + y * width + x, 1 + gain);
+                total.inside += x - start, total.weight += (x - start) * double{1 + gain};
+                continue;
+            }
+            float smoothness = 0;
+            int soft = 0, hard = 0;
+            for (i32 other : {row[std::max<Size>(x - 1, 0)], right(), above[x], below[x]}) {
+                i32 squared = 0;
+                for (int c = 0; c < 4; ++c) {
+                    const i32 difference = points[own].c[c] - points[other].c[c];
+                    squared += difference * difference;
+                }
+                smoothness += step * step / 4 / (step * step + squared);
+                soft += other != own && squared <= step * step, hard += squared > step * step;
+            }
+            total.weight += weights[y * width + x++] = 1 + gain * smoothness * smoothness;
+            total.soft_edges += soft, total.hard_edges += hard;
+        }
+    }
+}
+
 void mark_flat(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Size count, i16* out) {
     const ColorMap map = map_indices(colors, indices, count);
     const Size width = pixels.columns;

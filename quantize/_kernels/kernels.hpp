@@ -59,6 +59,33 @@ struct Search {
     float skip_match_above;    // where every match's excess cost is more, none is sought after a literal from there
 };
 
+// For each hash chain, the runs that a key spans and the entries that a search reads.
+using RunSearch = std::vector<std::pair<int, int>>;
+
+// How hard the parse of repeats looks. Costs are in COST_UNITs of a bit.
+struct RepeatSearch {
+    RunSearch chains;          // over the stream's bytes
+    RunSearch similar_chains;  // over their classes, under a Loss
+    i32 per_run;               // what passing a run is expected to cost; the more, the greedier
+    i32 margin;                // by which a place may trail the best and still start new tokens
+    i32 beam;                  // by which a match's end may trail the best path there and still be offered
+    i32 patience;              // by which a match may fall behind and still be extended
+};
+
+// What a stream's pixels really are. Its filter bytes count as pixels too.
+struct Loss {
+    const i32* color_numbers;  // for each pixel, into `colors`
+    const float* weights;      // for each pixel
+    const FixedPointColor* colors;
+    const float* held_from;  // for each colour, the weight from which a pixel of it must keep its index
+    const FixedPointColor* palette;
+    Size palette_size;
+    const u8* classes;  // for each byte; those of one class look alike
+    int depth;
+    float scale;  // the cost of a unit of squared error at weight 1
+};
+
+constexpr int MOST_PARSED = 1 << 21;  // bytes, so that costs fit 30 bits
 constexpr int MOST_CANDIDATES = 1024;
 constexpr int PATTERN_LEVELS = 64;
 constexpr int BLUR_REACH = 4, ERROR_SUMS = 6;
@@ -83,6 +110,7 @@ struct Kernels {
     void (*diffuse)(const Canvas&, const Diffusion&, Size, float*, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);
+    std::vector<Token> (*parse_repeats)(Grid<const u8>, const TokenCounts*, const RepeatSearch&, const Loss*, u8*);
     std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, int, int, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);

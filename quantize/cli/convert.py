@@ -40,7 +40,7 @@ from quantize.options import MAX_COLORS, Format
 )
 @option("--skip-existing", group=OUTPUT, is_flag=True, help="Skip an input whose output exists.")
 @option("-n", "--dry-run", group=OUTPUT, is_flag=True, help="Measure, but write nothing.")
-@colors_option(MAX_COLORS)
+@colors_option(f"{MAX_COLORS}, or as few as a graphic needs")
 @shared_options(
     *("force", "metadata"),
     *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),

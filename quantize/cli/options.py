@@ -38,13 +38,12 @@ def option(*names: str, group: str, **settings: Any) -> Callable[[Function], Fun
     return click.option(*names, cls=Option, group=group, **settings)
 
 
-def colors_option(default: int) -> Callable[[Function], Function]:
+def colors_option(default: str) -> Callable[[Function], Function]:
     return option(
         "-k",
         "--colors",
         group=COLOURS,
         type=_count_or_auto,
-        default=default,
         metavar="N|auto",
         help=f"Colours to use, 1 to {MAX_COLORS}; auto chooses by --select. Default: {default}.",
     )

@@ -50,7 +50,7 @@ from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFo
     metavar="DIR",
     help="Write a black and white image for each colour, white where that colour is.",
 )
-@colors_option(EXTRACTED_COLORS)
+@colors_option(str(EXTRACTED_COLORS))
 @shared_options(
     *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
     *("background", "max_pixels", "jobs", "as_json", "quiet"),

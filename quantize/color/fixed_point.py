@@ -19,16 +19,17 @@ WHITE = 255 * UNIT
 # Oklab's cube root is infinitely steep at black, which would spend bits on differences that no screen
 # shows. So its place is taken by XYB, the same construction with a little flare added.
 _GAIN = WHITE / (1 - FLARE_ROOT)
-RED_GREEN, BLUE_YELLOW = 6.0, 0.75
 STRONG_RED = 380  # where error counts double; skin is near 180 and pure red near 800
-XYB = ColorSpace(
-    scale_rows(
-        ((0.5, 0.5, 0), (0.5, -0.5, 0), (-0.5, -0.5, 1)), (_GAIN, RED_GREEN * _GAIN, BLUE_YELLOW * _GAIN)
-    ),
-    OPSINS,
-    FLARE,
-    offset=(-FLARE_ROOT * _GAIN, 0, 0),
-)
+
+
+def xyb_space(red_green: float, blue_yellow: float) -> ColorSpace:
+    """Return XYB with lightness first, and so much weight on its two colour axes."""
+    axes, gains = ((0.5, 0.5, 0), (0.5, -0.5, 0), (-0.5, -0.5, 1)), (1, red_green, blue_yellow)
+    rows = scale_rows(axes, [gain * _GAIN for gain in gains])
+    return ColorSpace(rows, OPSINS, FLARE, offset=(-FLARE_ROOT * _GAIN, 0, 0))
+
+
+XYB = xyb_space(red_green=6.0, blue_yellow=0.75)
 
 _LAB, _LAB_GAIN = SPACES["lab"], WHITE / 100
 LAB = ColorSpace(
@@ -77,6 +78,8 @@ def red_emphasis(red_green: FixedPointColors) -> NDArray[np.float32]:
 def fixed_point_entries(palette: Palette, space: ColorSpace) -> FixedPointColors:
     """The kernels tell entries apart by their coordinates, so no two may be equal. Repeats are never used."""
     points = to_fixed_point(palette.array, space)
+    if len(set(points.view(np.uint64).ravel().tolist())) == len(points):
+        return points
     taken: set[tuple[int, ...]] = set()
     firsts: dict[Color, int] = {}
     for number, point in enumerate(points.tolist()):

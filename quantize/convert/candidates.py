@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, partial
-from math import inf
 
+from quantize.color.graphic import Graphic, Match
+from quantize.convert.candidate import Candidate, Original
 from quantize.convert.losses import stored_table, wants_stored_values
-from quantize.convert.palettes import palette_for
+from quantize.convert.palettes import fewest_colors, palette_for
 from quantize.convert.prepare import PreparedImage, source_bytes
-from quantize.metrics.judge import PERFECT, Judge, Scores, rough_scores
+from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
-from quantize.model import Bytes, IndexedFrame, Palette, play
-from quantize.options import CLEAR
-from quantize.palette.fit import fit_palette, in_table_order
+from quantize.model import IndexedFrame, Palette
+from quantize.options import CLEAR, MAX_COLORS, Color
+from quantize.palette.fit import fit_palette
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
 from quantize.remap.frames import CostModel, remap_frames, remap_frames_for
 from quantize.remap.rate_aware import RateAwareRemapper
 from quantize.remap.refit import refit_palette
-from quantize.remap.rows import bit_depth
+from quantize.remap.repeats import RepeatRemapper
+from quantize.remap.rows import PIECE_BYTES, bit_depth
 from quantize.remap.spool import Spool
 from quantize.settings import Settings, Stages
 from quantize.stream import Stream
@@ -33,42 +35,7 @@ SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
 LEAST_REPACKING_GAIN = 0.125
 # A palette whose RMS error is under this many Oklab levels cannot give a score worth a warning.
 HARMLESS_RMS = 2.3
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A file that could be the result."""
-
-    data: bytes
-    palette: Palette  # empty if no one palette holds its colours
-    frames: Iterable[IndexedFrame] | None  # None likewise
-    is_exact: bool  # it shows every pixel of the prepared picture as it is
-    scores: Scores | None = None  # if they were needed
-    least_gain: float = 0  # the share of an original's bytes that it must save to be worth the change
-
-    @property
-    def size(self) -> int:
-        return len(self.data)
-
-    @property
-    def grade(self) -> float:
-        return self.scores.grade if self.scores else -inf
-
-    def shown(self, image: PreparedImage) -> Stream[Bytes]:
-        if self.is_exact or (frames := self.frames) is None:
-            return image.picture.pixels
-        return Stream(lambda: (frame.pixels for frame in play(frames)), len(image.picture.frames))
-
-
-class Original:
-    """The input's own file, without the metadata that the policy drops. It is read only if it is wanted."""
-
-    def __init__(self, read: Callable[[], bytes], size_on_disk: int) -> None:
-        self._read, self.size_on_disk = read, size_on_disk
-
-    @cached_property
-    def candidate(self) -> Candidate:
-        return Candidate(self._read(), Palette(()), None, is_exact=True, scores=PERFECT)
+SMALL_IMAGE, QUICKLY_PACKED = 50_000, 1 << 16  # pixels
 
 
 class Candidates:
@@ -84,6 +51,31 @@ class Candidates:
         if picture.source_format != self.image.format.name:
             return None
         return Original(self._read_original, picture.source_bytes or 0)
+
+    @cached_property
+    def graphic(self) -> Graphic | None:
+        """The image as a graphic, if it is one that needs reducing. A small image is looked at as closely."""
+        picture, histogram, goal = self.image.picture, self.image.histogram, self.settings.goal
+        is_reduced = goal.has_target or goal.asked_lossy or not self.image.has_few_colors(goal)
+        if (
+            not (goal.tells_graphics_apart and is_reduced)
+            or picture.is_animated
+            or picture.width > PIECE_BYTES
+        ):
+            return None
+        return (
+            Graphic(picture.pixels.first, histogram)
+            if histogram.is_graphic or picture.area <= SMALL_IMAGE
+            else None
+        )
+
+    @cached_property
+    def pinned(self) -> tuple[Color, ...]:
+        """The colours that are entries whatever their area."""
+        goal, border = self.settings.goal, self.image.pinned
+        patches = self.graphic.patches.colors if self.graphic and goal.chooses_colors else ()
+        fits = fewest_colors(self.image.histogram, goal, (*border, *patches)) <= MAX_COLORS
+        return (*border, *patches) if fits else border
 
     def exact(self) -> Candidate | None:
         """Store every pixel as it is, or return None if the format cannot."""
@@ -102,14 +94,15 @@ class Candidates:
             data, Palette(()), None, is_exact=True, scores=PERFECT, least_gain=LEAST_REPACKING_GAIN
         )
 
-    def largest_palette(self, stages: Stages) -> Palette:
-        image = self.image
+    def largest_palette(self, stages: Stages, graphic: Graphic | None = None) -> Palette:
+        image, goal = self.image, self.settings.goal
         return palette_for(
-            image.histogram, self.settings.goal, stages, image.marks_unchanged, self.threads, image.pinned
+            image.histogram, goal, stages, image.marks_unchanged, self.threads, self.pinned, graphic
         )
 
-    def fit(self, colors: int, stages: Stages) -> Palette:
-        return fit_palette(self.image.histogram, colors, stages.fitting, self.threads, self.image.pinned)
+    def fit(self, colors: int, stages: Stages, graphic: Graphic | None = None) -> Palette:
+        """With a `graphic`, the palette is one to be used without a dither."""
+        return fit_palette(self.image.histogram, colors, stages.fitting, self.threads, self.pinned, graphic)
 
     def quantized(self, palette: Palette, lossy: float, stages: Stages) -> Candidate:
         """Put the image on a palette, with the lossy step at a level from 0 to 100."""
@@ -123,13 +116,41 @@ class Candidates:
         frames, packing = Spool(), Packing(stages.effort, False, not remapper.dithers, self.threads)
         indexed = frames.record(self._remap(remapper, lossy, image.format.cost_model))
         made = Candidate(image.format.write(image.picture, indexed, packing), palette, frames, is_exact=False)
-        is_repacked = image.format.table_room and (goal.replaces or self._is_worth_repacking(made, stages))
-        return self._repacked(made, frames, stages) if is_repacked else made
+        return self.finished(made, stages)
+
+    def undithered(self, match: Match, lossy: float, stages: Stages) -> Candidate:
+        """Put a graphic on a palette, and leave it to be `finished`."""
+        image, palette = self.image, match.palette
+        pinned = image.border.held(palette) if image.border else None
+        remapper = RepeatRemapper(match, lossy, pinned, self.threads)
+        frames = [remapper.remap(image.format.cost_model, stages.remapping)]
+        data = image.format.write(image.picture, frames, Packing(stages.effort, threads=self.threads))
+        return Candidate(data, palette, [frames[0]._replace(patch=None)], is_exact=False)
+
+    def finished(self, made: Candidate, stages: Stages) -> Candidate:
+        """Store the same pixels by the best exact means, as a second run would, if that is smaller."""
+        image, goal, frames = self.image, self.settings.goal, made.frames
+        is_worth_it = self._is_worth_repacking(made, stages)
+        if self.graphic and goal.chooses_colors and stages.effort != "best":
+            # Its parse is nearly as good as a second one. What is left to gain is a filter, on gradients.
+            is_worth_it = image.picture.area <= QUICKLY_PACKED or self.graphic.is_shaded
+        if not (frames and image.format.table_room and (goal.replaces or is_worth_it)):
+            return made
+        used = {*used_colors(frames).colors, *goal.lock, *goal.palette}
+        fewer = Palette(tuple(color for color in made.palette.colors if color in used))
+        for palette in dict.fromkeys([made.palette if goal.palette else fewer, made.palette]):
+            moved = Stream(partial(renumbered, frames, self._table(palette)), len(image.picture.frames))
+            data = image.format.write(image.picture, moved, Packing(stages.effort, threads=self.threads))
+            if len(data) < made.size:
+                return replace(made, data=data, palette=palette, frames=moved)
+        return made
 
     def scored(self, candidate: Candidate) -> Candidate:
+        """Add the scores. Margins are trimmed only where there is a score to hold."""
         if candidate.scores:
             return candidate
-        return replace(candidate, scores=self._judge.scores(candidate.shown(self.image)))
+        trims = self.settings.goal.least_score is not None
+        return replace(candidate, scores=self._judge.scores(candidate.shown(self.image), trims))
 
     def judged(self, candidate: Candidate) -> Candidate:
         """Score it if there is a floor to hold, and roughly if it could be poor enough for a warning."""
@@ -154,8 +175,14 @@ class Candidates:
             indexed = remap_frames(picture.frames, remapper, None)
         data = image.format.write(picture, frames.record(indexed), packing)
         made = Candidate(data, palette, frames, True, PERFECT if picture is image.reference else None)
+        is_tidied = self._is_worth_repacking(made, stages) and not self._was_left_unpacked(stages)
+        return made if is_tidied else replace(made, least_gain=LEAST_REPACKING_GAIN)
+
+    def _was_left_unpacked(self, stages: Stages) -> bool:
+        """Whether the source could be a large graphic of ours, which by default is not repacked."""
+        picture = self.image.picture
         return (
-            made if self._is_worth_repacking(made, stages) else replace(made, least_gain=LEAST_REPACKING_GAIN)
+            picture.storage.model == "indexed" and picture.area > QUICKLY_PACKED and stages.effort != "best"
         )
 
     def _is_worth_repacking(self, candidate: Candidate, stages: Stages) -> bool:
@@ -198,14 +225,3 @@ class Candidates:
         return refit_palette(
             self.image.picture.pixels, draft, remapper, (*self.settings.goal.lock, *self.image.pinned)
         )
-
-    def _repacked(self, made: Candidate, frames: Spool, stages: Stages) -> Candidate:
-        """Store the same pixels by the best exact means, as a second run would, if that is smaller."""
-        image, goal = self.image, self.settings.goal
-        used = made.palette if goal.palette else in_table_order(used_colors(frames).colors, goal.lock)
-        for palette in dict.fromkeys([used, made.palette]):
-            moved = Stream(partial(renumbered, frames, self._table(palette)), len(image.picture.frames))
-            data = image.format.write(image.picture, moved, Packing(stages.effort, threads=self.threads))
-            if len(data) < made.size:
-                return Candidate(data, palette, moved, is_exact=False)
-        return made

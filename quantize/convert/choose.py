@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from quantize.convert.candidates import Candidate, Original
+from quantize.convert.candidate import Candidate, Original
 from quantize.convert.losses import irreplaceable, lost_values
 from quantize.convert.prepare import PreparedImage
 from quantize.errors import TargetError
@@ -85,6 +85,8 @@ def _reason_to_keep(image: PreparedImage, goal: Goal, original: Original, best: 
         # The original reaches any score, but not any size.
         is_acceptable |= goal.quality is not None and not _is_recolored(image, goal)
         reason = _miss(best, goal)
+    elif best.flaw and not goal.is_forced:
+        reason = best.flaw
     elif original.size_on_disk * (1 - best.least_gain) <= best.size:
         reason = NO_GAIN
     else:
@@ -115,6 +117,7 @@ def _miss(best: Candidate, goal: Goal) -> str:
 
 def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:
     notes = [f"not reduced: {spared}"] if spared else []
+    notes += [best.flaw] if best.flaw else []
     if image.is_deep_grey:
         notes.append(f"{image.picture.storage.depth}-bit grey was narrowed to 8 bits")
     if best.scores and best.grade < GOOD_SCORE and not goal.asks_for_loss:

@@ -23,9 +23,7 @@ def irreplaceable(image: PreparedImage, goal: Goal) -> str | None:
 def wants_stored_values(image: PreparedImage, goal: Goal) -> bool:
     """Whether the table and indices, or the grey levels, should stay. Labels and palette swaps need them."""
     model = image.picture.storage.model
-    is_covered = (
-        goal.is_guarded if model == "grey" else model == "indexed" and goal.is_guarded == goal.replaces
-    )
+    is_covered = goal.is_guarded if model == "grey" else model == "indexed" and not goal.is_forced
     return is_covered and image.has_few_colors(goal) and not (goal.names_colors or image.is_flattened)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from quantize.color.graphic import Graphic
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
@@ -16,6 +17,7 @@ def palette_for(
     marks_unchanged: bool,
     threads: int,
     pinned: tuple[Color, ...] = (),
+    graphic: Graphic | None = None,
 ) -> Palette:
     """Return the largest palette that the goal allows, which holds the `pinned` colours in any case."""
     if goal.palette:
@@ -31,7 +33,7 @@ def palette_for(
         return in_table_order((CLEAR, *fitted.colors), goal.lock)
     if pinned:
         colors = max(colors, min(fewest_colors(histogram, goal, pinned), MAX_COLORS))
-    return fit_palette(histogram, colors, stages.fitting, threads, pinned)
+    return fit_palette(histogram, colors, stages.fitting, threads, pinned, graphic)
 
 
 def fewest_colors(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:

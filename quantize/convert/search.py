@@ -2,29 +2,66 @@
 
 from __future__ import annotations
 
-from quantize.convert.candidates import Candidate, Candidates
+from dataclasses import replace
+
+from quantize.color.graphic import Match
+from quantize.convert import graphics, targets
+from quantize.convert.candidate import Candidate
+from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
+
+MERGED_PATCHES = "it has more flat colours than a palette holds, so some would merge"
 
 
 def search(candidates: Candidates) -> list[Candidate]:
-    image, goal, stages = candidates.image, candidates.settings.goal, candidates.settings.stages
+    image, goal = candidates.image, candidates.settings.goal
     if candidates.original and reason_to_keep_untried(image, goal, candidates.original):
         return []
     if reason_to_spare(image, goal, candidates.original) and (exact := candidates.exact()):
         return [candidates.judged(exact)]
     if goal.has_target:
-        from quantize.convert.targets import search_for_target
+        return _for_target(candidates)
+    if not (candidates.graphic and goal.chooses_colors):
+        return _as_asked(candidates)
+    same_look = graphics.search_same_look(candidates)
+    made = [same_look] if same_look else _as_asked(candidates)
+    is_whole = set(candidates.pinned).issuperset(candidates.graphic.patches.colors)
+    return made if is_whole else [replace(candidate, flaw=MERGED_PATCHES) for candidate in made]
 
-        return search_for_target(candidates)
-    palette = candidates.largest_palette(stages)
-    if palette.holds(image.histogram):
+
+def _for_target(candidates: Candidates) -> list[Candidate]:
+    image, goal = candidates.image, candidates.settings.goal
+    if not candidates.graphic or goal.colors == "auto":
+        return targets.search_for_target(candidates)
+    exact = candidates.exact() if image.has_few_colors(goal) else None
+    made = [candidates.scored(exact)] if exact else []
+    if made and goal.max_size is not None and meets(made[0], goal):
+        return made
+    best, may_need_dither = graphics.search_for_target(candidates)
+    return [*made, best, *(targets.search_for_target(candidates) if may_need_dither else ())]
+
+
+def _as_asked(candidates: Candidates) -> list[Candidate]:
+    """Use all the colours that are allowed, and the loss that goes with them."""
+    goal, stages = candidates.settings.goal, candidates.settings.stages
+    graphic = candidates.graphic
+    match = Match(graphic, candidates.largest_palette(stages, graphic)) if graphic else None
+    match = None if match and match.has_banding else match
+    palette = match.palette if match else candidates.largest_palette(stages)
+
+    def quantized(lossy: float) -> Candidate:
+        if match:
+            return candidates.finished(candidates.undithered(match, lossy, stages), stages)
+        return candidates.quantized(palette, lossy, stages)
+
+    if palette.holds(candidates.image.histogram):
         # An exact file is filtered and packed so well that a little loss can make it larger.
-        made, lossy = [candidates.judged(candidates.quantized(palette, 0, stages))], goal.asked_lossy
-        levels = [lossy] if lossy else []
+        made = [candidates.judged(candidates.quantized(palette, 0, stages))]
+        levels = [goal.asked_lossy] if goal.asked_lossy else []
     else:
         made, levels = [], sorted({goal.lossy, goal.lossy / 2, 0}, reverse=True)
     for lossy in levels:  # less loss is tried only under a floor
-        made.append(candidates.judged(candidates.quantized(palette, lossy, stages)))
+        made.append(candidates.judged(quantized(lossy)))
         if meets(made[-1], goal):
             break
     return made

@@ -1,4 +1,4 @@
-"""The searches for a target: the smallest file for a score, and the best file within a size.
+"""The searches for a photo's target: the smallest file for a score, and the best file within a size.
 
 Both turn two dials. For one k, `lossy` is solved for the target by secant steps. Then k is halved for
 as long as that gives a better answer.
@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from quantize.convert.candidates import Candidate, Candidates
+from quantize.convert.candidate import Candidate
+from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, rank
 from quantize.convert.palettes import fewest_colors
 from quantize.options import DEFAULT_LOSSY

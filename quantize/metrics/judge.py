@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import TILE, Original
+from quantize.metrics.ssimulacra2 import TILE, Original, count_scales
 from quantize.model import Box, Bytes, Gamut, Picture, words
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
@@ -60,7 +60,9 @@ class Judge:
         if (originals := self._held.get((number, box))) is None:
             pixels = frame[box.area]
             pages = PAGES if words(pixels).min() < 0xFF000000 else PAGES[:1]
-            originals = [Original(pixels, page, self._gamut, self._threads) for page in pages]
+            # With fewer scales the metric weighs all anew, which a thin margin should not bring about.
+            scales = count_scales(frame) if 2 * pixels.size > frame.size > pixels.size else 0
+            originals = [Original(pixels, page, self._gamut, self._threads, scales) for page in pages]
             if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
                 self._held[number, box] = originals
         return originals

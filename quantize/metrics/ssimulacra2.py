@@ -94,15 +94,11 @@ class Original:
     A side under 8 pixels is repeated until it is that long.
     """
 
-    def __init__(self, pixels: Bytes, page: int, gamut: Gamut | None, threads: int) -> None:
+    def __init__(self, pixels: Bytes, page: int, gamut: Gamut | None, threads: int, scales: int = 0) -> None:
         self._pixels, self._page, self._space, self._threads = _tiled(pixels), page, XYB.of(gamut), threads
         height, width = self._pixels.shape[:2]
-        sides = [min(height, width)]
-        # As in the reference program, a scale is used if the one before it was large enough.
-        while len(sides) < SCALES and sides[-1] >= SMALLEST_SIDE:
-            sides.append((sides[-1] + 1) // 2)
-        self._scales = len(sides)
-        weights = WEIGHTS[: 18 * len(sides)].reshape(3, len(sides), 6)
+        self._scales = scales or count_scales(self._pixels)
+        weights = WEIGHTS[: 18 * self._scales].reshape(3, self._scales, 6)
         counts = weights.max(axis=2) >= LEAST_WEIGHT
         self._planes, self._weights = np.argwhere(counts).tolist(), weights[counts]
         self._bands = spans(-(-height // TILE), max(BAND_PIXELS // width, 2 * OVERLAP) // TILE)
@@ -130,6 +126,11 @@ class Original:
         scales = [np.empty((3, *_size_at(scale, pixels)), np.float32) for scale in range(self._scales)]
         _core.build_pyramid(np.ascontiguousarray(pixels), self._space.transform, self._page, scales)
         return scales
+
+
+def count_scales(pixels: Bytes) -> int:
+    """As in the reference program, a scale is used if the one before it was large enough."""
+    return 1 + sum(min(_size_at(scale, pixels)) >= SMALLEST_SIDE for scale in range(SCALES - 1))
 
 
 def _size_at(scale: int, pixels: Bytes) -> tuple[int, int]:

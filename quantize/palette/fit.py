@@ -10,6 +10,7 @@ from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points
 from quantize.color.fixed_point import XYB, to_fixed_point
 from quantize.color.flat import flat_colors
+from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.color.match import match_colors
 from quantize.color.spaces import to_colors, to_vectors
@@ -17,11 +18,10 @@ from quantize.errors import InputError
 from quantize.model import Bytes, Floats, Histogram, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
+from quantize.palette.graphic import CLASS_GAP, NEARLY_OPAQUE, cluster_graphic
 from quantize.settings import FitEffort, Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
-NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
-CLASS_GAP = 1000.0  # an extra coordinate that keeps opaque and translucent colours in separate clusters
 
 HUE_COUNTS = range(5, 65)  # with fewer entries the main colours need them all; with more, no hue is lost
 HUE_BOOST, HUE_TRIES = 5.0, 3  # a missing hue weighs so much more in each further fit
@@ -29,7 +29,12 @@ ENTRIES_PER_ACCENT = 4
 
 
 def fit_palette(
-    histogram: Histogram, k: int, fitting: Fitting, threads: int = 1, pinned: tuple[Color, ...] = ()
+    histogram: Histogram,
+    k: int,
+    fitting: Fitting,
+    threads: int = 1,
+    pinned: tuple[Color, ...] = (),
+    graphic: Graphic | None = None,
 ) -> Palette:
     """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked.
 
@@ -39,7 +44,7 @@ def fit_palette(
     if len(histogram) <= k:
         everything = list(dict.fromkeys([*settled, *Palette.from_array(histogram.colors).colors]))
         if len(everything) <= k:
-            return in_table_order(everything, fitting.lock)
+            return in_table_order(everything, fitting.lock, histogram)
 
     visible = histogram.visible
     # With k = 1, the visible pixels get the entry.
@@ -55,14 +60,21 @@ def fit_palette(
     if len(settled) == k or not len(visible):
         return in_table_order(settled, fitting.lock)
 
+    held = Palette(tuple(color for color in settled if color != CLEAR)).array
+    if graphic:
+        fitted = cluster_graphic(
+            graphic, k - (CLEAR in settled), held, fitting.graphic_effort, fitting.seed, threads
+        )
+        entries = [*settled, *(color for color in Palette.from_array(fitted[len(held) :]).colors if color[3])]
+        if visible.has_opaque and all(color[3] < 255 for color in entries):
+            entries[-1] = (*entries[-1][:3], 255)
+        return in_table_order(dict.fromkeys(entries), fitting.lock, histogram)
+
     effort = fitting.effort if k <= MOST_CAREFUL or histogram.is_graphic else fitting.photo_effort
     sample = subsample(visible, effort.sample, fitting.seed)
     if len(sample) < k or (visible.has_opaque and not sample.has_opaque):
         sample = visible
-    held = [color for color in settled if color != CLEAR]
-    fitted = _cluster_colors(
-        sample, k - (CLEAR in settled), Palette(tuple(held)).array, effort, fitting, threads
-    )
+    fitted = _cluster_colors(sample, k - (CLEAR in settled), held, effort, fitting, threads)
     colors = np.vstack([Palette(tuple(settled)).array, fitted[len(held) :]])
     colors = _use_every_entry(colors, len(settled), sample, fitting)
     return in_table_order(Palette.from_array(colors).colors, fitting.lock)
@@ -138,8 +150,18 @@ def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, fitting:
         colors[unused[: len(worst)]] = histogram.colors[worst]
 
 
-def in_table_order(colors: Iterable[Color], locked: tuple[Color, ...]) -> Palette:
-    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light."""
-    others = Palette(tuple(color for color in colors if color not in locked)).array
+def in_table_order(
+    colors: Iterable[Color], locked: tuple[Color, ...], histogram: Histogram | None = None
+) -> Palette:
+    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light.
+
+    A graphic's background goes before those, for as index 0 it runs on through the byte between two rows.
+    """
+    free = [color for color in colors if color not in locked]
+    others = Palette(tuple(free)).array
     order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
-    return Palette((*locked, *Palette.from_array(others[order]).colors))
+    ordered = [free[index] for index in order.tolist()]
+    if histogram and histogram.is_graphic and not locked:
+        background = tuple(histogram.colors[histogram.flat.argmax()].tolist())
+        ordered.sort(key=lambda color: color != background)
+    return Palette((*locked, *ordered))

@@ -46,6 +46,11 @@ DITHER_BOUND_COLORS = 4  # with so few, most bytes are dither, so more `lossy` m
 MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
 
 
+def price_scale(lossy: float) -> float:
+    """Return the price of a bit at a level of `lossy`, over that at the default."""
+    return min(lossy / FADE_IN, 1) * round(float(2 ** ((lossy - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
+
+
 def measure_weights(colors: FixedPointColors, price: float) -> Cells:
     """Return, for each cell of 4 x 4 pixels, the bits that a unit of squared error is worth there."""
     emphasis = red_emphasis(colors[:: _core.CELL, :: _core.CELL, 1])
@@ -142,7 +147,7 @@ class RateAwareRemapper:
     def _price(self) -> float:
         histogram, lossy = self.remapper.histogram, self._lossy
         rms = sampled_rms(histogram, self.remapper.palette)
-        scale = min(lossy / FADE_IN, 1) * round(float(2 ** ((lossy - DEFAULT_LOSSY) / LEVELS_TO_DOUBLE)), 6)
+        scale = price_scale(lossy)
         if histogram.is_graphic:
             least, most = GRAPHIC_SCALES
             scale *= min(max(math.sqrt(self._frame_pixels) / GRAPHIC_SIDE, least), most)

@@ -8,7 +8,13 @@ from collections.abc import Sequence
 import deflate
 import numpy as np
 
+from quantize import _core
 from quantize.model import Bytes
+from quantize.parallel import spans
+from quantize.settings import RepeatEffort
+
+NO_TOKENS = np.empty(0, np.uint16)
+PIECE_BYTES = 1 << 20  # of rows that are parsed for repeats as one; each piece loses a window's worth
 
 
 def bit_depth(colors: int) -> int:
@@ -31,6 +37,21 @@ def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
         return np.ascontiguousarray(rows)
     places = [rows >> shift & (1 << depth) - 1 for shift in range(8 - depth, -1, -depth)]
     return np.ascontiguousarray(np.stack(places, axis=2).reshape(len(rows), -1)[:, :width])
+
+
+def pieces(height: int, row_bytes: int) -> list[slice]:
+    return spans(height, PIECE_BYTES // row_bytes)
+
+
+def repeat_search(effort: RepeatEffort) -> _core.RepeatSearch:
+    return _core.RepeatSearch(
+        chains=effort.chains,
+        similar_chains=effort.similar_chains,
+        per_run=round(effort.per_run * _core.COST_UNIT),
+        margin=round(effort.margin * _core.COST_UNIT),
+        beam=round(effort.beam * _core.COST_UNIT),
+        patience=round(effort.patience * _core.COST_UNIT),
+    )
 
 
 def zlib_stream(strips: Sequence[tuple[Bytes, Bytes]]) -> bytes:

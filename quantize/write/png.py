@@ -6,29 +6,19 @@ import struct
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-import deflate
-import numpy as np
-
 from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
 from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
 from quantize.model import Bytes, Frame, IndexedFrame, Palette, Patch, Picture
-from quantize.options import Effort
 from quantize.parallel import spans
 from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
 from quantize.remap.rows import bit_depth, pack_rows
 from quantize.stream import with_previous
+from quantize.write.compress import compress_rows
 from quantize.write.formats import OutputFormat, Packing
 
 Header = tuple[int, int, list[tuple[bytes, bytes]]]  # bit depth, colour type, and the chunks of the table
 
-# libdeflate's levels: the usual one, and that for pixels with many exact repeats.
-LEVELS: dict[Effort, tuple[int, int]] = {"fast": (1, 6), "default": (7, 10), "best": (12, 12)}
-NONE, SUB, UP, PAETH = 0, 1, 2, 4  # row filters
-TRIAL_BYTES = 1 << 16  # filters are compared on about this much, in a few bands
-TRIAL_BANDS = 4
-TRIAL_LEVEL = 4
-FILTER_BYTES = 1 << 20  # bounds the memory that filtering takes
 MOST_CHUNK = 1 << 30
 
 
@@ -36,7 +26,7 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
     """Write frames that share one palette."""
 
     def compress(indices: Bytes) -> bytes:
-        return _compress_rows(pack_rows(indices, bit_depth(len(frame.palette))), packing)
+        return compress_rows(pack_rows(indices, bit_depth(len(frame.palette))), packing)
 
     patches = []
     for before, frame in with_previous(frames):
@@ -48,47 +38,13 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
     def compress(pixels: Bytes) -> bytes:
-        return _compress_rows(pixels.reshape(len(pixels), -1), packing._replace(tries_filters=False))
+        return compress_rows(pixels.reshape(len(pixels), -1), packing._replace(tries_filters=False))
 
     patches = [
         (smallest_patch(pixel_changes(before, frame), compress), frame.duration)
         for before, frame in with_previous(frames)
     ]
     return _file(picture, (8, RGBA, []), patches)
-
-
-def _compress_rows(rows: Bytes, packing: Packing) -> bytes:
-    """Return the zlib stream of packed rows, under no filter or the one that does best in a trial."""
-    kind = NONE
-    if packing.tries_filters:
-        height = max(2, TRIAL_BYTES // TRIAL_BANDS // rows.shape[1])
-        trial = np.vstack([rows[band][:height] for band in spans(len(rows), -(-len(rows) // TRIAL_BANDS))])
-        kind = min(
-            (NONE, SUB, UP, PAETH), key=lambda kind: len(_deflate(_filtered(trial, kind), TRIAL_LEVEL))
-        )
-    return _deflate(_filtered(rows, kind), LEVELS[packing.effort][packing.is_thorough])
-
-
-def _deflate(stream: Bytes, level: int) -> bytes:
-    return bytes(deflate.zlib_compress(stream.reshape(-1).data, level))
-
-
-def _filtered(rows: Bytes, kind: int) -> Bytes:
-    stream = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
-    stream[:, 0], stream[:, 1:] = kind, rows
-    for band in spans(len(rows), FILTER_BYTES // rows.shape[1]) if kind != NONE else ():
-        padded = np.pad(rows[max(band.start - 1, 0) : band.stop], ((int(band.start == 0), 0), (1, 0)))
-        left, above, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
-        stream[band, 1:] -= left if kind == SUB else above if kind == UP else _paeth(left, above, corner)
-    return stream
-
-
-def _paeth(left: Bytes, above: Bytes, corner: Bytes) -> Bytes:
-    rise, run = above.astype(np.int16) - corner, left.astype(np.int16) - corner
-    to_left, to_above, to_corner = np.abs(rise), np.abs(run), np.abs(rise + run)
-    return np.where(
-        to_left <= np.minimum(to_above, to_corner), left, np.where(to_above <= to_corner, above, corner)
-    )
 
 
 def _header(table: Palette, is_grey: bool) -> Header:

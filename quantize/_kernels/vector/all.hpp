@@ -9,6 +9,7 @@
 #include "lzw.hpp"
 #include "parse.hpp"
 #include "pyramid.hpp"
+#include "repeats.hpp"
 #include "spaces.hpp"
 #include "ssimulacra.hpp"
 #include "texture.hpp"
@@ -17,7 +18,7 @@
 namespace quantize::QUANTIZE_LEVEL {
 
 constexpr Kernels KERNELS = {
-    assign,        to_vectors,    to_fixed_point, diffuse,    pattern,         remap_for_deflate,
+    assign,        to_vectors,    to_fixed_point, diffuse,    pattern,         remap_for_deflate, parse_repeats,
     remap_for_lzw, squared_error, build_pyramid,  sum_errors, measure_texture, unfilter,
 };
 

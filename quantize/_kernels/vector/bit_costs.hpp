@@ -7,13 +7,6 @@
 QUANTIZE_TARGET_PUSH
 namespace quantize::QUANTIZE_LEVEL {
 
-// Within 0.01, and the same on every machine.
-inline float rough_log2(float value) {
-    const u32 bits = bits_of<u32>(value);
-    const float fraction = (bits & 0x7FFFFF) * (1.f / (1 << 23));
-    return static_cast<int>(bits >> 23) - 127 + fraction * (1.3466f - 0.3466f * fraction);
-}
-
 class BitCosts {
 public:
     explicit BitCosts(int depth) : depth_(depth) {

@@ -83,6 +83,12 @@ inline Longs interleave_high(Longs a, Longs b) { return __builtin_shufflevector(
 inline Ints evens(Ints a, Ints b) { return Ints(_mm256_shuffle_ps(__m256(a), __m256(b), 0x88)); }
 inline Ints odds(Ints a, Ints b) { return Ints(_mm256_shuffle_ps(__m256(a), __m256(b), 0xDD)); }
 
+// Each lane plus all before it.
+inline Ints running_sums(Ints a) {
+    a += Ints(_mm256_slli_si256(__m256i(a), 4)), a += Ints(_mm256_slli_si256(__m256i(a), 8));
+    return a + __builtin_shufflevector(Ints{}, a, 0, 0, 0, 0, 11, 11, 11, 11);
+}
+
 inline Floats gather(const float* table, Ints indices) { return _mm256_i32gather_ps(table, __m256i(indices), 4); }
 
 // One block from every fourth source.
@@ -132,6 +138,11 @@ inline Floats gather(const float* table, Ints at) {
     return Floats{table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
 }
 inline void swap_middle_blocks(Shorts&, Shorts&) {}
+
+inline Ints running_sums(Ints a) {
+    a += __builtin_shufflevector(Ints{}, a, 0, 4, 5, 6);
+    return a + __builtin_shufflevector(Ints{}, a, 0, 0, 4, 5);
+}
 
 inline std::array<Ints, 2> interleave(Ints a, Ints b) {
     return {__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 2, 6, 3, 7)};

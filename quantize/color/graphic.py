@@ -1,0 +1,88 @@
+"""A graphic's pixels, each with its colour's number and a weight for how plainly an error there would show.
+
+An error in a smooth area is repeated by the neighbours, so it shows from afar. One on the edge of a letter
+does not, and most of a graphic's bytes lie on such edges.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from quantize import _core
+from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point, xyb_space
+from quantize.model import Bytes, Floats, Histogram, Palette
+
+# Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo.
+SPACE = xyb_space(red_green=7.0, blue_yellow=1.3)
+SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
+SMOOTH_GAIN = 16.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
+MOST_BANDING = 4.0  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
+LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
+
+
+class Graphic:
+    def __init__(self, pixels: Bytes, histogram: Histogram) -> None:
+        self.histogram, self.space = histogram, SPACE.of(histogram.gamut)
+        self.points = to_fixed_point(histogram.colors, self.space)
+        self.numbers, self.weights = (
+            np.empty(pixels.shape[:2], np.int32),
+            np.empty(pixels.shape[:2], np.float32),
+        )
+        totals = np.empty((len(histogram), 4))
+        _core.measure_smoothness(
+            pixels,
+            histogram.colors,
+            self.points,
+            SMOOTH_STEP * UNIT,
+            SMOOTH_GAIN,
+            self.numbers,
+            self.weights,
+            totals,
+        )
+        self.color_weights, self._inside, self._soft_edges, self._hard_edges = totals.T
+        self.busy_pixels = max(1, int(histogram.counts.sum() - histogram.flat.sum()))
+
+    @property
+    def is_shaded(self) -> bool:
+        """Whether it is more gradients than text and lines."""
+        return bool(self._soft_edges.sum() > self._hard_edges.sum())
+
+    @cached_property
+    def patches(self) -> Palette:
+        """The flat colours with a clear outline, unlike the steps of a gradient: bars, panels, swatches."""
+        is_patch = (self._inside >= LEAST_PATCH) & (self._hard_edges > self._soft_edges)
+        return Palette.from_array(self.histogram.colors[is_patch & (self.histogram.colors[:, 3] > 0)])
+
+
+class Match:
+    """Each colour of a graphic on its nearest entry of a palette."""
+
+    def __init__(self, graphic: Graphic, palette: Palette) -> None:
+        self.graphic, self.palette, self.entries = (
+            graphic,
+            palette,
+            fixed_point_entries(palette, graphic.space),
+        )
+        self.indices = np.empty(len(graphic.points), np.uint8)
+        nearest, no_errors = (
+            _core.Diffusion([0] * 6, 0, False, 0),
+            np.zeros((2, len(self.indices), 4), np.float32),
+        )
+        _core.diffuse(graphic.points[None], None, self.entries, nearest, 0, no_errors, self.indices[None])
+        gaps = (graphic.points - self.entries.take(self.indices, axis=0)).astype(np.int32)
+        self.errors: Floats = np.einsum("ij,ij->i", gaps, gaps) / (UNIT * UNIT)  # squared, in levels
+
+    @property
+    def busy_error(self) -> float:
+        """The weighted error, shared out over the pixels that are not flat."""
+        return float((self.errors * self.graphic.color_weights).sum() / self.graphic.busy_pixels)
+
+    @property
+    def has_banding(self) -> bool:
+        """Whether smooth areas are so far off that they need a dither."""
+        graphic = self.graphic
+        smooth = (graphic.color_weights - graphic.histogram.counts) / SMOOTH_GAIN
+        area = max(graphic.busy_pixels, smooth[self.errors > 0].sum())
+        return bool((self.errors * smooth).sum() > MOST_BANDING * area)

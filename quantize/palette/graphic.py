@@ -1,0 +1,101 @@
+"""k-means for a graphic, whose worst errors are seen long before its mean error."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from quantize.cluster.engine import cluster
+from quantize.cluster.points import Points, cluster_means, nearest
+from quantize.cluster.seeding import split_cells
+from quantize.color.fixed_point import UNIT, to_fixed_point
+from quantize.color.graphic import Graphic
+from quantize.color.histogram import subsample
+from quantize.model import Bytes, Floats, Labels, words
+from quantize.settings import GraphicEffort
+
+NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
+CLASS_GAP = 1000.0  # keeps opaque and translucent colours in separate clusters
+ROUGH_POINTS = 1 << 10
+LEAST_STRESS = 0.1  # the share of its weight that a colour with no error keeps
+
+
+class _Problem:
+    """A graphic's visible colours as weighted points, and the entries that are settled already."""
+
+    def __init__(self, graphic: Graphic, held: Bytes, most_points: int, seed: int) -> None:
+        histogram = graphic.histogram
+        # A colour weighs as the 3/4 power of its pixels, so that a small icon can stand up to a page of text.
+        weights = graphic.color_weights / np.sqrt(np.sqrt(histogram.counts))
+        self.sample = sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
+        if len(sample) > most_points:
+            self.sample = subsample(sample, most_points, seed)
+        self._space, self._has_alpha = graphic.space, sample.has_alpha
+        self.values, self.locked = self.to_points(self.sample.colors), self.to_points(held)
+        self.weights = self.sample.counts.astype(np.float64)
+        self._is_free = ~np.isin(words(self.sample.colors), words(held))
+
+    def to_points(self, colors: Bytes) -> Floats:
+        points = to_fixed_point(colors, self._space) / UNIT
+        points[:, 3] += CLASS_GAP * (colors[:, 3] < NEARLY_OPAQUE)
+        return points if self._has_alpha else np.ascontiguousarray(points[:, :3])
+
+    def seeds(self, k: int, weights: Floats) -> Floats:
+        """Return centres for the colours that have no entry yet, to make up at most k."""
+        free = Points(self.values[self._is_free], weights[self._is_free])
+        return (
+            split_cells(free, k - len(self.locked)).values
+            if len(free) and k > len(self.locked)
+            else self.values[:0]
+        )
+
+
+def rough_error(graphic: Graphic, k: int, held: Bytes) -> float:
+    """Return about the mean squared error, in levels, that k colours would leave."""
+    problem, histogram = _Problem(graphic, held, ROUGH_POINTS, seed=0), graphic.histogram
+    centres = np.vstack([problem.locked, problem.seeds(k, problem.weights)])
+    sample = (
+        histogram.visible
+        if len(histogram) <= ROUGH_POINTS
+        else subsample(histogram.visible, 4 * ROUGH_POINTS, seed=0)
+    )
+    errors = nearest(problem.to_points(sample.colors), centres)[1]
+    return float((errors * sample.counts)[errors < CLASS_GAP * CLASS_GAP / 4].sum() / histogram.counts.sum())
+
+
+def cluster_graphic(
+    graphic: Graphic, k: int, held: Bytes, effort: GraphicEffort, seed: int, threads: int
+) -> Bytes:
+    """Return up to k colours, of which the first stand for `held`."""
+    problem = _Problem(graphic, held, max(effort.sample or len(graphic.histogram), 4 * k), seed)
+    values, locked, base = problem.values, problem.locked, problem.weights
+    weights, centres = base, np.vstack([locked, problem.seeds(k, base)])
+    labels, errors = nearest(values, centres)
+    # Weighing each colour by its own error turns the sum of squares into one of fourth powers.
+    for number in range(effort.rounds):
+        typical = (errors * errors * base).sum() / max((errors * base).sum(), 1e-9) + 1e-9
+        weights = np.sqrt(weights * base * (errors / typical + LEAST_STRESS))
+        start = centres[len(held) :] if number else problem.seeds(k, weights)
+        fit = cluster(
+            Points(values, weights),
+            len(held) + len(start),
+            start=start,
+            locked=locked,
+            max_passes=effort.passes,
+            swaps=effort.swaps * (number == effort.rounds - 1),
+            seed=seed,
+            threads=threads,
+        )
+        centres, labels, errors = fit.centres, fit.labels, fit.distances
+    return _mean_colors(problem.sample.colors, weights, labels, len(centres))
+
+
+def _mean_colors(colors: Bytes, weights: Floats, labels: Labels, k: int) -> Bytes:
+    """An empty cluster comes out clear."""
+    premultiplied = colors.astype(np.float64)
+    premultiplied[:, :3] *= premultiplied[:, 3:]
+    means = cluster_means(Points(premultiplied, weights), labels, k)[0]
+    means[:, :3] /= np.maximum(means[:, 3:], 1)
+    means[means[:, 3] >= NEARLY_OPAQUE, 3] = 255
+    return np.rint(means).astype(np.uint8)

@@ -1,0 +1,126 @@
+"""The rate-aware remap for graphics. No error is diffused, so what repeats in the image does in the file."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize import _core
+from quantize.color.fixed_point import UNIT
+from quantize.color.flat import flat_colors
+from quantize.color.graphic import SMOOTH_GAIN, Match
+from quantize.model import Box, Bytes, IndexedFrame, Patch, words
+from quantize.options import MAX_COLORS
+from quantize.parallel import parallel_map
+from quantize.remap.frames import CostModel
+from quantize.remap.lzw import code_lzw
+from quantize.remap.rate_aware import price_scale
+from quantize.remap.rows import (
+    NO_TOKENS,
+    bit_depth,
+    pack_rows,
+    pieces,
+    repeat_search,
+    unpack_rows,
+    zlib_stream,
+)
+from quantize.remap.strips import Held, Problem, strips
+from quantize.settings import Remapping, RepeatEffort
+
+PRICE = 1.0  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
+LEAST_ERROR = 0.05  # so that an image which its palette nearly fits can still be made smaller
+CLASS_SHARE = 0.3  # near matches are found by merging the entries into this share as many classes
+DENSE = 40_000  # pixels that are not flat
+FLAT_WEIGHT = 1 + SMOOTH_GAIN / 16  # of a pixel with one equal neighbour
+HELD = np.float32(np.inf)
+
+
+class RepeatRemapper:
+    def __init__(self, match: Match, lossy: float, pinned: Held | None, threads: int) -> None:
+        self._match, self._graphic, self._pinned, self._threads = match, match.graphic, pinned, threads
+        self._price = PRICE * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
+
+    def remap(self, cost_model: CostModel, remapping: Remapping) -> IndexedFrame:
+        graphic, palette = self._graphic, self._match.palette
+        if not self._price:
+            return IndexedFrame(self._match.indices.take(graphic.numbers), palette)
+        effort = remapping.dense_repeats if graphic.busy_pixels > DENSE else remapping.repeats
+        indices, data = self._for_lzw() if cost_model == "lzw" else self._for_deflate(effort)
+        return IndexedFrame(indices, palette, patch=Patch(Box(0, 0, *indices.shape), data))
+
+    def _for_deflate(self, effort: RepeatEffort) -> tuple[Bytes, bytes]:
+        graphic, match, depth = self._graphic, self._match, bit_depth(len(self._match.palette))
+        height, width = len(graphic.numbers), len(graphic.numbers[0])
+        per_byte, search = 8 // depth, repeat_search(effort)
+        row_bytes, picture = 1 + -(-width // per_byte), np.s_[:, per_byte : per_byte + width]
+        model = graphic.points, self._held_from, match.entries, self._classes(depth), depth
+        parts = pieces(height, row_bytes)
+
+        def remap(rows: slice) -> tuple[Bytes, Bytes]:
+            shape = rows.stop - rows.start, row_bytes * per_byte
+            # The filter byte, and the spare bits at a row's end, are pixels held at index 0.
+            numbers, weights, nearest = (
+                np.zeros(shape, np.int32),
+                np.full(shape, HELD),
+                np.zeros(shape, np.uint8),
+            )
+            numbers[picture], weights[picture] = graphic.numbers[rows], graphic.weights[rows]
+            nearest[picture] = match.indices.take(graphic.numbers[rows])
+            if self._pinned is not None:
+                weights[picture][self._pinned[rows] >= 0] = HELD
+            wanted, tokens = pack_rows(nearest, depth), NO_TOKENS
+            shown, scale = np.empty_like(wanted), _core.COST_UNIT / self._price
+            for _ in range(effort.passes):
+                tokens = _core.parse_near_repeats(
+                    wanted, tokens, search, numbers, weights, *model, scale, shown
+                )
+            return shown, _core.write_deflate(tokens, rows == parts[-1])
+
+        solved = parallel_map(remap, parts, self._threads)
+        return np.concatenate([unpack_rows(rows[:, 1:], depth, width) for rows, _ in solved]), zlib_stream(
+            solved
+        )
+
+    def _for_lzw(self) -> tuple[Bytes, bytes]:
+        graphic, match = self._graphic, self._match
+
+        def problem(rows: slice) -> Problem:
+            numbers, weights = graphic.numbers[rows], graphic.weights[rows]
+            is_held = weights >= self._held_from.take(numbers)
+            if self._pinned is not None:
+                is_held |= self._pinned[rows] >= 0
+            held = np.where(is_held, match.indices.take(numbers), np.int16(-1))
+            cells = np.where(is_held, np.float32(1), weights)
+            for axis in (0, 1):  # that kernel has a weight for each cell, which is its heaviest pixel's
+                cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], _core.CELL), axis)
+            return Problem(
+                graphic.points[numbers],
+                held,
+                match.entries,
+                (cells / self._price).astype(np.float32),
+                [0] * 4,
+                0,
+            )
+
+        return code_lzw(strips(graphic.numbers), problem, match.palette, self._threads)
+
+    @cached_property
+    def _held_from(self) -> NDArray[np.float32]:
+        """Clear pixels keep their index, and so do those of flat areas that have an equal beside them."""
+        graphic, colors = self._graphic, self._graphic.histogram.colors
+        flat = np.vstack(
+            [flat_colors(graphic.histogram, len(self._match.palette)).array, graphic.patches.array]
+        )
+        held_from = np.where(np.isin(words(colors), words(flat)), np.float32(FLAT_WEIGHT), HELD)
+        held_from[colors[:, 3] == 0] = 0
+        return held_from
+
+    def _classes(self, depth: int) -> Bytes:
+        """Return, for each byte, one that stands for all that look like it."""
+        entries, labels = self._match.entries.astype(np.float64), np.zeros(1 << depth, np.int32)
+        count = max(2, int(len(entries) * CLASS_SHARE))
+        _core.split_clusters(entries, np.ones(len(entries)), count, labels[: len(entries)])
+        every_byte = unpack_rows(np.arange(MAX_COLORS, dtype=np.uint8)[None], depth, MAX_COLORS * 8 // depth)
+        return pack_rows(labels.astype(np.uint8)[every_byte], depth).ravel()
