@@ -60,58 +60,6 @@ ColorMap map_indices(const Rgba* colors, const u8* indices, Size count) {
     return map;
 }
 
-u64 hash_row(const double* row, Size length) {
-    u64 hash = 0;
-    for (Size i = 0; i < length; ++i) {
-        hash = (hash ^ bits_of<u64>(row[i] + 0.0)) * GOLDEN;  // adding 0 turns -0 into 0
-        hash ^= hash >> 32;
-    }
-    return hash * GOLDEN;
-}
-
-// COLUMNS is the number of columns where that is known, so that loops over them unroll; else 0.
-template <int COLUMNS>
-std::vector<i64> number_rows_of(Grid<const double> values, i64* numbers) {
-    constexpr Size BATCH = 32;  // rows whose slots are fetched ahead of their use
-    const Size width = COLUMNS ? COLUMNS : values.columns;
-    std::vector<i64> firsts;
-    std::vector<double> distinct;  // a compact copy stays in cache where the input would not
-    int bits = std::clamp(floor_log2(std::min<Size>(values.rows, 1 << 30) | 1), 10, 18);
-    std::vector<i32> slots(Size{1} << bits, -1);
-    auto find = [&](const double* row, u64 hash) -> i32& {
-        for (std::size_t at = hash >> (64 - bits);; at = (at + 1) & (slots.size() - 1)) {
-            if (slots[at] < 0) return slots[at];
-            bool same = true;
-            for (Size i = 0; i < width; ++i) same &= row[i] == distinct[slots[at] * width + i];
-            if (same) return slots[at];
-        }
-    };
-    for (Size first = 0; first < values.rows; first += BATCH) {
-        const Size count = std::min(BATCH, values.rows - first);
-        u64 hashes[BATCH];
-        for (Size i = 0; i < count; ++i) {
-            hashes[i] = hash_row(values[first + i], width);
-            __builtin_prefetch(&slots[hashes[i] >> (64 - bits)]);
-        }
-        for (Size i = 0; i < count; ++i) {
-            const double* row = values[first + i];
-            i32& slot = find(row, hashes[i]);
-            if (slot < 0) {
-                slot = firsts.size();
-                firsts.push_back(first + i);
-                for (Size column = 0; column < width; ++column) distinct.push_back(row[column]);
-            }
-            numbers[first + i] = slot;
-        }
-        if (3 * firsts.size() > slots.size()) {
-            slots.assign(Size{1} << (bits += 2), -1);
-            for (std::size_t n = 0; n < firsts.size(); ++n)
-                find(&distinct[n * width], hash_row(&distinct[n * width], width)) = n;
-        }
-    }
-    return firsts;
-}
-
 }  // namespace
 
 ColorCounts count_colors(Grid<const Rgba> pixels, Size first, Size last, Size flat_run) {
@@ -150,10 +98,6 @@ ColorCounts count_colors(Grid<const Rgba> pixels, Size first, Size last, Size fl
     found.counts.pop_back();
     for (Size i = 0; i < at; ++i) found.flat.push_back(found.counts[i] < flat_run ? 0 : flat.get(found.colors[i]));
     return found;
-}
-
-std::vector<i64> number_rows(Grid<const double> values, i64* numbers) {
-    return values.columns == 3 ? number_rows_of<3>(values, numbers) : number_rows_of<0>(values, numbers);
 }
 
 void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Size count, u8* out) {

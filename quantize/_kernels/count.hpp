@@ -1,4 +1,4 @@
-// Hash-table loops: distinct colours, distinct rows, and looking colours up.
+// Hash-table loops: counting distinct colours, and looking colours up.
 #pragma once
 
 #include "common.hpp"
@@ -13,9 +13,6 @@ struct ColorCounts {
 // Counts rows [first, last). A pixel is flat when it lies in a run of at least `flat_run` equal
 // pixels and the one above it is equal too.
 ColorCounts count_colors(Grid<const Rgba> pixels, Size first, Size last, Size flat_run);
-
-// Numbers the distinct rows in order of appearance and returns where each first appears.
-std::vector<i64> number_rows(Grid<const double> values, i64* numbers);
 
 // Gives each pixel the index that goes with its colour, or 0 for a colour not listed.
 void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Size count, u8* out);

@@ -103,7 +103,29 @@ struct Blur {
     std::array<float, 3> gains, turns;
 };
 
+constexpr int SSIM_WINDOW = 7;  // pixels a side
+
+// Rows of 16-bit integers, in an even number of columns, and the squared length of each.
+struct RoundedRows {
+    Grid<const i16> values;
+    const i32* squares;
+};
+
+struct RoundedKernels {
+    double (*squared_radius)(Grid<const double>, const double*);
+    void (*round_rows)(Grid<const double>, const double*, double, Grid<i16>, i32*);
+    void (*measure)(const RoundedRows&, const RoundedRows&, Grid<double>);
+    void (*assign)(const RoundedRows&, const RoundedRows&, i32*, double*);
+    void (*reassign)(const RoundedRows&, const RoundedRows&, const double*, const double*, i32*);
+    void (*assign_screened)(const RoundedRows&, const RoundedRows&, Grid<const double>, Grid<const double>, i32*,
+                            double*);
+    void (*move)(Grid<const i16>, const double*, const i32*, const i32*, Grid<double>);
+};
+
 struct Kernels {
+    RoundedKernels rounded;
+    double (*sum_ssim)(Grid<const Rgba>, Grid<const Rgba>, int);
+    void (*ciede2000)(Grid<const double>, Grid<const double>, double*);
     void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
     void (*to_vectors)(const Rgba*, const Transform&, Grid<double>);
     void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, FixedPointColor*);

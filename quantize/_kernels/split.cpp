@@ -138,10 +138,26 @@ private:
     std::vector<double> along_;
 };
 
+// Neighbours mostly share a cluster, so its sums stay in registers until the label changes.
+void sum_three_columns(Grid<const double> points, const double* weights, const i32* labels, Grid<double> sums) {
+    for (Size i = 0; i < points.rows;) {
+        const i32 label = labels[i];
+        double unused[4] = {};
+        double* sum = label >= 0 && label < sums.rows ? sums[label] : unused;
+        double x = sum[0], y = sum[1], z = sum[2], total = sum[3];
+        for (; i < points.rows && labels[i] == label; ++i) {
+            const double weight = weights[i], *point = points.data + 3 * i;
+            x += weight * point[0], y += weight * point[1], z += weight * point[2], total += weight;
+        }
+        sum[0] = x, sum[1] = y, sum[2] = z, sum[3] = total;
+    }
+}
+
 }  // namespace
 
 void sum_clusters(Grid<const double> points, const double* weights, const i32* labels, Grid<double> sums) {
     std::fill_n(sums.data, sums.size(), 0.0);
+    if (points.columns == 3) return sum_three_columns(points, weights, labels, sums);
     for (Size i = 0; i < points.rows; ++i) {
         if (labels[i] < 0 || labels[i] >= sums.rows) continue;
         double* sum = sums[labels[i]];

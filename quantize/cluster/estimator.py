@@ -1,4 +1,4 @@
-"""The engine behind scikit-learn's estimator conventions, with no dependency on it."""
+"""The engine behind scikit-learn's estimator conventions, which does not need it installed."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from quantize.cluster.conventions import Estimator, NotFittedError
 from quantize.cluster.distances import Distance, embed, pairwise
 from quantize.cluster.engine import Start
+from quantize.cluster.lloyd import Clustering
 from quantize.cluster.points import Points
 from quantize.cluster.sampling import draw_evenly
 from quantize.cluster.scaling import Scaler, Scaling, fit_scaler
@@ -18,10 +20,6 @@ from quantize.cluster.tables import as_table, as_weights
 from quantize.errors import ArgumentError
 from quantize.model import Floats, Labels
 from quantize.options import Effort, available_cores, check_choice, check_number
-
-
-class NotFittedError(ArgumentError, AttributeError):
-    """A model was used before `fit`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,7 @@ class Step:
 
 
 @dataclass(eq=False, repr=False)
-class KMeans:
+class KMeans(Estimator):
     """k-means for any (rows, columns) table of numbers.
 
     Parameters:
@@ -50,8 +48,8 @@ class KMeans:
         n_jobs: threads; None or -1 is all cores. The result is the same for any number.
 
     After `fit`: `cluster_centers_`, `labels_`, `inertia_` (the weighted sum of squared Euclidean
-    distances, or of any other metric's plain ones, after scaling), `n_iter_`, `n_features_in_` and
-    `history_`.
+    distances, or of any other metric's plain ones, after scaling), `n_iter_`, `n_features_in_`,
+    `history_` and, for a data frame whose columns have names, `feature_names_in_`.
     """
 
     n_clusters: int = 8
@@ -77,12 +75,13 @@ class KMeans:
         plan = self._plan(scaler, table.shape[1])
         rows = embed(scaler.apply(table), self.metric)
         points, inverse = distinct_points(rows, weights, self.metric)
-        if len(points) < self.n_clusters:
+        if (samples := np.count_nonzero(weights)) < self.n_clusters:
             raise ArgumentError(
-                f"n_clusters={self.n_clusters} is more than the {len(points)} distinct rows of X"
+                f"n_clusters={self.n_clusters} is more than the rows of X, n_samples={samples}"
             )
         fitted = self._subsample(points, plan.seed)
-        fit = search(fitted, int(self.n_clusters), plan)
+        k = int(self.n_clusters)
+        fit = search(fitted, k, plan) if k <= len(fitted) else _exact_fit(fitted, k)
 
         self._scaler, self._centres, self._fit_plan = scaler, fit.centres, plan
         if inverse is None:
@@ -95,7 +94,10 @@ class KMeans:
         self.cluster_centers_ = scaler.undo(fit.centres)
         self.n_iter_ = fit.passes
         self.n_features_in_ = table.shape[1]
-        self._column_names = _column_names(X)
+        self._column_names = names = _column_names(X)
+        vars(self).pop("feature_names_in_", None)
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
         steps = [Step(scaler.undo(centres), inertia) for centres, inertia in fit.history]
         self.history_ = steps if self.history else None
         return self
@@ -120,6 +122,17 @@ class KMeans:
     def fit_transform(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Floats:
         return self.fit(X, y, sample_weight).transform(X)
 
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Return the names of `transform`'s columns. `input_features` is only checked."""
+        self._check_fitted()
+        if input_features is not None:
+            given = np.asarray(input_features, object)
+            if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+                raise ArgumentError("input_features is not equal to feature_names_in_")
+            if len(given) != self.n_features_in_:
+                raise ArgumentError(f"input_features should have length equal to {self.n_features_in_}")
+        return np.array([f"{type(self).__name__.lower()}{n}" for n in range(len(self._centres))], object)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
@@ -134,11 +147,9 @@ class KMeans:
         changed = [f"{name}={text}" for name, text in given.items() if text != repr(getattr(KMeans, name))]
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def __sklearn_tags__(self) -> Any:
-        # Only scikit-learn calls this, so it is there to import.
-        from sklearn.utils import Tags, TargetTags, TransformerTags
-
-        return Tags("clusterer", TargetTags(required=False), TransformerTags())
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "cluster_centers_"):
+            raise NotFittedError("this KMeans is not fitted yet; call fit first")
 
     def _check_parameters(self) -> None:
         check_number("n_clusters", self.n_clusters, 1, whole=True)
@@ -183,11 +194,14 @@ class KMeans:
         return Points(points.values[chosen], hits * (points.weights.sum() / self.sample))
 
     def _embed(self, X: ArrayLike) -> Floats:
-        if not hasattr(self, "cluster_centers_"):
-            raise NotFittedError("this KMeans is not fitted yet; call fit first")
+        self._check_fitted()
         table, names = as_table(X), _column_names(X)
         if table.shape[1] != self.n_features_in_:
-            raise ArgumentError(f"X has {table.shape[1]} columns, but was fitted with {self.n_features_in_}")
+            # scikit-learn's checks look for its own wording.
+            raise ArgumentError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
         if names and self._column_names and names != self._column_names:
             raise ArgumentError(f"X has the columns {names}, but was fitted with {self._column_names}")
         return embed(self._scaler.apply(table), self._fit_plan.metric)
@@ -195,6 +209,13 @@ class KMeans:
     def _assign(self, rows: Floats, weights: Floats) -> tuple[Labels, float]:
         labels, costs = assign(rows, self._centres, self._fit_plan.metric, self._fit_plan.threads)
         return labels, float((costs * weights).sum())
+
+
+def _exact_fit(points: Points, k: int) -> Clustering:
+    """With centres to spare, each point is one. The rest are repeats, which no row is labelled with."""
+    centres = points.values[np.arange(k) % len(points)]
+    labels = np.arange(len(points), dtype=np.int32)
+    return Clustering(centres, labels, np.zeros(len(points)), 0.0, passes=0, history=((centres, 0.0),))
 
 
 def _column_names(X: ArrayLike) -> list[object]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantize.cluster.points import Points, cluster_means, nearest
+from quantize.cluster.points import Points
 from quantize.model import Floats, Labels
 
 # Moving a centre past its mean about halves the passes needed. Under 2, the error still cannot rise.
@@ -33,11 +33,12 @@ class Lloyd:
     tolerance: float = 1e-4  # stop when a pass removes no more than this share of the inertia
     history: bool = False
     threads: int = 1
+    settling: bool = False  # the centres are nearly in place, so none overshoots
 
     def run(self, points: Points, centres: Floats) -> Clustering:
         labels, distances, inertia = self._assign(points, centres)
         trail = [(centres, inertia)]
-        settling, passes = self.manhattan, 0
+        settling, passes = self.settling or self.manhattan, 0
         while passes < self.max_passes:
             passes += 1
             plain = settling or passes == self.max_passes
@@ -53,13 +54,13 @@ class Lloyd:
         return Clustering(centres, labels, distances, inertia, passes, tuple(trail) if self.history else ())
 
     def _assign(self, points: Points, centres: Floats) -> tuple[Labels, Floats, float]:
-        labels, distances = nearest(points.values, centres, self.manhattan, self.threads)
+        labels, distances = points.nearest(centres, self.manhattan, self.threads)
         return labels, distances, float((distances * points.weights).sum())
 
     def _move(
         self, points: Points, centres: Floats, labels: Labels, distances: Floats, step: float
     ) -> Floats:
-        moved, weights = cluster_means(points, labels, len(centres))
+        moved, weights = points.means(labels, len(centres))
         if self.manhattan:
             moved = _medians(points, labels, weights)
         elif step != 1:

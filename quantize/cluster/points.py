@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.cluster.rounding import MOST_COLUMNS, RoundedTable
 from quantize.model import Bytes, Floats, Labels
 from quantize.parallel import parallel_map, spans
 
 # Coordinate differences worth a thread of their own: about a millisecond's work.
 WORK_PER_THREAD = 1 << 24
+# From these sizes up, ruling centres out on rounded rows repays the rounding.
+LEAST_SCREENED_COLUMNS, LEAST_SCREENED_CENTRES, LEAST_SCREENED_ROWS = 16, 16, 256
 
 _SPREAD = sum((np.arange(256, dtype=np.uint32) >> bit & 1) << 4 * bit for bit in range(8))
 
@@ -30,6 +33,21 @@ class Points:
     def column_orders(self) -> NDArray[np.intp]:
         """(d, n): the order that sorts each column. Medians need it on every pass."""
         return np.argsort(self.values.T, axis=1, kind="stable")
+
+    @cached_property
+    def rounded(self) -> RoundedTable:
+        return RoundedTable(self.values)
+
+    def nearest(self, centres: Floats, manhattan: bool, threads: int = 1) -> tuple[Labels, Floats]:
+        is_screened = not manhattan and ("rounded" in vars(self) or _repays_rounding(self.values, centres))
+        return _nearest(self.values, centres, manhattan, threads, self.rounded if is_screened else None)
+
+    def distances_to(self, indices: list[int], manhattan: bool) -> Floats:
+        """Return the (indices, n) distances to some of the points, as `nearest` measures them."""
+        return np.array([self.nearest(self.values[[index]], manhattan)[1] for index in indices])
+
+    def means(self, labels: Labels, k: int) -> tuple[Floats, Floats]:
+        return cluster_means(self, labels, k)
 
 
 def morton_keys(cells: Bytes) -> NDArray[np.uint32]:
@@ -49,15 +67,31 @@ def sorting_order(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
 
 def collapse(values: Floats, weights: Floats) -> tuple[Points, NDArray[np.intp]]:
     """Merge equal rows and put them in spatial order. Also return each row's number among the points."""
-    numbers = np.empty(len(values), np.int64)
-    distinct = values.take(_core.number_rows(values, numbers), axis=0)
-    leading = distinct[:, :4].T.copy()
-    leading -= leading.min(axis=1, keepdims=True)
-    order = sorting_order(morton_keys((leading / (leading.max() or 1) * 255).astype(np.uint8).T))
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    inverse = rank.take(numbers)
-    return Points(distinct.take(order, axis=0), np.bincount(inverse, weights).astype(np.float64)), inverse
+    values, weights = np.ascontiguousarray(values, np.float64), np.ascontiguousarray(weights, np.float64)
+    tags = _tags(values)
+    tags.sort()
+    distinct, sums, numbers = np.empty_like(values), np.empty_like(weights), np.empty(len(values), np.int64)
+    count = _core.merge_rows(values, weights, tags, distinct, sums, numbers)
+    return Points(distinct[:count], sums[:count]), numbers
+
+
+def pooled(points: Points, least: int) -> Points:
+    """Merge collapsed points by the cells of the coarsest grid that leaves at least so many."""
+    keys = (_tags(points.values) >> np.uint64(32)).astype(np.uint32)
+    changes = keys[1:] ^ keys[:-1]  # in spatial order, the higher the bit, the larger the cell that ends
+    bit = next((bit for bit in range(28, 0, -1) if np.count_nonzero(changes >= 1 << bit) >= least), None)
+    if bit is None:
+        return points
+    cells = np.zeros(len(points), np.int32)
+    np.cumsum(changes >= 1 << bit, out=cells[1:])
+    means, weights = cluster_means(points, cells, cells[-1] + 1)
+    return Points(means, weights.copy())
+
+
+def _tags(values: Floats) -> NDArray[np.uint64]:
+    tags = np.empty(len(values), np.uint64)
+    _core.tag_rows(values, tags)
+    return tags
 
 
 def nearest(
@@ -65,7 +99,21 @@ def nearest(
 ) -> tuple[Labels, Floats]:
     """Return each row's nearest centre (the first, in a tie) and its squared L2 distance, or its L1."""
     values = np.ascontiguousarray(values, np.float64)
-    centres = np.ascontiguousarray(centres, np.float64)
+    is_screened = not manhattan and _repays_rounding(values, centres)
+    return _nearest(values, centres, manhattan, threads, RoundedTable(values) if is_screened else None)
+
+
+def _repays_rounding(values: Floats, centres: Floats) -> bool:
+    is_wide = LEAST_SCREENED_COLUMNS <= values.shape[1] <= MOST_COLUMNS
+    return is_wide and len(centres) >= LEAST_SCREENED_CENTRES and len(values) >= LEAST_SCREENED_ROWS
+
+
+def _nearest(
+    values: Floats, centres: Floats, manhattan: bool, threads: int, table: RoundedTable | None
+) -> tuple[Labels, Floats]:
+    values, centres = np.ascontiguousarray(values, np.float64), np.ascontiguousarray(centres, np.float64)
+    if table and table.reaches(centres):
+        return table.exactly_nearest(centres, threads)
     labels, distances = np.empty(len(values), np.int32), np.empty(len(values))
 
     def assign(part: slice) -> None:

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from quantize.cluster.directions import cluster_directions, nearest_direction, seed_axes
 from quantize.cluster.distances import DIRECTIONAL, Distance
 from quantize.cluster.engine import Start, cluster
-from quantize.cluster.lloyd import Clustering
-from quantize.cluster.points import Points, collapse, nearest
+from quantize.cluster.lloyd import Clustering, Lloyd
+from quantize.cluster.points import Points, collapse, nearest, pooled
+from quantize.cluster.rounding import MOST_COLUMNS
 from quantize.cluster.seeding import split_cells
+from quantize.cluster.wide import rough_centres
 from quantize.errors import ArgumentError
 from quantize.model import Floats, Labels
 from quantize.options import Effort, check_choice, check_number
@@ -22,11 +24,13 @@ from quantize.options import Effort, check_choice, check_number
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
 # Splitting costs columns squared a point, so on wider tables k-means++ is quicker.
-MOST_SPLIT_COLUMNS = 32
+MOST_SPLIT_COLUMNS = 8
 # A summary pays when it is this much smaller than the points, and is faithful only in few dimensions.
 SUMMARY_SAVING = 2
-MOST_SUMMARY_COLUMNS = 8
+MOST_SUMMARY_COLUMNS = 4
 LEAST_SUMMARY_CELLS = 1024  # fewer would save nothing beside the cost of a call
+GRID_CELLS = 4  # for each cell of the summary, which is cut from a grid where that saves as much again
+LEAST_ROUNDED_WORK = 200_000  # points x columns x centres
 
 
 @dataclass(frozen=True)
@@ -110,8 +114,11 @@ def search(points: Points, k: int, plan: Plan) -> Clustering:
     cells = max(budget.cells_per_centre * k, LEAST_SUMMARY_CELLS)
     narrow = points.values.shape[1] <= MOST_SUMMARY_COLUMNS and plan.metric not in DIRECTIONAL
     if narrow and len(points) >= SUMMARY_SAVING * cells:
-        rough = _best_of_restarts(split_cells(points, cells), k, plan, plan.start, tolerance, len(points))
-        return _fit(points, k, plan, rough.centres, tolerance)
+        grid = pooled(points, GRID_CELLS * cells) if len(points) >= GRID_CELLS**2 * cells else points
+        rough = _best_of_restarts(split_cells(grid, cells), k, plan, plan.start, tolerance, len(points))
+        if grid is points or plan.metric == "manhattan":
+            return _fit(points, k, plan, rough.centres, tolerance)
+        return _settle(points, _fit(grid, k, plan, rough.centres, tolerance).centres, plan, tolerance)
     return _best_of_restarts(points, k, plan, plan.start, tolerance, len(points))
 
 
@@ -137,19 +144,37 @@ def _fit(
     if plan.metric == "eisen" and isinstance(start, str):
         start = seed_axes(points, k, Random(seed))
     if plan.metric not in DIRECTIONAL or isinstance(start, str):
-        fit = cluster(
-            points,
-            k,
-            start=start,
-            manhattan=plan.metric == "manhattan",
-            max_passes=plan.max_passes,
-            tolerance=tolerance,
-            swaps=swaps,
-            seed=seed,
-            history=plan.history,
-            threads=plan.threads,
-        )
+        fit = _straight_fit(points, k, plan, start, tolerance, swaps, seed)
         if plan.metric not in DIRECTIONAL:
             return fit
         start = fit.centres  # a straight-line fit of unit vectors ends close to the spherical one
     return cluster_directions(points, start, plan.metric, plan.max_passes, tolerance, plan.threads)
+
+
+def _straight_fit(
+    points: Points, k: int, plan: Plan, start: Start | Floats, tolerance: float, swaps: int, seed: int
+) -> Clustering:
+    manhattan, columns = plan.metric == "manhattan", points.values.shape[1]
+    is_large = MOST_SUMMARY_COLUMNS < columns <= MOST_COLUMNS and points.values.size * k >= LEAST_ROUNDED_WORK
+    if is_large and k > 1 and isinstance(start, str) and not manhattan:
+        loose = BUDGETS[plan.effort].tolerance if plan.tolerance is None else plan.tolerance
+        rules = Lloyd(max_passes=plan.max_passes, tolerance=loose, threads=plan.threads)
+        if (centres := rough_centres(points, k, start, rules, swaps, seed)) is not None:
+            return _settle(points, centres, plan, tolerance)
+    return cluster(
+        points,
+        k,
+        start=start,
+        manhattan=manhattan,
+        max_passes=plan.max_passes,
+        tolerance=tolerance,
+        swaps=swaps,
+        seed=seed,
+        history=plan.history,
+        threads=plan.threads,
+    )
+
+
+def _settle(points: Points, centres: Floats, plan: Plan, tolerance: float) -> Clustering:
+    rules = Lloyd(False, 0, plan.max_passes, tolerance, plan.history, plan.threads, settling=True)
+    return rules.run(points, centres)

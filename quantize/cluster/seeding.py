@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from quantize import _core
-from quantize.cluster.points import Points, cluster_means, nearest
+from quantize.cluster.points import Points, cluster_means
 from quantize.model import Floats
 
 
@@ -33,17 +33,15 @@ def add_centres(points: Points, centres: Floats, k: int, manhattan: bool, random
         return centres
     if not len(centres):
         centres = points.values[draw(points.weights, 1, random)]
-    distances = nearest(points.values, centres, manhattan)[1]
+    distances = points.nearest(centres, manhattan)[1]
     trials = 2 + k.bit_length() * 2 // 3  # about 2 + ln k, as the paper suggests
     added = []
     for _ in range(k - len(centres)):
-        outcomes = {
-            index: np.minimum(distances, nearest(points.values, points.values[[index]], manhattan)[1])
-            for index in draw(distances * points.weights, trials, random)
-        }
-        errors = {index: (outcome * points.weights).sum() for index, outcome in outcomes.items()}
-        added.append(min(errors, key=errors.__getitem__))
-        distances = outcomes[added[-1]]
+        drawn = draw(distances * points.weights, trials, random)
+        outcomes = np.minimum(distances, points.distances_to(drawn, manhattan))
+        best = int((outcomes * points.weights).sum(axis=1).argmin())
+        added.append(drawn[best])
+        distances = outcomes[best]
     return np.vstack([centres, points.values[added]])
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from quantize.cluster.distances import pairwise
 from quantize.cluster.lloyd import Clustering, Lloyd
-from quantize.cluster.points import Points, cluster_means
+from quantize.cluster.points import Points
 from quantize.cluster.seeding import draw
 from quantize.model import Floats
 from quantize.parallel import spans
@@ -27,22 +27,34 @@ LEAST_GAIN = 1e-9  # less is the same clustering, added up in another order
 CENTRES_AT_ONCE = 512  # bounds the table of merge costs
 
 
-def swap_centres(points: Points, start: Clustering, rules: Lloyd, swaps: int, random: Random) -> Clustering:
+def swap_centres(
+    points: Points, start: Clustering, rules: Lloyd, swaps: int, random: Random, until_apart: bool = False
+) -> Clustering:
     """Return the best of `start` and of `swaps` short runs, each begun from the best so far."""
     best, k = start, len(start.centres)
     growing = replace(rules, max_passes=GROWN_PASSES, history=False)
     trying = replace(rules, max_passes=min(TRIAL_PASSES, rules.max_passes))
     moved = MOVED_SHARE * (k - rules.locked)
     for _ in range(swaps):
+        if until_apart and are_apart(points, best):
+            break
         added = points.values[draw(best.distances * points.weights, max(2, round(moved)), random)]
         grown = growing.run(points, np.vstack([best.centres, added]))
-        weights = cluster_means(points, grown.labels, len(grown.centres))[1]
+        weights = points.means(grown.labels, len(grown.centres))[1]
         trial = trying.run(points, _merge(grown.centres, weights, k, rules.locked))
         if trial.inertia < best.inertia * (1 - LEAST_GAIN):
             best = trial
         else:
             moved *= SHRINK
     return best
+
+
+def are_apart(points: Points, fit: Clustering) -> bool:
+    """Whether merging any two clusters costs more than the whole error of the worst, so that no swap helps."""
+    k, total = len(fit.centres), points.weights.sum()
+    shares = np.maximum(np.bincount(fit.labels, points.weights, k) / total, np.finfo(float).eps)
+    worst = np.bincount(fit.labels, fit.distances * points.weights).max() / total
+    return bool(_cheapest_partners(fit.centres, 1 / shares, 0)[1].min() > worst)
 
 
 def _merge(centres: Floats, weights: Floats, k: int, locked: int) -> Floats:

@@ -15,13 +15,18 @@ from quantize.options import check_number
 LARGEST_VALUE = 1e80
 
 
+class NotNumbersError(ArgumentError, TypeError):
+    """scikit-learn expects a TypeError here. It also looks for its own words in some of these messages."""
+
+
 def as_table(data: ArrayLike, name: str = "X") -> Floats:
     """Return `data` as contiguous, finite (rows, columns). It may share memory with `data`."""
     table = _as_floats(data, name)
     if table.ndim != 2:
         columns = table.shape[-1] if table.ndim > 2 else 1
         raise ArgumentError(
-            f"{name} must have the shape (rows, columns), not {table.shape}; try reshape(-1, {columns})"
+            f"{name} must have the shape (rows, columns), not {table.shape}. "
+            f"Reshape your data with reshape(-1, {columns})"
         )
     return table
 
@@ -65,13 +70,18 @@ def _as_floats(data: ArrayLike, name: str) -> Floats:
         raise ArgumentError(f"{name} is sparse; pass {name}.toarray()")
     try:
         given = np.asarray(data)
+        if given.dtype.kind == "c":
+            raise TypeError("Complex data not supported")
         if given.dtype.kind not in "biufO":
             raise TypeError(f"its type is {given.dtype.name}")
         floats = np.ascontiguousarray(given, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ArgumentError(f"{name} must be an array of real numbers: {error}") from error
+        raise NotNumbersError(f"{name} must be an array of real numbers: {error}") from error
     if floats.size == 0:
-        raise ArgumentError(f"{name} is empty")
+        lacking = "feature" if len(floats) else "sample"
+        raise ArgumentError(
+            f"{name} is empty: 0 {lacking}(s) (shape={floats.shape}) while a minimum of 1 is required."
+        )
     if given.dtype.kind in "fO" and not -LARGEST_VALUE <= floats.min() <= floats.max() <= LARGEST_VALUE:
         row = np.argwhere(~(np.abs(floats) <= LARGEST_VALUE))[0, 0]
         raise ArgumentError(f"{name} holds NaN, infinity or a number beyond {LARGEST_VALUE:g} in row {row}")

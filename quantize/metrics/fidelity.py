@@ -9,17 +9,21 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
 import numpy as np
+import skimage.color  # loads its functions on first use, which only translucent pixels need
 from numpy.typing import NDArray
-from skimage.color import deltaE_ciede2000, rgb2lab
-from skimage.metrics import structural_similarity
 
+from quantize import _core
 from quantize.color.alpha import PAGES
-from quantize.model import Bytes, Floats
+from quantize.color.spaces import IDENTITY, to_vectors
+from quantize.model import Bytes, Floats, Gamut
 from quantize.parallel import parallel_map, spans
 
-WINDOW = 7  # scikit-image's default for SSIM
-SSIM_TILE = 200  # a side; the dozen arrays that SSIM makes of a tile then stay in the cache
+WINDOW = _core.SSIM_WINDOW
+SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache
 PAIR_TILE = 800  # a side; larger tiles repeat more pairs of colours, but take more memory
+# Palettes use a rounded curve, to be the same everywhere. These figures follow scikit-image to the last digits.
+_CURVE = (v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in np.arange(256) / 255)
+SRGB = Gamut(tuple(_CURVE), IDENTITY, profile=b"")
 
 
 def ssim(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float | None:
@@ -64,27 +68,25 @@ def _means(
 def _tile_ssim(original: Bytes, copy: Bytes, page: int) -> float:
     if np.array_equal(original, copy):
         return 1.0
-    planes = (np.ascontiguousarray(np.moveaxis(_on_page(tile, page), -1, 0)) for tile in (original, copy))
-    return float(structural_similarity(*planes, channel_axis=0, data_range=255))
+    windows = (original.shape[0] - WINDOW + 1) * (original.shape[1] - WINDOW + 1)
+    return _core.sum_ssim(np.ascontiguousarray(original), np.ascontiguousarray(copy), page) / (3 * windows)
 
 
 def _tile_delta_e(original: Bytes, copy: Bytes, page: int) -> float:
     """Measure each distinct pair of colours once: a photo has a few times fewer of them than pixels."""
-    both = np.concatenate([tile.view(np.uint32) for tile in (original, copy)], axis=-1)
-    pairs, counts = np.unique(both.view(np.uint64), return_counts=True)
-    labs = (_to_lab(colors, page) for colors in pairs.view(np.uint32).reshape(-1, 2).T)
-    return float(np.average(deltaE_ciede2000(*labs, channel_axis=0), weights=counts))
+    both = original.view(np.uint32).astype(np.uint64) << np.uint64(32) | copy.view(np.uint32)
+    pairs, counts = np.unique(both, return_counts=True)
+    first, second = (_to_lab(colors, page) for colors in pairs.view(np.uint32).reshape(-1, 2).T)
+    differences = np.empty(len(pairs))
+    _core.ciede2000(first, second, differences)
+    return float(np.average(differences, weights=counts))
 
 
 def _to_lab(packed: NDArray[np.uint32], page: int) -> Floats:
-    """Return (3, n) CIELAB, converting each distinct colour once."""
-    colors, inverse = np.unique(packed, return_inverse=True)
-    lab: Floats = rgb2lab(_on_page(colors.view(np.uint8).reshape(-1, 4), page) / 255)
-    return lab.T.take(inverse, axis=1)
-
-
-def _on_page(pixels: Bytes, page: int) -> Bytes | Floats:
-    if pixels[..., 3].min() == 255:
-        return pixels[..., :3]
-    alpha = pixels[..., 3:] / 255
-    return pixels[..., :3] * alpha + page * (1 - alpha)
+    """Return (n, 3) CIELAB of colours laid on a grey page."""
+    colors = np.ascontiguousarray(packed).view(np.uint8).reshape(-1, 4)
+    lab, translucent = to_vectors(colors, "lab", gamut=SRGB), colors[:, 3] < 255
+    if translucent.any():
+        rgb, alpha = colors[translucent, :3], colors[translucent, 3:] / 255
+        lab[translucent] = skimage.color.rgb2lab((rgb * alpha + page * (1 - alpha)) / 255)
+    return lab

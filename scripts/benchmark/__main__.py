@@ -5,7 +5,19 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ["sizes", "curve", "gifs", "speed", "stages", "growth", "scaling", "kmeans", "palettes"]
+PARTS = [
+    "sizes",
+    "curve",
+    "gifs",
+    "speed",
+    "stages",
+    "growth",
+    "scaling",
+    "kmeans",
+    "tables",
+    "report",
+    "palettes",
+]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

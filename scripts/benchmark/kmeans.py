@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean, median
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -18,8 +19,9 @@ from common import corpus_files, print_table
 
 PHOTOS = 4  # scikit-learn takes about 12 s for each
 KS = (16, 64, 256)
-# Short fits are repeated for this long and their median taken. That also outlasts the peers' idle threads.
+# Short fits are repeated for this long and their median taken.
 LEAST_SECONDS = 0.6
+SPINNING_SECONDS = 0.15  # the peers' idle threads spin on, which must not count against the next fit
 BASELINE = "scikit-learn"
 
 
@@ -39,36 +41,48 @@ FITS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
 }
 
 
-def measure(name: str, pixels: np.ndarray, k: int) -> tuple[float, float]:
-    """Return the seconds that a fit takes, and the WCSS of its centres over all pixels."""
-    times: list[float] = []
-    while sum(times) < LEAST_SECONDS:
-        start = time.perf_counter()
-        centres = FITS[name](pixels, k)
-        times.append(time.perf_counter() - start)
-    distances = metrics.pairwise_distances_argmin_min(pixels.astype(float), centres.astype(float))[1]
-    return median(times), float(np.square(distances).sum())
+class Fit(NamedTuple):
+    wall: float  # seconds
+    cpu: float
+    wcss: float  # of its centres, over all rows
+
+
+def measure(name: str, table: np.ndarray, k: int) -> Fit:
+    time.sleep(SPINNING_SECONDS)
+    walls: list[float] = []
+    cpus: list[float] = []
+    while sum(walls) < LEAST_SECONDS:
+        wall, cpu = time.perf_counter(), time.process_time()
+        centres = FITS[name](table, k)
+        walls.append(time.perf_counter() - wall)
+        cpus.append(time.process_time() - cpu)
+    distances = metrics.pairwise_distances_argmin_min(table.astype(float), centres.astype(float))[1]
+    return Fit(median(walls), median(cpus), float(np.square(distances).sum()))
 
 
 def main(scratch: Path) -> None:
-    photos = corpus_files("photos")
-    photos = photos[:: len(photos) // PHOTOS]
-    seconds, errors = defaultdict(list), defaultdict(list)
+    for kind in ("photos", "vivid"):
+        photos = corpus_files(kind)
+        compare(photos[:: len(photos) // PHOTOS])
+
+
+def compare(photos: list[Path]) -> None:
+    fits = defaultdict(list)
     for photo in photos:
         pixels = np.asarray(Image.open(photo).convert("RGB"), np.float32).reshape(-1, 3)
         for k in KS:
-            measured = {name: measure(name, pixels, k) for name in FITS}
-            for name, (taken, wcss) in measured.items():
-                for column in (k, "all"):
-                    seconds[name, column].append(taken)
-                    errors[name, column].append(wcss / measured[BASELINE][1])
+            for name in FITS:
+                fits[name, k].append(fit := measure(name, pixels, k))
+                fits[name, "all"].append(fit)
 
     print(f"Geometric means over {', '.join(photo.stem for photo in photos)}; RGB as float32.\n")
     rows = []
     for column in (*KS, "all"):
         for name in FITS:
-            taken, ratios = geometric_mean(seconds[name, column]), errors[name, column]
-            speed = geometric_mean(seconds[BASELINE, column]) / taken
-            wcss = f"{geometric_mean(ratios):.3f}", f"{max(ratios):.3f}"
-            rows.append([column, name, f"{1000 * taken:.0f} ms", f"{speed:.1f}x", *wcss])
-    print_table(["k", "Library", "Time", f"Speed / {BASELINE}'s", f"WCSS / {BASELINE}'s", "Worst WCSS"], rows)
+            ours = np.array(fits[name, column])
+            wall, cpu, wcss = (ours / np.array(fits[BASELINE, column])).T
+            speeds = (f"{1 / geometric_mean(ratios):.1f}x" for ratios in (wall, cpu))
+            errors = f"{geometric_mean(wcss):.3f}", f"{max(wcss):.3f}"
+            rows.append([column, name, f"{1000 * geometric_mean(ours[:, 0]):.0f} ms", *speeds, *errors])
+    head = ["k", "Library", "Time", f"Speed / {BASELINE}'s", "By CPU time", f"WCSS / {BASELINE}'s"]
+    print_table([*head, "Worst WCSS"], rows)

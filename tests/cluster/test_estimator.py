@@ -196,8 +196,7 @@ def test_any_table_gives_finite_centres_or_our_error(X, k, metric, scaling):
         (np.zeros((4, 4, 3)), r"reshape\(-1, 3\)"),
         (np.ma.masked_equal([[1], [2], [3]], 2), "masked"),
         (sparse.eye(3), "sparse"),
-        ([[1, 1], [1, 1], [1, 1]], "1 distinct row"),
-        ([[0.0], [-0.0]], "1 distinct row"),
+        ([[1, 1]], "n_samples=1"),
     ],
 )
 def test_bad_data_is_named(X, cause):
@@ -224,6 +223,14 @@ def test_a_bad_parameter_is_named_at_fit(name, value):
         model.fit(TEXTBOOK)
 
 
+@pytest.mark.parametrize("X", [[[1, 1], [1, 1], [1, 1]], [[0.0], [-0.0], [0.0]], [[1], [2], [1]]])
+def test_spare_centres_repeat_the_distinct_rows(X):
+    model = KMeans(3).fit(X)
+    assert model.inertia_ == 0 and len(model.cluster_centers_) == 3
+    np.testing.assert_array_equal(model.cluster_centers_[model.labels_], X)
+    np.testing.assert_array_equal(model.predict(X), model.labels_)
+
+
 def test_use_before_fit_or_with_other_columns():
     class Frame(list):
         columns = ("x", "y")
@@ -232,7 +239,7 @@ def test_use_before_fit_or_with_other_columns():
         KMeans().predict(TEXTBOOK)
     table = Frame(TEXTBOOK.tolist())
     model = KMeans(2).fit(table)
-    with pytest.raises(ArgumentError, match="3 columns"):
+    with pytest.raises(ArgumentError, match="3 features"):
         model.transform([[1, 2, 3]])
     table.columns = ("y", "x")
     with pytest.raises(ArgumentError, match="columns"):
@@ -258,8 +265,9 @@ def test_clone_pipeline_and_grid_search():
 
 def test_needs_neither_scikit_learn_nor_scipy():
     code = (
-        "import sys, quantize; X = [[0], [1], [5]]; quantize.KMeans(2).fit(X);"
+        "import sys, quantize; sys.modules['sklearn'] = None; X = [[0], [1], [5]];"
+        "assert quantize.KMeans(2).fit(X).get_feature_names_out()[1] == 'kmeans1';"
         "quantize.choose_k(X, [1, 2], 'gap');"
-        "sys.exit(bool({'sklearn', 'scipy', 'PIL'} & set(sys.modules)))"
+        "sys.exit(bool({'scipy', 'PIL', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from quantize import _core
-from quantize.cluster.points import Points, cluster_means, collapse, nearest
+from quantize.cluster.points import Points, cluster_means, collapse, nearest, pooled
 from quantize.cluster.seeding import split_cells
 
 
@@ -66,3 +66,20 @@ def test_kernels_refuse_arrays_that_do_not_fit():
         _core.assign(points, points, False, labels[:3], distances)
     with pytest.raises(TypeError):
         _core.assign(points, points, False, labels, np.zeros(8)[::2])
+
+
+@pytest.mark.parametrize("d", [3, 9])
+def test_collapse_merges_rows_that_an_outlier_crowds_into_one_cell(d):
+    values = np.tile(np.random.default_rng(0).random((1500, d)), (2, 1))
+    values[0] = 1e9
+    points, inverse = collapse(values, np.ones(3000))
+    assert len(points) == 1501 and np.array_equal(points.values[inverse], values)
+
+
+def test_pooling_keeps_the_weight_and_the_mean_in_small_cells():
+    values = np.random.default_rng(0).random((20_000, 3))
+    points = collapse(values, np.ones(len(values)))[0]
+    cells = pooled(points, 500)
+    assert 500 <= len(cells) <= 1100 and cells.weights.sum() == len(values)
+    np.testing.assert_allclose(np.average(cells.values, 0, cells.weights), values.mean(axis=0))
+    assert nearest(values, cells.values)[1].max() < 3 / 8**2

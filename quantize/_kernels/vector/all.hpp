@@ -5,11 +5,13 @@
 #include "assign.hpp"
 #include "compare.hpp"
 #include "dither.hpp"
+#include "fidelity.hpp"
 #include "level.hpp"
 #include "lzw.hpp"
 #include "parse.hpp"
 #include "pyramid.hpp"
 #include "repeats.hpp"
+#include "rounded.hpp"
 #include "spaces.hpp"
 #include "ssimulacra.hpp"
 #include "texture.hpp"
@@ -18,8 +20,9 @@
 namespace quantize::QUANTIZE_LEVEL {
 
 constexpr Kernels KERNELS = {
-    assign,        to_vectors,    to_fixed_point, diffuse,    pattern,         remap_for_deflate, parse_repeats,
-    remap_for_lzw, squared_error, build_pyramid,  sum_errors, measure_texture, unfilter,
+    ROUNDED_KERNELS, sum_ssim,   ciede2000,         assign,        to_vectors,    to_fixed_point,
+    diffuse,         pattern,    remap_for_deflate, parse_repeats, remap_for_lzw, squared_error,
+    build_pyramid,   sum_errors, measure_texture,   unfilter,
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL
