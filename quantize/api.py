@@ -12,21 +12,21 @@ from quantize.errors import ArgumentError, InputError
 from quantize.keywords import ColorKeywords, ConvertKeywords, make_options, takes
 from quantize.model import Palette, Result
 from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
-from quantize.read.decode import Source
+from quantize.read.files import AnySource, rereadable
 from quantize.settings import resolve, resolve_extraction
 
-Sources: TypeAlias = "list[Source] | tuple[Source, ...]"
+Sources: TypeAlias = "list[AnySource] | tuple[AnySource, ...]"
 
 
 @takes(ConvertKeywords)
-def convert(source: Source, **keywords: Unpack[ConvertKeywords]) -> Result:
-    """Quantize a path, a file's bytes, a PIL image or an array, and encode it in memory.
+def convert(source: AnySource, **keywords: Unpack[ConvertKeywords]) -> Result:
+    """Quantize a path, an open file, its bytes, a PIL image or an array, and encode it in memory.
 
     The keywords are the options of `quantize convert`, with `_` for `-`.
     """
     options = make_options(**keywords)
     try:
-        return convert_source(source, options.format, resolve(options), options.threads)
+        return convert_source(rereadable(source), options.format, resolve(options), options.threads)
     except InputError as error:
         if isinstance(source, str | os.PathLike):
             error.args = (f"{os.fspath(source)}: {error}",)
@@ -35,7 +35,7 @@ def convert(source: Source, **keywords: Unpack[ConvertKeywords]) -> Result:
 
 @overload
 def extract_palette(
-    source: Source, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
+    source: AnySource, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -57,14 +57,14 @@ def extract_palette(
 ) -> list[Palette]: ...
 @takes(ColorKeywords)
 def extract_palette(
-    source: Source | Sources,
+    source: AnySource | Sources,
     colors: Count = EXTRACTED_COLORS,
     *,
     sort: Sort = "share",
     shared_palette: bool = False,
     **keywords: Unpack[ColorKeywords],
 ) -> Palette | list[Palette]:
-    """Return the main colours of a path, a file's bytes, a PIL image or an array, with their shares.
+    """Return the main colours of a path, an open file, its bytes, a PIL image or an array, with their shares.
 
     A list of images gives a list of palettes, or one for all with `shared_palette`. The other
     keywords are the options of `quantize palette`.
@@ -75,10 +75,10 @@ def extract_palette(
     options = make_options(colors=colors, **keywords)
     settings, threads = resolve_extraction(options), options.threads
     if not isinstance(source, list | tuple):
-        return palette_of(count_visible(source, settings, threads), settings, sort, threads)
+        return palette_of(count_visible(rereadable(source), settings, threads), settings, sort, threads)
     if not source:
         raise ArgumentError("the list of images is empty")
-    histograms = (count_visible(each, settings, threads) for each in source)
+    histograms = (count_visible(rereadable(each), settings, threads) for each in source)
     if shared_palette:
         return palette_of(reduce(merge, histograms), settings, sort, threads)
     return [palette_of(histogram, settings, sort, threads) for histogram in histograms]

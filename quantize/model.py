@@ -218,6 +218,11 @@ class Palette:
     def hex(self) -> list[str]:
         return [to_hex(color) for color in self.colors]
 
+    def _repr_html_(self) -> str:
+        from quantize.display.notebook import swatches
+
+        return swatches(self.hex, self.shares)
+
 
 class Box(NamedTuple):
     top: int
@@ -309,6 +314,11 @@ class Result:
             return image
         image.getexif()  # settles on the leading block, before loading meets another
         return ImageOps.exif_transpose(image)
+
+    def _repr_html_(self) -> str:
+        from quantize.display.notebook import converted
+
+        return converted(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `data` to `path` atomically, replacing any file that is there."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Unpack, get_args
+from typing import TYPE_CHECKING, Unpack, get_args
 
 import numpy as np
 
@@ -15,18 +15,24 @@ from quantize.color.histogram import count_frames
 from quantize.convert.measure import measure
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import PreparedImage, prepare
-from quantize.errors import ArgumentError
+from quantize.errors import ArgumentError, InputError
 from quantize.keywords import SweepKeywords, make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.judge import Judge
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Bytes, Palette
 from quantize.options import MAX_COLORS, Color, Select
-from quantize.palette.auto_k import ColorCount
+from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount, fewest_entries
 from quantize.parallel import parallel_map
-from quantize.read.decode import Source
+from quantize.read.files import AnySource, rereadable
 from quantize.settings import Settings, resolve
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from quantize.display.charts import Chart
+
+ELBOW_TITLE = "Within-cluster sum of squares by number of colours"
 DEFAULT_KS = (*range(1, 17), 24, 32, 48, 64, 128, 256)
 LOOKS_RIGHT = 80  # the SSIMULACRA2 score at which two images are hard to tell apart side by side
 UNNOTICED_DELTA_E = 1  # stands in for that on images too small to score
@@ -60,6 +66,11 @@ class Row:
         in_use = np.count_nonzero(self.palette.shares or ())  # a table that is kept may be longer
         return bool(self.colors <= self.k or 0 < in_use <= self.k)
 
+    @property
+    def quality(self) -> float:
+        """Higher is better."""
+        return -self.delta_e if self.ssimulacra2 is None else self.ssimulacra2
+
     def reaches(self, score: float) -> bool:
         good = self.delta_e <= UNNOTICED_DELTA_E if self.ssimulacra2 is None else self.ssimulacra2 >= score
         return good and self.is_reduced
@@ -72,7 +83,8 @@ class Sweep:
     rows: tuple[Row, ...]
     choices: Mapping[Select, Choice] = field(repr=False)  # empty if no k was small enough to judge
     dominant: int | None  # the k that `auto` takes from them, if they had enough to compare
-    groups: Palette = field(repr=False)  # the centres of the dominant colours, with shares
+    basis: Basis = field(repr=False)  # which colours the methods looked at
+    original_bytes: int | None  # None for pixels that came from memory
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -90,38 +102,112 @@ class Sweep:
         return {method.replace("-", "_"): ks.get(method) for method in get_args(Select)}
 
     @property
+    def groups(self) -> Palette:
+        """The dominant colours with their shares: the visible entries of that k's row."""
+        palette = next((row.palette for row in self.rows if row.k == self.dominant), Palette(()))
+        shown = [pair for pair in zip(palette.colors, palette.shares or (), strict=True) if pair[1]]
+        return Palette(tuple(color for color, _ in shown), tuple(share for _, share in shown))
+
+    @property
     def recommended(self) -> Row:
-        """The first row that looks right or, if none does, one that keeps the original or comes closest."""
-
-        def closeness(row: Row) -> tuple[bool, float]:
-            return row.kept or row.is_reduced, -row.delta_e if row.ssimulacra2 is None else row.ssimulacra2
-
-        return self.first_reaching(LOOKS_RIGHT) or max(self.rows, key=closeness)
+        """The smallest row that looks right or keeps the original. If there is none, the closest."""
+        return self.smallest_reaching(LOOKS_RIGHT) or max(
+            self.rows, key=lambda row: (row.is_reduced, row.quality, -row.bytes)
+        )
 
     @property
     def looks_right(self) -> bool:
         return self.recommended.reaches(LOOKS_RIGHT)
 
-    def first_reaching(self, score: float) -> Row | None:
-        return next((row for row in self.rows if row.reaches(score)), None)
+    @property
+    def keep_original(self) -> bool:
+        """Whether the source's own file is the smallest that looks right."""
+        row = self.recommended
+        if self.original_bytes is None:
+            return False
+        return row.kept or not self.looks_right or row.bytes >= self.original_bytes
+
+    def smallest_reaching(self, score: float) -> Row | None:
+        good = (row for row in self.rows if row.kept or row.reaches(score))
+        return min(good, key=lambda row: (row.bytes, -row.quality), default=None)
+
+    def marks(self, row: Row) -> list[str]:
+        """Return the words that single a row out."""
+        is_best = row is self.recommended
+        applies = {
+            "dominant": row.k == self.dominant,
+            "recommended": is_best and self.looks_right and not self.keep_original,
+            "no smaller": is_best and self.looks_right and self.keep_original and not row.kept,
+            "closest": is_best and not (self.looks_right or row.kept),
+            "original kept": row.kept,
+            "not reduced": not (row.kept or row.is_reduced),
+        }
+        return [word for word, holds in applies.items() if holds]
+
+    def chart(self) -> Chart:
+        """Return the elbow plot. Values of k that leap away past 16 would squash the bend, so they go."""
+        from quantize.display.charts import curve_chart
+
+        rows = list(self.rows[:3])
+        for row in self.rows[3:]:
+            if row.k > MOST_DOMINANT and row.k - rows[-1].k > rows[-1].k - rows[-2].k:
+                break
+            rows.append(row)
+        chart = curve_chart(
+            "WCSS", [row.k for row in rows], [row.wcss for row in rows], self.dominant, log=True
+        )
+        return replace(chart, mark=f"dominant, {chart.mark}")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the rows' WCSS against k on matplotlib axes, or on a new figure."""
+        from quantize.display.plot import draw
+
+        return draw(self.chart(), ax)
+
+    def _repr_html_(self) -> str:
+        from quantize.display import notebook
+        from quantize.display.figures import COLUMNS
+        from quantize.display.plot import plot_html
+
+        cells = (
+            [
+                str(row.k),
+                *(column.text(row) for column in COLUMNS),
+                notebook.bar(row.palette.hex, row.palette.shares),
+                ", ".join(self.marks(row)),
+            ]
+            for row in self.rows
+        )
+        table = notebook.table(["k", *(column.title for column in COLUMNS), "Palette", ""], cells)
+        advice = (
+            notebook.paragraph("The original is the smallest file that looks right.") * self.keep_original
+        )
+        return plot_html(self.chart(), ELBOW_TITLE) + table + advice
 
 
 @takes(SweepKeywords)
-def sweep(source: Source, ks: Iterable[int] = DEFAULT_KS, **keywords: Unpack[SweepKeywords]) -> Sweep:
+def sweep(source: AnySource, ks: Iterable[int] = DEFAULT_KS, **keywords: Unpack[SweepKeywords]) -> Sweep:
     """Convert and measure an image at each of `ks`. The keywords are those of `convert` that leave k open."""
     options = make_options(**keywords)
-    settings, usable = resolve(options), usable_ks(ks, options.lock)
-    image = prepare(source, options.format, settings, options.threads)
-    return sweep_image(image, usable, settings, options.threads)
+    settings, asked = resolve(options), checked_ks(ks, options.lock)
+    image = prepare(rereadable(source), options.format, settings, options.threads)
+    return sweep_image(image, asked, settings, options.threads)
 
 
-def usable_ks(ks: Iterable[int], lock: Iterable[Color]) -> list[int]:
-    """Return `ks` in order, without those too small for the locked colours."""
-    locked = len(set(lock))
-    usable = [k for k in sorted_ks(ks, MAX_COLORS) if k >= locked]
-    if not usable:
+def checked_ks(ks: Iterable[int], lock: Iterable[Color]) -> list[int]:
+    """Return `ks` in order, if any of them holds the locked colours."""
+    locked, asked = len(set(lock)), sorted_ks(ks, MAX_COLORS)
+    if asked[-1] < locked:
         raise ArgumentError(f"{locked} locked colours do not fit in any k given")
-    return usable
+    return asked
+
+
+def usable_ks(ks: list[int], image: PreparedImage, settings: Settings) -> list[int]:
+    """Leave out the values of k that are too small for the locked colours on this image."""
+    fewest = fewest_entries(image.histogram, settings.goal.lock) if settings.goal.lock else 1
+    if ks[-1] < fewest:
+        raise InputError(f"with the locked colours this image needs k = {fewest} or more")
+    return [k for k in ks if k >= fewest]
 
 
 def sweep_image(
@@ -133,6 +219,7 @@ def sweep_image(
 ) -> Sweep:
     """Measure every k. `visit` gets each row with its first frame, on any thread, before that is dropped."""
     count = ColorCount(image.histogram, settings.stages.fitting, ks)
+    ks = usable_ks(ks, image, settings)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
     picture, original = image.reference, image.reference.pixels
     side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
@@ -170,9 +257,9 @@ def sweep_image(
         return row
 
     rows = tuple(parallel_map(measure_row, ks, side_by_side))
-    if not choices or choices["elbow"].doubt == "too few values":
-        return Sweep(rows, choices, None, Palette((), ()))
-    return Sweep(rows, choices, count.auto(), count.groups())
+    auto = count.auto() if choices and choices["elbow"].doubt != "too few values" else None
+    dominant = None if auto is None else next((k for k in ks if k >= auto), None)
+    return Sweep(rows, choices, dominant, count.basis, image.picture.source_bytes)
 
 
 def _at(k: int, choice: Choice | None) -> tuple[float | None, float | None]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 from unittest.mock import Mock
 
@@ -79,10 +80,40 @@ def test_soft_edges_that_gif_cannot_hold_count_as_a_change():
     assert row.delta_e > 1
 
 
-def test_the_first_k_that_looks_right_is_recommended():
+def test_the_smallest_file_that_looks_right_is_recommended():
     sweep = quantize.sweep(data.camera()[::4, ::4], [2, 64, 128, 256], lossy=0)
-    assert sweep.looks_right
-    assert sweep.recommended.k == min(row.k for row in sweep if row.ssimulacra2 >= LOOKS_RIGHT) < 256
+    assert sweep.looks_right and not sweep.keep_original
+    assert sweep.recommended.bytes == min(row.bytes for row in sweep if row.ssimulacra2 >= LOOKS_RIGHT)
+    swollen = replace(sweep[1], bytes=sweep[2].bytes + 1, ssimulacra2=LOOKS_RIGHT)
+    assert replace(sweep, rows=(sweep[0], swollen, *sweep.rows[2:])).recommended.k == 128
+
+
+def test_a_smaller_original_beats_any_row():
+    sweep = quantize.sweep(saved(Image.fromarray(data.camera()[::4, ::4]), "JPEG", quality=30), [128, 256])
+    assert sweep.looks_right and sweep.keep_original
+    assert sweep.marks(sweep.recommended) == ["no smaller"]
+
+
+def test_an_original_that_no_lossy_row_undercuts(corpus):
+    sweep = quantize.sweep(corpus / "screens/windows95.png", [8, 12, 14])
+    assert sweep.recommended.bytes <= sweep.original_bytes
+    assert sweep.keep_original == sweep.recommended.kept
+
+
+def test_groups_are_the_visible_colours_of_the_dominant_row():
+    inks = [(230, 30, 40, 255), (230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 128), (0, 0, 0, 0)]
+    sweep = quantize.sweep(np.tile(np.repeat(np.uint8(inks), 16, axis=0), (16, 1, 1)), range(1, 7))
+    assert sweep.dominant == 4
+    assert dict(zip(sweep.groups.colors, sweep.groups.shares, strict=True)) == dict(
+        zip(inks[1:4], [0.5, 0.25, 0.25], strict=True)
+    )
+
+
+def test_locked_colours_leave_room_for_transparency(samples):
+    logo, lock = Image.open(samples / "logo.png").reduce(8), ["#f00", "#00f"]
+    assert [row.k for row in quantize.sweep(logo, [1, 2, 3, 20], lock=lock)] == [3, 20]
+    with pytest.raises(quantize.InputError, match="needs k = 3"):
+        quantize.sweep(logo, [2], lock=lock)
 
 
 def test_falling_short_and_large_k_only():

@@ -95,21 +95,20 @@ def report(
     from quantize.batch.failure import Failure
     from quantize.batch.inputs import PIPE, Originals
     from quantize.batch.runner import run_each
-    from quantize.report.files import INDEX, make_report, name_reports, write_files
-    from quantize.report.page import render_index
+    from quantize.report.files import make_report, name_reports, write_files, write_index
     from quantize.settings import resolve
     from quantize.storage import clear_leftovers
-    from quantize.sweeping import DEFAULT_KS, usable_ks
+    from quantize.sweeping import DEFAULT_KS, checked_ks
 
     if output in ("", PIPE):
         raise ArgumentError("a report is several files, so --output must name a folder")
     if suffix := format_named(output):
         raise ArgumentError(f"-o takes a folder, not a .{suffix} file; end it in / if it is one")
     options, folder = to_options(**values), Path(output)
-    tried = usable_ks(ks or DEFAULT_KS, options.lock)
+    tried = checked_ks(ks or DEFAULT_KS, options.lock)
     settings = resolve(options)
     console = Console(as_json=as_json, quiet=quiet)
-    stems = name_reports(console.find_inputs(inputs, exclude=folder))
+    stems = name_reports(console.find_inputs(inputs, exclude=folder), folder)
     originals = Originals(stems)
     clear_leftovers(folder)
 
@@ -117,6 +116,7 @@ def report(
         title, command = printable(item.name), _convert_command(item, values)
         made = make_report(
             item,
+            folder,
             stems[item],
             tried,
             options.format,
@@ -128,7 +128,7 @@ def report(
         )
         return made, write_files(folder, made.files, originals, force)
 
-    entries, failures = [], []
+    failures = []
     with console.progress(len(stems) * len(tried), unit="k"):
         for item, outcome in run_each(work, list(stems), options.threads, options.max_pixels):
             if isinstance(outcome, Failure):
@@ -136,10 +136,8 @@ def report(
                 failures.append((printable(item.name), printable(outcome.reason)))
             else:
                 _show(console, item, *outcome, folder)
-                entries.append(outcome[0].entry)
-    if entries:
-        write_files(folder, {f"{INDEX}.html": render_index(entries, failures)}, originals, force)
-        console.say(f"Index: {printable(folder / INDEX)}.html")
+    if len(failures) < len(stems):
+        console.say(f"Index: {printable(write_index(folder, failures, originals, force))}")
     return console.status
 
 
@@ -156,7 +154,8 @@ def _convert_command(item: Input, values: Mapping[str, Any]) -> tuple[str, str]:
     if item.data is not None:
         return "quantize convert - -k ", " ".join(["", *words, "< INPUT > OUTPUT"])
     path = os.path.join(os.curdir, item.name) if item.name.startswith("-") else item.name
-    return f"quantize convert {_quoted(path)} -k ", " ".join(["", *words])
+    # People try one k after another, and each writes the same file.
+    return f"quantize convert {_quoted(path)} -k ", " ".join(["", *words, "--force"])
 
 
 def _quoted(word: str) -> str:
@@ -171,12 +170,12 @@ def _quoted(word: str) -> str:
 
 
 def _show(console: Console, item: Input, made: Report, written: bool, folder: Path) -> None:
-    from quantize.report.figures import record
+    from quantize.report.records import record
 
-    sweep, entry = made.sweep, made.entry
+    sweep = made.sweep
     summary = {
         "input": item.name,
-        "page": str(folder / entry.page),
+        "page": str(folder / made.page),
         "status": "written" if written else "skipped",
         **({} if written else {"reason": "the report is up to date"}),
         "chosen": sweep.chosen,
@@ -186,22 +185,28 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
         "dominant": sweep.dominant,
         "recommended": sweep.recommended.k,
         "looks_right": sweep.looks_right,
+        "keep_original": sweep.keep_original,
         "command": made.command,
         "rows": [record(row) for row in sweep],
     }
-    lines = [f"{entry.name} -> {printable(folder / entry.page)}", *_table(made), ""]
-    for question, answer in (("Dominant colours", entry.dominant), ("Colours to look right", entry.needed)):
+    lines = [f"{made.name} -> {printable(folder / made.page)}", *_table(made), ""]
+    for question, answer in (
+        ("Dominant colours", made.dominant),
+        ("Smallest file that looks right", made.needed),
+    ):
         text = f"{question}: {answer.headline.lower()}. {' '.join(answer.sentences)}"
         lines.append(click.wrap_text(text, TEXT_WIDTH, subsequent_indent="  "))
-    console.result(summary, "\n".join([*lines, "", f"  {made.command}", ""]))
+    if not sweep.recommended.kept:
+        lines += ["", *["If you need a palette file anyway:"] * sweep.keep_original, f"  {made.command}"]
+    console.result(summary, "\n".join([*lines, ""]))
 
 
 def _table(made: Report) -> Iterator[str]:
-    from quantize.report.figures import COLUMNS, marks
+    from quantize.display.figures import COLUMNS
 
     cells = [["k", *(column.title for column in COLUMNS)]]
     cells += [[str(row.k), *(column.text(row) for column in COLUMNS)] for row in made.sweep]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for line, words in zip(cells, [[], *(marks(made.sweep, row) for row in made.sweep)], strict=True):
+    for line, words in zip(cells, [[], *(made.sweep.marks(row) for row in made.sweep)], strict=True):
         figures = "  ".join(map(str.rjust, line, widths))
         yield f"{figures}  < {', '.join(words)}" if words else figures

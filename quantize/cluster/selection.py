@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, cast, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,12 +22,30 @@ from quantize.errors import ArgumentError
 from quantize.model import Floats
 from quantize.options import Effort, Select, check_choice, check_number
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from quantize.display.charts import Chart
+
 GapRule = Literal["first", "largest"]
 Doubt = Literal["one cluster", "end of range", "too few values"]
 
 SCORED_ROWS = 2000  # silhouette costs rows squared, and gap a fit for each reference set and k
 REFERENCES = 20
 LOG_DIGITS = 9  # logarithms are rounded, because their last bit differs between processors
+
+METHOD_NAMES: dict[Select, str] = {
+    "elbow": "elbow",
+    "silhouette": "silhouette",
+    "gap": "gap",
+    "calinski-harabasz": "Calinski-Harabasz",
+}
+SCORE_NAMES = {"silhouette": "Mean silhouette", "gap": "Gap", "calinski-harabasz": "Variance ratio"}
+DOUBTS: dict[Doubt, str] = {
+    "one cluster": "stopped at 1, seeing no separate groups",
+    "end of range": "ran to the end of the range without finding a best k",
+    "too few values": "had too few values of k to compare",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,41 @@ class Choice:
     wcss: tuple[float, ...]
     errors: tuple[float | None, ...] | None = None  # the gap statistic's s_k
     doubt: Doubt | None = None  # why `k` should not be taken at its word
+    wcss_name: str = "WCSS"  # what to call `wcss` where that would name another figure
+
+    def chart(self) -> Chart:
+        from quantize.display.charts import curve_chart
+
+        label = SCORE_NAMES.get(self.method, self.wcss_name)
+        return curve_chart(
+            label, self.ks, self.scores, self.k, errors=self.errors, log=self.method == "elbow"
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the method's curve, with its choice marked, on matplotlib axes or on a new figure."""
+        from quantize.display.plot import draw
+
+        return draw(self.chart(), ax)
+
+    def _repr_html_(self) -> str:
+        from quantize.display import notebook
+        from quantize.display.figures import MISSING, compact
+        from quantize.display.plot import plot_html
+
+        columns: dict[str, Sequence[float | None]] = {"k": self.ks, self.wcss_name: self.wcss}
+        columns[SCORE_NAMES.get(self.method, self.wcss_name)] = self.scores
+        columns |= {"Error": self.errors} if self.errors else {}
+        cells = (
+            [str(k), *(MISSING if v is None else compact(v) for v in row)]
+            for k, *row in zip(*columns.values(), strict=True)
+        )
+        name = METHOD_NAMES[self.method]
+        text = f"The {name} method chose k = {self.k}." + (f" It {DOUBTS[self.doubt]}." if self.doubt else "")
+        return (
+            notebook.paragraph(text)
+            + plot_html(self.chart(), f"The {name} method")
+            + notebook.table(columns, cells)
+        )
 
 
 def choose_k(

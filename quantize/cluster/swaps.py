@@ -50,7 +50,7 @@ def swap_centres(
 
 
 def are_apart(points: Points, fit: Clustering) -> bool:
-    """Whether merging any two clusters costs more than the whole error of the worst, so that no swap helps."""
+    """Whether any merge costs more than the whole error of the worst cluster, so that no swap helps."""
     k, total = len(fit.centres), points.weights.sum()
     shares = np.maximum(np.bincount(fit.labels, points.weights, k) / total, np.finfo(float).eps)
     worst = np.bincount(fit.labels, fit.distances * points.weights).max() / total

@@ -21,7 +21,7 @@ from quantize.parallel import parallel_map, spans
 WINDOW = _core.SSIM_WINDOW
 SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache
 PAIR_TILE = 800  # a side; larger tiles repeat more pairs of colours, but take more memory
-# Palettes use a rounded curve, to be the same everywhere. These figures follow scikit-image to the last digits.
+# Palettes use a rounded curve, to be the same everywhere. These figures follow scikit-image exactly.
 _CURVE = (v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in np.arange(256) / 255)
 SRGB = Gamut(tuple(_CURVE), IDENTITY, profile=b"")
 
@@ -68,7 +68,7 @@ def _means(
 def _tile_ssim(original: Bytes, copy: Bytes, page: int) -> float:
     if np.array_equal(original, copy):
         return 1.0
-    windows = (original.shape[0] - WINDOW + 1) * (original.shape[1] - WINDOW + 1)
+    windows: int = (original.shape[0] - WINDOW + 1) * (original.shape[1] - WINDOW + 1)
     return _core.sum_ssim(np.ascontiguousarray(original), np.ascontiguousarray(copy), page) / (3 * windows)
 
 

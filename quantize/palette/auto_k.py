@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,17 +13,20 @@ from quantize.cluster.search import Plan
 from quantize.cluster.selection import Choice, Survey
 from quantize.cluster.tables import as_counts
 from quantize.color.histogram import subsample
-from quantize.color.spaces import to_colors, to_vectors
-from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, Select
+from quantize.color.spaces import to_vectors
+from quantize.model import Histogram
+from quantize.options import CLEAR, Color, Select
+from quantize.palette.inks import NOISE_LEVELS, flat_inks, without_fringes
 from quantize.settings import Fitting
 
 # Past this, more colours only cut gradients finer and the selection scores say nothing.
 MOST_DOMINANT = 16
 SURVEY_PIXELS = 8192  # 500 for each centre
 SCORED_PIXELS = 1000  # for silhouette and gap, which cost far more a pixel
-MOSTLY_FLAT = 0.9  # the rest of such an image is the smoothing of its edges, which adds no colours
-NOISE_LEVELS = 16  # channels that vary by no more than this are one colour with noise on it
+SPREAD = "Spread"  # the survey's own sum of squares, which is no palette's WCSS
+
+# What the methods looked at: a sample of all pixels, the flat colours alone, or inks without their fringes.
+Basis = Literal["sample", "flat", "inks"]
 
 
 class ColorCount:
@@ -40,19 +44,31 @@ class ColorCount:
         self._clear = len(histogram) - len(visible)
         self._colorful = len(visible) > 1 and int(np.ptp(visible.colors, axis=0).max()) > NOISE_LEVELS
         self._survey: Survey | None = None
+        self.basis: Basis = "sample"
         sizes = [k - self._clear for k in ks if self._clear < k <= MOST_DOMINANT]
-        if sizes and len(visible):
-            points = color_points(visible, fitting)
-            if min(sizes) <= len(points):
-                plan = Plan(fitting.distance.metric, effort="fast", seed=fitting.seed)
-                self._survey = Survey(points, sizes, plan, sample=SCORED_PIXELS, exact_fit_counts=True)
+        if not sizes or not len(visible):
+            return
+        flat = flat_inks(visible)
+        self.basis = "flat" if flat and len(flat) < len(visible) else "sample"
+        self._survey = survey = self._survey_of(color_points(flat or visible, fitting), sizes)
+        if survey and not flat and visible.is_graphic:
+            fit = survey.fits[survey.ks.index(survey.choose("elbow").k)]
+            if (inks := without_fringes(survey.points, fit)) and len(inks) in sizes:
+                self._survey, self.basis = self._survey_of(inks, sizes), "inks"
+
+    def _survey_of(self, points: Points, sizes: list[int]) -> Survey | None:
+        if min(sizes) > len(points):
+            return None
+        plan = Plan(self._fitting.distance.metric, effort="fast", seed=self._fitting.seed)
+        return Survey(points, sizes, plan, sample=SCORED_PIXELS, exact_fit_counts=True)
 
     def choose(self, method: Select) -> Choice | None:
         """Return a method's own choice and curve, or None if no k could be tried."""
         if self._survey is None:
             return None
         choice = self._survey.choose(method)
-        return replace(choice, k=choice.k + self._clear, ks=tuple(k + self._clear for k in choice.ks))
+        ks = tuple(k + self._clear for k in choice.ks)
+        return replace(choice, k=choice.k + self._clear, ks=ks, wcss_name=SPREAD)
 
     def auto(self) -> int | None:
         """Return the choice of `fitting.select`, which for a colourful image passes over one colour."""
@@ -60,29 +76,20 @@ class ColorCount:
             return None
         return self._survey.choose(self._fitting.select, least=2 if self._colorful else 1).k + self._clear
 
-    def groups(self) -> Palette:
-        """Return the centres of the visible groups that `auto` counts, with their shares."""
-        k = self.auto()
-        if self._survey is None or k is None:
-            return Palette((), ())
-        fit, weights = self._survey.fits[self._survey.ks.index(k - self._clear)], self._survey.points.weights
-        shares = np.bincount(fit.labels, weights, len(fit.centres)) / weights.sum()
-        palette = Palette.from_array(to_colors(fit.centres, self._fitting.distance.space))
-        return replace(palette, shares=tuple(shares.tolist()))
-
 
 def choose_count(histogram: Histogram, fitting: Fitting) -> int:
     """Return the number of colours that `auto` stands for."""
-    reserved = {*fitting.lock, CLEAR} if histogram.has_clear else set(fitting.lock)
-    lacks_opaque = histogram.has_opaque and all(color[3] < 255 for color in reserved)
-    return max(ColorCount(histogram, fitting).auto() or 1, len(reserved) + lacks_opaque)
+    return max(ColorCount(histogram, fitting).auto() or 1, fewest_entries(histogram, fitting.lock))
+
+
+def fewest_entries(histogram: Histogram, lock: Iterable[Color]) -> int:
+    """Return the least k that holds the locked colours, and the image's clear and opaque pixels."""
+    reserved = {*lock, CLEAR} if histogram.has_clear else set(lock)
+    return len(reserved) + (histogram.has_opaque and all(color[3] < 255 for color in reserved))
 
 
 def color_points(visible: Histogram, fitting: Fitting) -> Points:
     """Return a bounded sample of the colours as vectors. A faint shadow counts as little as it shows."""
-    flat = visible[2 * visible.flat >= visible.counts]
-    if len(flat) > 1 and flat.counts.sum() >= MOSTLY_FLAT * visible.counts.sum():
-        visible = flat
     sample = subsample(visible, SURVEY_PIXELS, fitting.seed)
     vectors = to_vectors(sample.colors, fitting.distance.space, visible.has_alpha, visible.gamut)
     return collapse(vectors, as_counts(sample.counts * (sample.colors[:, 3] / 255)))[0]

@@ -5,24 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from quantize.cluster.selection import Choice, Doubt
+from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
 from quantize.convert.prepare import PreparedImage
-from quantize.options import MAX_COLORS, Select
-from quantize.palette.auto_k import MOST_DOMINANT
-from quantize.report.figures import colours, score_text, size_text
+from quantize.display.figures import change_text, colours, score_text, size_text
+from quantize.options import MAX_COLORS
+from quantize.palette.auto_k import MOST_DOMINANT, Basis
 from quantize.settings import Settings
 from quantize.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
 
-METHOD_NAMES: dict[Select, str] = {
-    "elbow": "elbow",
-    "silhouette": "silhouette",
-    "gap": "gap",
-    "calinski-harabasz": "Calinski-Harabasz",
-}
-DOUBTS: dict[Doubt, str] = {
-    "one cluster": "stopped at 1, seeing no separate groups",
-    "end of range": "ran to the end of the range without finding a best k",
-    "too few values": "had too few values of k to compare",
+BASES: dict[Basis, str] = {
+    "sample": "a sample of the visible pixels",
+    "flat": "the colours of flat areas only",
+    "inks": "the inks only, without the fringes between them",
 }
 LOOKS_GOOD, LOOKS_THE_SAME = 70, 90  # SSIMULACRA2's high quality and visually lossless
 
@@ -39,27 +33,32 @@ def dominant_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> A
         return Answer("None", ["Every pixel is transparent."])
     if sweep.dominant is None:
         return Answer("Not measured", [f"That takes at least three values of k from 1 to {MOST_DOMINANT}."])
-    clear = len(image.histogram) - visible
-    count, ks = sweep.dominant - clear, {method: choice.k - clear for method, choice in sweep.choices.items()}
-    agreed = set(ks.values()) == {count}
+    count, select = len(sweep.groups), settings.stages.fitting.select
+    clear, choice = int(image.histogram.has_clear), sweep.choices[select]
+    agreed = {other.k for other in sweep.choices.values()} == {choice.k}
     if count == visible:
         sentences = [f"The image has exactly {colours(visible)}."]
     elif agreed:
-        sentences = ["All four methods agree."]
+        sentences = [f"All four methods choose k = {choice.k}."]
     else:
-        passed_over = ", passing over 1" if count != ks[settings.stages.fitting.select] else ""
-        sentences = [f"By the {METHOD_NAMES[settings.stages.fitting.select]} method{passed_over}."]
+        passed_over = f", passing over k = {choice.k}" * (choice.k == 1 + clear < sweep.dominant)
+        sentences = [f"By the {METHOD_NAMES[select]} method{passed_over}."]
+    if sweep.basis != "sample":
+        sentences.append(f"This counts {BASES[sweep.basis]}.")
     if not agreed:
-        each = ", ".join(f"{METHOD_NAMES[method]} {k}" for method, k in ks.items())
+        each = ", ".join(f"{METHOD_NAMES[method]} k = {c.k}" for method, c in sweep.choices.items())
         advice = "" if count == visible else ", as is usual when colours blend, so take it as a guide"
         sentences.append(f"The four methods disagree ({each}){advice}.")
     sentences += doubts(sweep.choices.values())
-    tried = sweep.choices[settings.stages.fitting.select].ks
-    if count != visible and len(tried) < tried[-1] - clear:
+    if count != visible and len(choice.ks) < choice.ks[-1] - clear:
         sentences.append("Only the values of k that were asked for took part.")
-    if clear:
+    if settings.goal.lock and choice.k < sweep.dominant == sweep[0].k:
+        sentences.append(f"The locked colours need k = {sweep.dominant}.")
+    elif count + clear != sweep.dominant:
+        sentences.append(f"Of the entries at k = {sweep.dominant}, the picture shows {count}.")
+    elif clear:
         sentences.append(f"Transparency takes one more entry, so this is k = {sweep.dominant}.")
-    return Answer(str(count), sentences)
+    return Answer(f"{count} + clear" if clear else str(count), sentences)
 
 
 def doubts(choices: Collection[Choice]) -> list[str]:
@@ -73,73 +72,65 @@ def doubts(choices: Collection[Choice]) -> list[str]:
 
 
 def quality_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> Answer:
-    row = sweep.recommended
-    if row.kept and not row.is_reduced:
-        fewer = f"No smaller k that was tried scores {LOOKS_RIGHT} on SSIMULACRA2. " * (len(sweep) > 1)
-        return Answer(
-            "Leave it as it is", [f"{fewer}At k = {row.k}, convert gains nothing and keeps the original."]
-        )
-    sentences = _reached(sweep, row) if sweep.looks_right else _missed(sweep, row, settings)
-    if not (sweep[-1].is_reduced or sweep.looks_right):
-        sentences.append(f"At k = {sweep[-1].k}, convert leaves the pixels as they are.")
-    if row.kept and row.is_reduced:
-        sentences.append("The original is already about as small as that file would be.")
-    elif row.ratio < 1:
-        source = (image.picture.source_format or "input").upper()
-        sentences.append(f"At k = {row.k} it is larger than the {source}: convert it only for a palette.")
-    if sweep.looks_right:
-        return Answer(str(row.k), sentences)
-    tried = [other.k for other in sweep if other.is_reduced]
-    return Answer(f"More than {max(tried)}" if tried else "Not measured", sentences)
-
-
-def _reached(sweep: Sweep, row: Row) -> list[str]:
-    if row.delta_e == 0:
-        return [f"With {colours(row.k)} no pixel changes, and the file takes {size_text(row.bytes)}."]
-    if row.ssimulacra2 is None:
-        return [
-            f"The image is too small to score. This is the first k tried whose mean CIEDE2000 is within "
-            f"{UNNOTICED_DELTA_E}, a difference that is just noticeable."
+    """Name the smallest file that looks right."""
+    row, original = sweep.recommended, sweep.original_bytes or image.raw_bytes
+    if not sweep.keep_original:
+        return Answer(f"k = {row.k}", [_reached(row), *_alternatives(sweep, original)])
+    source = (image.picture.source_format or "input").upper()
+    if row.kept:
+        sentences = [f"No smaller file looks right. At k = {row.k}, convert keeps the original."]
+    elif sweep.looks_right:
+        change = change_text(original, row.bytes)
+        sentences = [
+            f"The smallest palette file that looks right, at k = {row.k}, takes {size_text(row.bytes)}, "
+            f"which is {change} {'as' if row.bytes == original else 'than'} the {source}."
         ]
-    sentences = [
-        f"It is the first k tried that scores {LOOKS_RIGHT} on SSIMULACRA2, where two images are hard to "
-        f"tell apart side by side. It scores {score_text(row.ssimulacra2)} in {size_text(row.bytes)}."
-    ]
-    return sentences + _alternatives(sweep, row)
+    else:
+        sentences = _missed(sweep, row, source, settings)
+    return Answer("The original", [*sentences, *_alternatives(sweep, original)])
 
 
-def _missed(sweep: Sweep, row: Row, settings: Settings) -> list[str]:
+def _reached(row: Row) -> str:
+    if row.delta_e == 0:
+        return f"With {colours(row.k)} no pixel changes."
+    if row.ssimulacra2 is None:
+        return (
+            f"The image is too small to score. The mean CIEDE2000 is within {UNNOTICED_DELTA_E}, "
+            "a difference that is just noticeable."
+        )
+    return (
+        f"It scores {score_text(row.ssimulacra2)} on SSIMULACRA2. From {LOOKS_RIGHT} up, two images are hard "
+        "to tell apart side by side."
+    )
+
+
+def _missed(sweep: Sweep, row: Row, source: str, settings: Settings) -> list[str]:
     if not row.is_reduced:
-        return []
+        return [f"At k = {row.k}, convert does not reduce the colours."]
     if row.ssimulacra2 is None:
         return [f"The image is too small to score, and even {colours(row.k)} change it noticeably."]
     sentences = [
-        f"Even the largest k tried falls short of {LOOKS_RIGHT} on SSIMULACRA2, where two images are hard to "
-        f"tell apart side by side. The closest is {colours(row.k)}, scoring {score_text(row.ssimulacra2)} "
+        f"No k that was tried scores {LOOKS_RIGHT} on SSIMULACRA2, where two images are hard to tell apart "
+        f"side by side. The closest is k = {row.k}, scoring {score_text(row.ssimulacra2)} "
         f"in {size_text(row.bytes)}."
     ]
-    if sweep[-1].k < MAX_COLORS:
+    if row.ratio < 1:
+        sentences.append(f"That is larger than the {source}.")
+    elif sweep[-1].k < MAX_COLORS:
         sentences.append("Try larger values of k.")
     elif settings.goal.lossy:
         sentences.append("With --lossy 0 it may score higher, in a larger file.")
-    return sentences + _alternatives(sweep, row)
+    return sentences
 
 
-def _alternatives(sweep: Sweep, recommended: Row) -> list[str]:
-    """Name the rows that score higher or take less room. Dithering can make fewer colours take more."""
-    smallest = min(
-        (row for row in sweep if row.reaches(LOOKS_RIGHT)), key=lambda row: row.bytes, default=None
-    )
-    offers = {
-        "For no visible difference": sweep.first_reaching(LOOKS_THE_SAME),
-        "For a smaller file that also looks right": smallest,
-        "If small flaws will do": next(
-            (row for row in sweep if row.reaches(LOOKS_GOOD) and row.bytes < (smallest or recommended).bytes),
-            None,
-        ),
-    }
+def _alternatives(sweep: Sweep, original: int) -> list[str]:
+    """Name the rows that score higher or take less room, if they are smaller than the original."""
+    offers = {"For no visible difference": LOOKS_THE_SAME, "If small flaws will do": LOOKS_GOOD}
     return [
-        f"{purpose}, use {row.k} ({size_text(row.bytes)})."
-        for purpose, row in offers.items()
-        if row and row is not recommended
+        f"{purpose}, use k = {row.k} ({size_text(row.bytes)})."
+        for purpose, score in offers.items()
+        if (row := sweep.smallest_reaching(score))
+        and row is not sweep.recommended
+        and row.bytes < original
+        and not row.kept
     ]

@@ -12,26 +12,28 @@ from quantize.batch.inputs import Input, Originals
 from quantize.batch.naming import unique_stems
 from quantize.color.gamut import in_srgb
 from quantize.convert.prepare import prepare
-from quantize.model import Bytes
+from quantize.display.plot import plot_png
+from quantize.model import Bytes, Palette
 from quantize.options import Format
-from quantize.report.answers import dominant_answer, quality_answer
-from quantize.report.charts import elbow_chart
-from quantize.report.figures import to_csv
-from quantize.report.page import Entry, render_page, swatches
-from quantize.report.plot import plot_png
+from quantize.report.answers import Answer, dominant_answer, quality_answer
+from quantize.report.index import INDEX, Entry, is_index, read_entries, source_key
+from quantize.report.page import render_index, render_page, swatches
 from quantize.report.previews import Previews, thumbnail
+from quantize.report.records import to_csv
 from quantize.settings import Settings
 from quantize.storage import write_output
-from quantize.sweeping import Row, Sweep, sweep_image
+from quantize.sweeping import ELBOW_TITLE, Row, Sweep, sweep_image, usable_ks
 
-INDEX = "index"
 PLOT_SUFFIX = ".elbow.png"
 LONGEST_STEM = 255 - len(PLOT_SUFFIX)  # bytes, on common file systems
 
 
 @dataclass(frozen=True)
 class Report:
-    entry: Entry
+    name: str
+    page: str  # the file's name
+    dominant: Answer
+    needed: Answer
     sweep: Sweep
     command: str  # with the recommended k
     files: Mapping[str, bytes]  # by name
@@ -39,6 +41,7 @@ class Report:
 
 def make_report(
     item: Input,
+    folder: Path,
     stem: str,
     ks: list[int],
     format: Format | None,
@@ -52,42 +55,65 @@ def make_report(
     """Sweep one image and draw its files in memory. `advance` is called as each k is done."""
     image = prepare(item.source, format, settings, threads)
     first_frame = in_srgb(image.reference.pixels, image.reference.gamut).first
-    previews = Previews(first_frame, ks)
+    usable = usable_ks(ks, image, settings)
+    previews = Previews(first_frame, usable)
+    for _ in ks[len(usable) :]:
+        advance()
 
     def visit(row: Row, pixels: Bytes) -> None:
-        previews.add(row, pixels)
+        if row.delta_e:
+            previews.add(row.k, pixels)
         advance()
 
     sweep = sweep_image(image, ks, settings, threads, visit)
+    answers = dominant_answer(sweep, image, settings), quality_answer(sweep, image, settings)
     entry = Entry(
         name=title,
-        page=f"{stem}.html",
+        source=source_key(item, folder),
         thumbnail=thumbnail(first_frame),
-        dominant=dominant_answer(sweep, image, settings),
-        needed=quality_answer(sweep, image, settings),
-        swatches=swatches(sweep.groups),
+        dominant=answers[0].headline,
+        dominant_count=len(sweep.groups),
+        advice=answers[1].headline,
+        swatches=swatches(next((row.palette for row in sweep if row.k == sweep.dominant), Palette(()))),
+        k=sweep.recommended.k,
         input_bytes=image.picture.source_bytes or image.raw_bytes,
         output_bytes=sweep.recommended.bytes,
+        falls_short=not (sweep.looks_right or sweep.recommended.kept),
+        keep_original=sweep.keep_original,
     )
+    page = f"{stem}.html"
     files = {
-        entry.page: render_page(entry, image, sweep, previews, settings, command),
-        stem + PLOT_SUFFIX: plot_png(
-            elbow_chart(sweep), "Within-cluster sum of squares by number of colours"
-        ),
+        page: render_page(entry, answers, image, sweep, previews, settings, command),
+        stem + PLOT_SUFFIX: plot_png(sweep.chart(), ELBOW_TITLE),
         f"{stem}.csv": to_csv(sweep),
     }
-    return Report(entry, sweep, str(sweep.recommended.k).join(command), files)
+    return Report(title, page, *answers, sweep, str(sweep.recommended.k).join(command), files)
 
 
-def name_reports(inputs: Sequence[Input]) -> dict[Input, str]:
-    """Return the images to report on, without an earlier run's plots, each with its files' stem."""
+def name_reports(inputs: Sequence[Input], folder: Path) -> dict[Input, str]:
+    """Return the images to report on, without an earlier run's plots, each with its files' stem.
+
+    An image that the folder already has a report on keeps that stem, and no other takes it.
+    """
 
     def is_earlier_plot(item: Input) -> bool:
         page = item.name.removesuffix(PLOT_SUFFIX) + ".html"
         return item.in_folder and item.name.endswith(PLOT_SUFFIX) and os.path.isfile(page)
 
-    images = [item for item in inputs if not is_earlier_plot(item)]
-    return {item: _shortened(stem) for item, stem in unique_stems(images, reserved=[INDEX]).items()}
+    entries = read_entries(folder)
+    earlier = {entry.source: stem for stem, entry in entries.items()}
+    stems = {item: earlier.get(source_key(item, folder)) for item in inputs if not is_earlier_plot(item)}
+    fresh = unique_stems([item for item in stems if not stems[item]], reserved=[INDEX, *entries])
+    return {item: stem or _shortened(fresh[item]) for item, stem in stems.items()}
+
+
+def write_index(folder: Path, failures: Sequence[tuple[str, str]], originals: Originals, force: bool) -> Path:
+    """List every report in the folder. An earlier index holds nothing that the pages do not."""
+    path = folder / f"{INDEX}.html"
+    write_files(
+        folder, {path.name: render_index(read_entries(folder), failures)}, originals, force or is_index(path)
+    )
+    return path
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], originals: Originals, force: bool) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -13,41 +12,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from quantize import __version__
 from quantize.convert.prepare import PreparedImage
+from quantize.display import figures
 from quantize.model import Palette
-from quantize.report import charts, figures
-from quantize.report.answers import Answer, doubts
+from quantize.report import charts
+from quantize.report.answers import BASES, Answer, doubts
 from quantize.report.cloud import color_cloud
-from quantize.report.previews import Previews
+from quantize.report.index import Entry
+from quantize.report.previews import ORIGINAL, Previews
 from quantize.settings import Settings
 from quantize.sweeping import Sweep
 
 CLOUD_CENTRES = 8  # when no method chose a number
 
 
-@dataclass(frozen=True)
-class Entry:
-    """What the index shows of one image. It holds no rows, so that a long batch stays small."""
-
-    name: str
-    page: str  # the file's name
-    thumbnail: str
-    dominant: Answer
-    needed: Answer
-    swatches: list[tuple[str, float]]
-    input_bytes: int
-    output_bytes: int
-
-
 def swatches(palette: Palette) -> list[tuple[str, float]]:
-    """Return the colours that show, each with its share, largest first."""
-    pairs = zip(palette.hex, palette.shares or (), strict=True)
-    return sorted(
-        ((color, float(f"{share:.4g}")) for color, share in pairs if share), key=lambda pair: -pair[1]
-    )
+    """Return the colours that show, each with its share, largest first; then the clear entry."""
+    entries = zip(palette.hex, palette.shares or (), palette.colors, strict=True)
+    shown = ((text, float(f"{share:.4g}")) for text, share, color in entries if share or not color[3])
+    return sorted(shown, key=lambda pair: -pair[1])
 
 
 def render_page(
     entry: Entry,
+    answers: tuple[Answer, Answer],
     image: PreparedImage,
     sweep: Sweep,
     previews: Previews,
@@ -55,17 +42,20 @@ def render_page(
     command: tuple[str, str],
 ) -> bytes:
     """Return one image's page. `command` is what stands before and after the k in the line to copy."""
-    views = list(dict.fromkeys([previews.original, *filter(None, (previews.by_k[row.k] for row in sweep))]))
+    by_k = previews.views()
+    views = list(dict.fromkeys(by_k.values()))
     visible = image.histogram.visible
-    centres = len(entry.swatches) or CLOUD_CENTRES
+    centres = len(sweep.groups) or CLOUD_CENTRES
     data = {
+        "name": os.path.splitext(os.path.basename(entry.name))[0],
         "command": command,
+        "dominant": sweep.dominant,
         "views": [vars(view) for view in views],
         "rows": [
             {
                 "k": row.k,
-                "view": views.index(previews.by_k[row.k] or previews.original),
-                "marks": figures.marks(sweep, row),
+                "view": views.index(by_k.get(row.k, by_k[ORIGINAL])),
+                "marks": sweep.marks(row),
                 "figures": {column.field: column.text(row) for column in figures.COLUMNS},
                 "swatches": swatches(row.palette),
             }
@@ -76,22 +66,24 @@ def render_page(
     return _render(
         "page.html",
         entry=entry,
+        dominant=answers[0],
+        needed=answers[1],
+        basis=BASES[sweep.basis],
         image=image,
         picture=image.picture,
         sweep=sweep,
         space=settings.stages.fitting.distance.space,
         command=command,
         data=data,
-        elbow=charts.elbow_chart(sweep),
         size_chart=charts.size_chart(sweep),
-        score_charts={
-            method: charts.score_chart(c) for method, c in sweep.choices.items() if method != "elbow"
-        },
+        gap_rule=charts.gap_rule_chart(sweep.choices["gap"]) if sweep.choices else None,
     )
 
 
-def render_index(entries: Sequence[Entry], failures: Sequence[tuple[str, str]]) -> bytes:
-    return _render("index.html", entries=entries, failures=failures)
+def render_index(entries: Mapping[str, Entry], failures: Sequence[tuple[str, str]]) -> bytes:
+    """`entries` are by the stems of their pages."""
+    pages = sorted(entries.items(), key=lambda pair: pair[1].name)
+    return _render("index.html", pages=pages, entries=list(entries.values()), failures=failures)
 
 
 def _render(template: str, **values: Any) -> bytes:
@@ -113,6 +105,7 @@ def _environment() -> Environment:
     environment.globals.update(
         version=__version__,
         columns=figures.COLUMNS,
-        marks=figures.marks,
+        change=figures.change_text,
+        vars=vars,
     )
     return environment

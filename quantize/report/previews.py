@@ -1,4 +1,4 @@
-"""The before and after pictures of one page, within a budget of bytes."""
+"""The before and after pictures of one page, all of one size, within a budget of bytes."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from itertools import product
 import numpy as np
 
 from quantize.model import Bytes
-from quantize.sweeping import Row
-from quantize.write.preview import encode_preview
+from quantize.write.preview import SHRINK_MARGIN, encode_preview, recompress
 
 # A third more as base64, which leaves room under 5 MB for the rest of the page.
 BUDGET = 3_500_000
@@ -20,7 +19,8 @@ CLOSE_UP_SHARE = 0.25  # of the budget
 CLOSE_UP_PIXELS = 240 * 160  # shown about three times enlarged
 CLOSE_UP_PLACES = 6  # tried along each side
 LONGEST_SIDE = 1200
-ORIGINAL_BITS = 24
+ORIGINAL, ORIGINAL_BITS = 0, 24  # it stands among the values of k as 0
+DITHER_COST = 1.4  # a reduced result takes up to this many times the original's bytes
 THUMBNAIL_SIDE = 400
 THUMBNAIL_BYTES = 16_000
 
@@ -35,32 +35,51 @@ class Views:
 
 
 class Previews:
-    """Gives each k a part of the budget in proportion to the bits that its pixels take."""
+    """Close-ups are always exact. The whole pictures share what those leave of the budget."""
 
     def __init__(self, frame: Bytes, ks: list[int]) -> None:
-        self._bytes_per_bit = (BUDGET - SWATCH_BYTES * sum(ks)) / (ORIGINAL_BITS + sum(map(_bits, ks)))
-        affordable = 8 * CLOSE_UP_SHARE * self._bytes_per_bit
-        self._close_up = _most_colorful_part(frame, min(CLOSE_UP_PIXELS, affordable))
-        self.original = self._views(frame, ORIGINAL_BITS)
-        self.by_k: dict[int, Views | None] = {}  # None where no pixel changed
+        self._budget = BUDGET - SWATCH_BYTES * sum(ks)
+        bits = ORIGINAL_BITS + sum(1 + math.log2(k) for k in ks)
+        self._part = _most_colorful_part(
+            frame, min(CLOSE_UP_PIXELS, 8 * CLOSE_UP_SHARE * self._budget / bits)
+        )
+        # A picture that must be reduced anyway starts at a size that will probably do.
+        share = (1 - CLOSE_UP_SHARE) * self._budget / (1 + DITHER_COST * len(ks))
+        whole = encode_preview(
+            frame, LONGEST_SIDE, share if max(frame.shape[:2]) > LONGEST_SIDE else math.inf
+        )
+        self._side, self._wholes = whole.side, {ORIGINAL: whole}
+        self._close_ups = {ORIGINAL: self._close_up(frame)}
 
-    def add(self, row: Row, frame: Bytes) -> None:
-        self.by_k[row.k] = self._views(frame, _bits(row.k)) if row.delta_e else None
+    def add(self, k: int, frame: Bytes) -> None:
+        self._wholes[k] = encode_preview(frame, self._side, math.inf)
+        self._close_ups[k] = self._close_up(frame)
 
-    def _views(self, frame: Bytes, bits: float) -> Views:
-        allowance = bits * self._bytes_per_bit
-        # The close-up is what shows the true pixels, so it is served first.
-        close_up = encode_preview(frame[self._close_up], LONGEST_SIDE, allowance / 2)
-        whole = encode_preview(frame, LONGEST_SIDE, allowance - len(close_up.webp))
-        return Views(_uri(whole.webp), _uri(close_up.webp), whole.exact)
+    def views(self) -> dict[int, Views]:
+        """Compress the largest exact pictures with loss until all fit. If that fails, reduce them all."""
+        first = dict(sorted(self._wholes.items()))
+        wholes, side = dict(first), self._side
+        room = max(self._budget - sum(map(len, self._close_ups.values())), 0)
+
+        def size() -> int:
+            return sum(len(whole.webp) for whole in wholes.values())
+
+        for k in sorted(first, key=lambda k: -len(first[k].webp)):
+            if size() > room and first[k].exact:
+                wholes[k] = min(first[k], recompress(first[k], side), key=lambda whole: len(whole.webp))
+        while size() > room and side > 1:
+            side = max(1, int(side * SHRINK_MARGIN * math.sqrt(room / size())))
+            wholes = {k: recompress(whole, side) for k, whole in first.items()}
+        return {
+            k: Views(_uri(whole.webp), _uri(self._close_ups[k]), whole.exact) for k, whole in wholes.items()
+        }
+
+    def _close_up(self, frame: Bytes) -> bytes:
+        return encode_preview(frame[self._part], LONGEST_SIDE, math.inf).webp
 
 
 def thumbnail(frame: Bytes) -> str:
     return _uri(encode_preview(frame, THUMBNAIL_SIDE, THUMBNAIL_BYTES).webp)
-
-
-def _bits(k: int) -> float:
-    return 1 + math.log2(k)
 
 
 def _uri(webp: bytes) -> str:

@@ -1,6 +1,10 @@
+from io import BytesIO
+
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
+from awkward import encode
 from cluster_data import METHODS
 from quantize.color.histogram import count_colors
 from quantize.options import Options
@@ -41,10 +45,23 @@ def test_a_colourful_image_never_gets_one_colour():
     assert choose_count(histogram, options) > 1
 
 
-def test_groups_are_the_inks_with_their_shares():
-    groups = ColorCount(bands(INKS[[0, 0, 1, 2]]), fitting()).groups()
-    expected = dict(zip(map(tuple, INKS.tolist()), [0.5, 0.25, 0.25], strict=False))
-    assert dict(zip(groups.colors, groups.shares, strict=True)) == expected
+def discs(inks, radius, quality):
+    image = Image.new("RGB", (960, 720), "#fafaf8")
+    for number, ink in enumerate(inks):
+        ImageDraw.Draw(image).circle((170 + 310 * number, 180), radius, ink)
+    jpeg = Image.open(BytesIO(encode(image.reduce(4), "JPEG", quality=quality)))
+    return count_colors(np.asarray(jpeg.convert("RGBA")))
+
+
+@pytest.mark.parametrize(("radius", "quality"), [(144, 30), (144, 75), (43, 75), (43, 92)])
+@pytest.mark.parametrize("inks", [1, 2, 3])
+def test_the_fringes_of_a_jpeg_are_no_ink(inks, radius, quality):
+    histogram = discs(["#c82028", "#143ca0", "#20a040"][:inks], radius, quality)
+    assert choose_count(histogram, fitting()) == inks + 1
+
+
+def test_an_ink_that_lies_between_two_others_is_no_fringe():
+    assert choose_count(discs(["#111111", "#858585"], 144, 75), fitting()) == 3
 
 
 @pytest.mark.parametrize(

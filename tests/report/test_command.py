@@ -1,6 +1,7 @@
 import base64
 import csv
 import html
+import json
 import os
 import re
 import shlex
@@ -83,10 +84,12 @@ def test_names_never_collide_and_stay_text(report):
     names = ["index.png", "a.png", "a.jpg", "sub/a.png", '<b>"x".png', "=SUM(1,2).png", "50% #1?.png"]
     for name in [*names, "é" * 125 + ".png"]:
         photo(Path("in", name), size=(12, 12))
-    pages = [record["page"] for record in report("in", "-k", "20", "--json").rows]
+    records = report("in", "-k", "20", "--json").rows
     index = (FOLDER / "index.html").read_text()
     links = [os.fsdecode(unquote_to_bytes(link)) for link in re.findall('class="card" href="(.*?)"', index)]
-    assert [str(FOLDER / link) for link in links] == pages
+    assert [str(FOLDER / link) for link in links] == [
+        r["page"] for r in sorted(records, key=lambda r: r["input"])
+    ]
     files = contents(FOLDER)
     assert len(files) == 3 * 8 + 1
     assert not any(
@@ -105,6 +108,41 @@ def test_a_second_run_changes_nothing_and_other_results_need_force(report):
     assert contents(FOLDER) == {name: data for name, data in before.items() if name != "a.html"}
     assert report("a.png", "-k", "20", "--force").status == 0
     assert contents(FOLDER)["a.csv"] != before["a.csv"]
+
+
+def test_one_copied_command_after_another(report):
+    for k in ("20", "32"):
+        [record] = report(photo("a.png"), "-k", k, "--force", "--json").rows
+        assert run([*shlex.split(record["command"])[1:], "-q"]) == 0
+        assert Path("a-quantized.png").stat().st_size == record["rows"][0]["bytes"]
+
+
+def test_later_reports_add_to_the_index(report):
+    names = ["x/a.png", "b.png", "y/a.png"]
+    pages = [report(photo(name, size=(12, 12)), "-k", "20", "--json").rows[0]["page"] for name in names]
+    assert [Path(page).name for page in pages] == ["a.html", "b.html", "a.png.html"]
+    assert (FOLDER / "index.html").read_text().count('class="card" href') == 3
+    (FOLDER / "b.html").unlink()
+    assert report("y/a.png", "-k", "20", "--json").statuses == {"y/a.png": "skipped"}
+    assert re.findall('class="card" href="(.*?)"', (FOLDER / "index.html").read_text()) == [
+        "a.html",
+        "a.png.html",
+    ]
+
+
+def test_an_index_that_is_not_ours_is_not_replaced(report):
+    Path("index.html").write_text("my site")
+    assert report(photo("a.png"), "-o", ".", "-k", "20").status == 1
+    assert Path("index.html").read_text() == "my site"
+
+
+def test_flat_artwork_is_not_called_exact(report, samples):
+    report(samples / "chart.png", "-k", "10-12")
+    page = (FOLDER / "chart.html").read_text()
+    assert "flat areas only" in page and "is exact" not in page
+    assert len(json.loads(re.search('id="data">(.*?)</script>', page)[1])["cloud"]["dots"]) > 100
+    charts = re.findall('"axis-name">(WCSS|Spread)', page)
+    assert charts == ["WCSS", "Spread"]
 
 
 def test_an_input_is_never_replaced(report):
@@ -131,20 +169,24 @@ def test_a_bad_file_fails_alone(report):
 @pytest.mark.parametrize(
     ("colors", "dominant", "needed"),
     [
-        ([(9, 9, 9, 255)], "1 The image has exactly 1 colour.", "1 .* no pixel changes"),
+        ([(9, 9, 9, 255)], "1 .*The image has exactly 1 colour.", "k = 1 .* no pixel changes"),
         (
             [(255, 0, 0, 255), (0, 0, 255, 255), (0, 255, 0, 255)],
-            "3 The image has exactly 3",
-            "3 .* no pixel",
+            "3 .*The image has exactly 3",
+            "k = 3 .* no pixel",
         ),
-        ([(255, 0, 0, 255), (0, 0, 255, 128), (0, 0, 0, 0)], "2 .* so this is k = 3", "3 .* no pixel"),
-        ([(0, 0, 0, 0)], "None Every pixel is transparent", "1 .* no pixel"),
+        (
+            [(255, 0, 0, 255), (0, 0, 255, 128), (0, 0, 0, 0)],
+            r"2 \+ clear .* so this is k = 3",
+            "k = 3 .* no pixel",
+        ),
+        ([(0, 0, 0, 0)], "None Every pixel is transparent", "k = 1 .* no pixel"),
     ],
 )
 @pytest.mark.parametrize("side", [1, 16])
 def test_images_of_few_colours(report, colors, dominant, needed, side):
-    Image.fromarray(np.tile(np.repeat(np.uint8(colors), side, axis=0), (side, 1, 1))).save("a.png")
-    [record] = report("a.png", "-k", "1-5,256", "--json").rows
+    Image.fromarray(np.tile(np.repeat(np.uint8(colors), side, axis=0), (side, 1, 1))).save("a.tif")
+    [record] = report("a.tif", "-k", "1-5,256", "--json").rows
     assert len(record["rows"]) == 6
     assert re.match(dominant, answer(record["page"], "dominant"))
     assert re.match(needed, answer(record["page"], "needed"))
@@ -155,7 +197,7 @@ def test_the_page_says_when_the_answers_are_weak(report, samples):
     report("a.jpg", "-k", "1-4")
     dominant, needed = (answer(FOLDER / "a.html", which) for which in ("dominant", "needed"))
     assert "disagree" in dominant and "stopped at 1" in dominant and "end of the range" in dominant
-    assert needed.startswith("More than 4 Even the largest k tried falls short")
+    assert needed.startswith("The original") and "No k that was tried scores 80" in needed
     report("a.jpg", "-k", "256", "--lossy", "0", "--force")
     assert "larger than the JPEG" in answer(FOLDER / "a.html", "needed")
 
@@ -172,7 +214,7 @@ def test_the_page_holds_no_metadata_and_no_address(report):
     report(photo("a.jpg", exif=exif), "-k", "20", "--metadata", "all")
     text = (FOLDER / "a.html").read_text() + (FOLDER / "index.html").read_text()
     pictures = [base64.b64decode(data) for data in re.findall(r"base64,([\w+/=]+)", text)]
-    assert len(pictures) == 5
+    assert len(pictures) == 6
     assert not any(b"Secret" in data or Image.open(BytesIO(data)).getexif() for data in pictures)
     assert "Secret" not in text and "://" not in text
 

@@ -1,15 +1,11 @@
-"""A sweep's rows as text: the columns of the tables, and the records of the JSON and the CSV."""
+"""Numbers as text, and the columns of a sweep's table."""
 
 from __future__ import annotations
 
-import csv
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from io import StringIO
 from typing import Any
-
-from quantize.sweeping import Row, Sweep
 
 MISSING = "-"
 PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -31,6 +27,19 @@ def score_text(score: float) -> str:
     return f"{math.floor(score * 10) / 10:.1f}"
 
 
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def change_text(before: int, after: int) -> str:
+    """Return how a size changes, such as 38% smaller."""
+    share = abs(after - before) / before
+    amount = (
+        "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 and after < before else f"{share:,.0%}"
+    )
+    return "the same size" if after == before else f"{amount} {'smaller' if after < before else 'larger'}"
+
+
 def colours(count: int) -> str:
     return f"{count:,} colour{'s' * (count != 1)}"
 
@@ -42,7 +51,7 @@ class Column:
     meaning: str
     write: Callable[[Any], str]
 
-    def text(self, row: Row) -> str:
+    def text(self, row: object) -> str:
         value = getattr(row, self.field)
         return MISSING if value is None else self.write(value)
 
@@ -60,28 +69,3 @@ COLUMNS = (
     Column("gap", "Gap", "the gap statistic", "{:.3f}".format),
     Column("calinski_harabasz", "C-H", "Calinski-Harabasz", compact),
 )
-
-
-def marks(sweep: Sweep, row: Row) -> list[str]:
-    """Return the words that single a row out."""
-    applies = {
-        "dominant": row.k == sweep.dominant,
-        "looks right" if sweep.looks_right else "closest": row is sweep.recommended,
-        "original kept": row.kept,
-        "not reduced": not (row.kept or row.is_reduced),
-    }
-    return [word for word, holds in applies.items() if holds]
-
-
-def record(row: Row) -> dict[str, Any]:
-    return vars(row) | {"palette": row.palette.hex}
-
-
-def to_csv(sweep: Sweep) -> bytes:
-    """Every cell is a number, a truth value or colours, so a spreadsheet finds nothing to run."""
-    records = [record(row) | {"palette": " ".join(row.palette.hex)} for row in sweep]
-    text = StringIO()
-    writer = csv.DictWriter(text, list(records[0]))
-    writer.writeheader()
-    writer.writerows(records)
-    return text.getvalue().encode()

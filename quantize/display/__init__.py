@@ -1,0 +1,1 @@
+"""Figures, charts and swatches from plain values, for the report and for notebooks."""
