@@ -29,7 +29,8 @@ MOST_SPLIT_COLUMNS = 8
 SUMMARY_SAVING = 2
 MOST_SUMMARY_COLUMNS = 4
 LEAST_SUMMARY_CELLS = 1024  # fewer would save nothing beside the cost of a call
-GRID_CELLS = 4  # for each cell of the summary, which is cut from a grid where that saves as much again
+GRID_CELLS = 8  # for each cell of the summary, which on a far longer table is cut from a grid
+GRID_SETTLING = 6  # times the tolerance: after a run on the grid, passes over every point gain little
 LEAST_ROUNDED_WORK = 200_000  # points x columns x centres
 
 
@@ -114,11 +115,16 @@ def search(points: Points, k: int, plan: Plan) -> Clustering:
     cells = max(budget.cells_per_centre * k, LEAST_SUMMARY_CELLS)
     narrow = points.values.shape[1] <= MOST_SUMMARY_COLUMNS and plan.metric not in DIRECTIONAL
     if narrow and len(points) >= SUMMARY_SAVING * cells:
-        grid = pooled(points, GRID_CELLS * cells) if len(points) >= GRID_CELLS**2 * cells else points
+        grid = (
+            pooled(points, GRID_CELLS * cells)
+            if len(points) >= SUMMARY_SAVING * GRID_CELLS * cells
+            else points
+        )
         rough = _best_of_restarts(split_cells(grid, cells), k, plan, plan.start, tolerance, len(points))
         if grid is points or plan.metric == "manhattan":
             return _fit(points, k, plan, rough.centres, tolerance)
-        return _settle(points, _fit(grid, k, plan, rough.centres, tolerance).centres, plan, tolerance)
+        centres = _fit(grid, k, plan, rough.centres, tolerance).centres
+        return _settle(points, centres, plan, plan.tolerance or GRID_SETTLING * tolerance)
     return _best_of_restarts(points, k, plan, plan.start, tolerance, len(points))
 
 
