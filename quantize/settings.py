@@ -99,7 +99,7 @@ PRESETS: dict[Effort, Preset] = {
         search=SearchEffort(buckets=2, depth=16),
         large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
         graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
-        repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=4),
+        repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=3),
         dense_repeats=_SHORT_REPEATS,
         other_counts=(0.75, 1.3),
     ),

@@ -29,7 +29,7 @@ COMMANDS = [
     "report",
 ]
 
-MALLOC_LIMITS = ((-3, 8 << 20), (-1, 24 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
+MALLOC_LIMITS = ((-3, 8 << 20), (-1, 64 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
 GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make about that many and drop none
 
 FAILED = 1
