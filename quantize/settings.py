@@ -102,6 +102,7 @@ PRESETS: dict[Effort, Preset] = {
         repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=3),
         dense_repeats=_SHORT_REPEATS,
         other_counts=(0.75, 1.3),
+        photo_price=1.03,
     ),
     "best": Preset(
         fit=FitEffort(1 << 21, passes=40, swaps=10),

@@ -6,6 +6,7 @@ does not, and most of a graphic's bytes lie on such edges.
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,7 @@ from quantize.model import Bytes, Floats, Histogram, Palette
 SPACE = xyb_space(red_green=7.5, blue_yellow=1.5)
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
-MOST_BANDING = 4.0  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
+MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
 LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
 
 
@@ -76,8 +77,10 @@ class Match:
 
     @property
     def busy_error(self) -> float:
-        """The weighted error, shared out over the pixels that are not flat."""
-        return float((self.errors * self.graphic.color_weights).sum() / self.graphic.busy_pixels)
+        """The error, shared out over the pixels that are not flat: between its plain and its weighted sum."""
+        graphic = self.graphic
+        plain, weighted = ((self.errors * each).sum() for each in (graphic.histogram.counts, graphic.color_weights))
+        return math.sqrt(plain * weighted) / graphic.busy_pixels
 
     @property
     def has_banding(self) -> bool:

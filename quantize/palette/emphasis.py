@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
-from quantize.color.fixed_point import XYB, red_emphasis, to_fixed_point
 from quantize.color.spaces import FLARE, LINEAR, to_colors, to_vectors
 from quantize.model import Bytes, Floats, Histogram
 from quantize.options import Space
@@ -26,9 +25,7 @@ MISSING_HUE_GAP = 18.0  # from the hue of every entry, for colours that form no 
 
 def fitting_weights(sample: Histogram, space: Space) -> Floats:
     colors = sample.colors
-    weights: Floats = sample.counts.astype(np.float64) * red_emphasis(
-        to_fixed_point(colors, XYB.of(sample.gamut))[:, 1]
-    )
+    weights: Floats = sample.counts.astype(np.float64)
     weights[colors[:, 3] < 255] *= TRANSLUCENT_WEIGHT
     if space == "oklab":
         # Oklab puts level 6 as far from black as mid grey is from light grey. No screen does.

@@ -22,6 +22,7 @@ from quantize.palette.graphic import CLASS_GAP, NEARLY_OPAQUE, cluster_graphic
 from quantize.settings import FitEffort, Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
+MOST_SWAPPED = 64  # and up to this, one entry in the wrong place still shows
 
 HUE_COUNTS = range(5, 65)  # with fewer entries the main colours need them all; with more, no hue is lost
 HUE_BOOST, HUE_TRIES = 5.0, 3  # a missing hue weighs so much more in each further fit
@@ -70,7 +71,7 @@ def fit_palette(
             entries[-1] = (*entries[-1][:3], 255)
         return in_table_order(dict.fromkeys(entries), fitting.lock, histogram)
 
-    effort = fitting.effort if k <= MOST_CAREFUL or histogram.is_graphic else fitting.photo_effort
+    effort = _effort(fitting, k, histogram.is_graphic)
     sample = subsample(visible, effort.sample, fitting.seed)
     if len(sample) < k or (visible.has_opaque and not sample.has_opaque):
         sample = visible
@@ -78,6 +79,13 @@ def fit_palette(
     colors = np.vstack([Palette(tuple(settled)).array, fitted[len(held) :]])
     colors = _use_every_entry(colors, len(settled), sample, fitting)
     return in_table_order(Palette.from_array(colors).colors, fitting.lock)
+
+
+def _effort(fitting: Fitting, k: int, is_graphic: bool) -> FitEffort:
+    careful, quick = fitting.effort, fitting.photo_effort
+    if k <= MOST_CAREFUL or is_graphic:
+        return careful
+    return quick._replace(swaps=careful.swaps, passes=quick.passes + 2) if k <= MOST_SWAPPED else quick
 
 
 def _affordable(backgrounds: list[Color], free: int, visible: Histogram, settled: list[Color]) -> list[Color]:

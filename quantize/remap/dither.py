@@ -12,6 +12,7 @@ from quantize.color.fixed_point import UNIT, WHITE, dither_space, fixed_point_en
 from quantize.color.flat import flat_colors, ripples
 from quantize.color.histogram import count_colors
 from quantize.color.match import match_colors
+from quantize.metrics.squared_error import sampled_rms
 from quantize.model import Bytes, Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS
 from quantize.parallel import parallel_map
@@ -26,9 +27,8 @@ ATKINSON = (1 / 6,) * 6
 PATTERNS = {"bayer": threshold_maps.bayer, "blue-noise": threshold_maps.blue_noise}
 MOST_FADING = 0.8  # the strength up to which the lead-in is long enough
 
-# Under `auto`, no more than this much error leaves one pixel, so that a colour far from every entry
-# leaves no stray dots.
-ERROR_LIMIT = 24 * UNIT
+# Under `auto`, the error that is handed on is at most this many times the palette's own, within these levels.
+REACH, ERROR_LIMITS = 0.65, (4, 24)
 ROUGH_BITS = 6  # in a hurry, photos match to within 4 levels and leave the rest to the diffusion
 
 
@@ -81,6 +81,16 @@ class Remapper:
         return flat if held is None else np.where(held < 0, flat, held)
 
     @cached_property
+    def rms(self) -> float:
+        return sampled_rms(self.histogram, self.palette)
+
+    @cached_property
+    def error_limit(self) -> int:
+        """Error past this is dropped, or it would pile up until a far entry is used, and leave a speck."""
+        least, most = ERROR_LIMITS
+        return round(UNIT * min(max(REACH * self.rms, least), most))
+
+    @cached_property
     def _nearest(self) -> Bytes:
         return self._match(self.histogram.colors)
 
@@ -126,7 +136,7 @@ class Remapper:
         shares = [share * strength for share in (ATKINSON if method == "atkinson" else FLOYD_STEINBERG)]
         is_rough = self.remapping.is_rough and not by_choice and not self.histogram.is_graphic
         diffusion = _core.Diffusion(
-            shares, WHITE if by_choice else ERROR_LIMIT, by_choice, ROUGH_BITS * is_rough
+            shares, WHITE if by_choice else self.error_limit, by_choice, ROUGH_BITS * is_rough
         )
         _core.diffuse(colors, held, self.entries, diffusion, rows.start, errors, indices)
         return indices

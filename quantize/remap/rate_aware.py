@@ -13,10 +13,9 @@ import numpy as np
 
 from quantize import _core
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
-from quantize.metrics.squared_error import sampled_rms
 from quantize.model import Bytes
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
-from quantize.remap.dither import ERROR_LIMIT, Remapper
+from quantize.remap.dither import Remapper
 from quantize.remap.lzw import code_lzw
 from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream
 from quantize.remap.strips import Cells, Held, Problem, solve_in_strips, strips
@@ -130,7 +129,7 @@ class RateAwareRemapper:
             )
             flat = remapper.hold_flat(pixels[rows], None if held is None else held[rows])
             return Problem(
-                colors, flat, remapper.entries, measure_weights(colors, price), self._shares, ERROR_LIMIT
+                colors, flat, remapper.entries, measure_weights(colors, price), self._shares, remapper.error_limit
             )
 
         return problem
@@ -146,7 +145,7 @@ class RateAwareRemapper:
     @cached_property
     def _price(self) -> float:
         histogram, lossy = self.remapper.histogram, self._lossy
-        rms = sampled_rms(histogram, self.remapper.palette)
+        rms = self.remapper.rms
         scale = price_scale(lossy)
         if histogram.is_graphic:
             least, most = GRAPHIC_SCALES
