@@ -12,6 +12,7 @@
 #include "count.hpp"
 #include "kernels.hpp"
 #include "split.hpp"
+#include "vp8l.hpp"
 
 namespace nb = nanobind;
 using namespace quantize;
@@ -346,14 +347,15 @@ void bind_remapping(nb::module_& m) {
 using Tokens = Array<const u16, -1>;
 using Rows = Array<const u8, -1, -1>;
 
+bool is_valid(Token token) {
+    if (!token.length) return token.value < 256;
+    return token.length >= SHORTEST_MATCH && token.length <= LONGEST_MATCH && token.value >= 1 && token.value <= WINDOW;
+}
+
 Fresh<u16> parse_repeats(const Rows& rows, const Tokens& earlier, const RepeatSearch& search, const Loss* loss,
                          u8* out) {
     const Token *begin = reinterpret_cast<const Token*>(earlier.data()), *end = begin + earlier.size() / 2;
-    require(rows.size() > 0 && rows.size() <= MOST_PARSED && std::all_of(begin, end, [](Token token) {
-                return token.length ? token.length >= SHORTEST_MATCH && token.length <= LONGEST_MATCH &&
-                                          token.value >= 1 && token.value <= WINDOW
-                                    : token.value < 256;
-            }));
+    require(rows.size() > 0 && rows.size() <= MOST_PARSED && std::all_of(begin, end, is_valid));
     const TokenCounts counts = tally(begin, end);
     return to_numpy<u16>(
         kernels->parse_repeats(grid<const u8>(rows), begin < end ? &counts : nullptr, search, loss, out));
@@ -361,6 +363,7 @@ Fresh<u16> parse_repeats(const Rows& rows, const Tokens& earlier, const RepeatSe
 
 void bind_repeats(nb::module_& m) {
     m.attr("COST_UNIT") = COST_UNIT;
+    m.attr("WINDOW") = WINDOW;
     m.attr("MOST_PARSED") = MOST_PARSED;
     nb::class_<RepeatSearch>(m, "RepeatSearch")
         .def(nb::init<RunSearch, RunSearch, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
@@ -379,6 +382,22 @@ void bind_repeats(nb::module_& m) {
     expose(
         m, "parse_repeats", +[](Rows rows, Tokens earlier, const RepeatSearch& search) {
             return parse_repeats(rows, earlier, search, nullptr, std::vector<u8>(rows.size()).data());
+        });
+
+    expose(
+        m, "write_vp8l",
+        +[](Tokens tokens, int width, int height, int row_bytes, int tile_bits, Colors palette,
+            Array<const i32, WINDOW + 1> distance_codes) {
+            const Token *begin = reinterpret_cast<const Token*>(tokens.data()), *end = begin + tokens.size() / 2;
+            const auto* colors = reinterpret_cast<const std::array<u8, 4>*>(palette.data());
+            const i32* codes = distance_codes.data();
+            Size bytes = 0;
+            for (const Token* token = begin; token < end; ++token) bytes += std::max<int>(token->length, 1);
+            require(std::all_of(begin, end, is_valid) && row_bytes > 0 && bytes == Size{row_bytes} * height);
+            require(bytes > 0 && tile_bits >= 2 && tile_bits <= 9 && palette.size() > 0 && palette.shape(0) <= 256);
+            require(std::all_of(codes + 1, codes + WINDOW + 1, [](i32 code) { return code > 0 && code < 1 << 20; }));
+            const Vp8lImage image{width, height, row_bytes, tile_bits, {colors, colors + palette.shape(0)}};
+            return to_numpy<u8>(write_vp8l(image, begin, end - begin, codes));
         });
 
     expose(

@@ -15,20 +15,30 @@ from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
-from quantize.model import Bytes, Frame, Patch, Picture, play
+from quantize.model import Box, Bytes, Frame, IndexedFrame, Patch, Picture, play
 from quantize.options import Effort
 from quantize.remap.patches import pixel_changes, smallest_patch
 from quantize.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import ticks
+from quantize.write.vp8l import code_indices
 
 MOST_SIDE, MOST_PLAYS, MOST_DURATION = 16383, 0xFFFF, 0xFFFFFF  # the format's limits
 
 # libwebp's method and quality, which in lossless mode set only how hard it searches. On a photo,
 # method 1 is a tenth larger than 2, and method 6 takes seven times as long as 5 to save under 1%.
 SEARCH: dict[Effort, tuple[int, int]] = {"fast": (2, 25), "default": (4, 75), "best": (5, 100)}
+LARGE_PHOTO = 1 << 22  # pixels, past which libwebp takes too long and too much memory
 
 BLEND, REPLACE = 0, 2  # ANMF flags
+
+
+def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
+    if picture.is_animated or picture.area <= LARGE_PHOTO or packing.is_thorough or packing.effort == "best":
+        return write_true_color(picture, play(frames), packing)
+    (frame,) = frames
+    chunk = riff_chunk(b"VP8L", code_indices(frame.indices, frame.palette, packing.threads))
+    return _file(picture, [Patch(Box(0, 0, *frame.indices.shape), chunk)], [])
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
@@ -38,6 +48,10 @@ def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing
     for before, frame in with_previous(frames):
         patches.append(smallest_patch(pixel_changes(before, frame, grid=2), compress))
         durations.append(frame.duration)
+    return _file(picture, patches, durations)
+
+
+def _file(picture: Picture, patches: list[Patch], durations: list[float]) -> bytes:
     flags = max(_alpha_flag(patch.data) for patch in patches)
     if picture.is_animated:
         flags |= containers.WEBP_ANIMATION
@@ -97,6 +111,6 @@ FORMAT = OutputFormat(
     carries_gamut=True,
     cost_model="repeats",
     table_room=None,
-    write=lambda picture, frames, packing: write_true_color(picture, play(frames), packing),
+    write=write_indexed,
     write_true_color=write_true_color,
 )
