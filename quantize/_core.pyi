@@ -158,7 +158,14 @@ def measure_smoothness(
 ) -> None: ...
 def parse_repeats(rows: _U8, earlier: _U16, search: RepeatSearch, /) -> _U16: ...
 def write_vp8l(
-    tokens: _U16, width: int, height: int, row_bytes: int, tile_bits: int, palette: _U8, distance_codes: _I32, /
+    tokens: _U16,
+    width: int,
+    height: int,
+    row_bytes: int,
+    tile_bits: int,
+    palette: _U8,
+    distance_codes: _I32,
+    /,
 ) -> _U8: ...
 def parse_near_repeats(
     rows: _U8,

@@ -7,8 +7,8 @@ namespace quantize {
 
 struct Vp8lImage {
     int width, height;
-    int row_bytes;  // of the packed indices that the tokens stand for
-    int tile_bits;  // each square of that many bytes a side has its own codes
+    int row_bytes;                           // of the packed indices that the tokens stand for
+    int tile_bits;                           // each square of that many bytes a side has its own codes
     std::vector<std::array<u8, 4>> palette;  // RGBA
 };
 

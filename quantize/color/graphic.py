@@ -79,7 +79,9 @@ class Match:
     def busy_error(self) -> float:
         """The error, shared out over the pixels that are not flat: between its plain and its weighted sum."""
         graphic = self.graphic
-        plain, weighted = ((self.errors * each).sum() for each in (graphic.histogram.counts, graphic.color_weights))
+        plain, weighted = (
+            (self.errors * each).sum() for each in (graphic.histogram.counts, graphic.color_weights)
+        )
         return math.sqrt(plain * weighted) / graphic.busy_pixels
 
     @property

@@ -14,9 +14,11 @@ from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, rank
 from quantize.convert.palettes import fewest_colors
+from quantize.convert.targets import GAIN_OF_BEST_EFFORT
 from quantize.model import Palette
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.palette.graphic import rough_error
+from quantize.settings import Stages
 
 LOSSY_A_STEP = 24  # does about as much as halving the colours
 LOSS_A_STEP = 0.36  # how the logarithm of (100 - score) falls with a step of the dial
@@ -31,6 +33,7 @@ MOST_BEYOND_TOP = 1.25  # steps; where all colours are not enough, less loss tha
 
 NEAR, CLOSE_ENOUGH = 0.4, 0.08  # in steps: for the number of colours to be left alone, and for the end
 MOST_STEPS = 6
+FURTHER_STEPS = (0.5, 1.2)
 PACKED_COLORS = 16  # here indices shrink to 4 bits
 
 
@@ -42,7 +45,7 @@ class Trial(NamedTuple):
 
 def search_same_look(candidates: Candidates) -> Candidate | None:
     """Return a file with about as few colours as leave the graphic looking the same, unless it bands."""
-    dial = _Dial(candidates)
+    dial = _Dial(candidates, candidates.settings.stages)
     highest, is_quick = dial.top + MOST_BEYOND_TOP, dial.graphic.busy_pixels < QUICK_TO_TRY
     trial = dial.turn(min(dial.guess(SAME_LOOK), highest))
     if trial.candidate.grade > NEEDLESSLY_GOOD and is_quick:
@@ -59,7 +62,7 @@ def search_same_look(candidates: Candidates) -> Candidate | None:
 
 def search_for_target(candidates: Candidates) -> tuple[Candidate, bool]:
     """Return the best that was found, and whether a dither might do better."""
-    dial, goal = _Dial(candidates), candidates.settings.goal
+    dial, goal = _Dial(candidates, candidates.settings.stages), candidates.settings.goal
     trial = dial.turn(math.log2(FIRST_COLORS) if goal.quality is None else dial.guess(goal.quality))
     trial = dial.solve(trial, NEAR, keeps_colors=False)
     # Fits are lucky or unlucky, so other numbers of colours are tried, and the most promising is solved.
@@ -72,18 +75,29 @@ def search_for_target(candidates: Candidates) -> tuple[Candidate, bool]:
         min([trial, *tried], key=lambda each: _promise(each.candidate)), CLOSE_ENOUGH, keeps_colors=True
     )
     if not meets(dial.best.candidate, goal):
-        dial.turn(math.inf if goal.quality is not None else -math.inf)
+        dial = _pressed_on(dial, candidates)
     best = candidates.finished(dial.best.candidate, dial.stages)
     return best, dial.has_banding(dial.best) or not meets(best, goal)
 
 
+def _pressed_on(dial: _Dial, candidates: Candidates) -> _Dial:
+    """The palette that was settled on cannot meet the goal, so go further, and at last fit with more care."""
+    goal, start = candidates.settings.goal, dial.best.dial
+    for steps in (*FURTHER_STEPS, math.inf):
+        trial = dial.turn(start + (steps if goal.quality is not None else -steps))
+        if meets(trial.candidate, goal):
+            dial.solve(trial, CLOSE_ENOUGH, keeps_colors=True)
+            return dial
+    missed_by = (goal.quality or 0) - dial.best.candidate.grade
+    if dial.stages.effort == "best" or not 0 < missed_by < GAIN_OF_BEST_EFFORT:
+        return dial
+    careful = _Dial(candidates, candidates.settings.thorough)
+    return careful if meets(careful.turn(math.inf).candidate, goal) else dial
+
+
 class _Dial:
-    def __init__(self, candidates: Candidates) -> None:
-        self._candidates, self._goal, self.stages = (
-            candidates,
-            candidates.settings.goal,
-            candidates.settings.stages,
-        )
+    def __init__(self, candidates: Candidates, stages: Stages) -> None:
+        self._candidates, self._goal, self.stages = candidates, candidates.settings.goal, stages
         assert candidates.graphic
         self.graphic, histogram = candidates.graphic, candidates.image.histogram
         self._most = min(self._goal.most_colors, len(histogram))

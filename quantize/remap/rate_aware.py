@@ -129,7 +129,12 @@ class RateAwareRemapper:
             )
             flat = remapper.hold_flat(pixels[rows], None if held is None else held[rows])
             return Problem(
-                colors, flat, remapper.entries, measure_weights(colors, price), self._shares, remapper.error_limit
+                colors,
+                flat,
+                remapper.entries,
+                measure_weights(colors, price),
+                self._shares,
+                remapper.error_limit,
             )
 
         return problem

@@ -15,8 +15,7 @@ from PIL import Image
 from ssimulacra2 import compute_ssimulacra2
 
 QUANTIZE = [sys.executable, "-m", "quantize"]
-# The pngquant whose pictures are compared with ours. Times are always against the one on PATH.
-PNGQUANT = os.environ.get("PNGQUANT", "pngquant")
+PNGQUANT = os.environ.get("PNGQUANT", "pngquant")  # 3.0.3
 TILE = (768, 512)
 
 # A child of this large process would inherit its peak memory, so a small one stands between.
@@ -54,18 +53,32 @@ def tiled(width, height):
     return mosaic
 
 
-def score(original, copy):
-    """SSIMULACRA2 of two PIL images by the PyPI package; with alpha, the lower of two backgrounds."""
+def _on_pages(measure, original, copy):
+    """Measure two PIL images as files; with alpha, on a dark and on a light page."""
     images = [image.convert("RGBA") for image in (original, copy)]
-    scores = []
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in ("original.bmp", "copy.bmp")]
+        paths = [Path(folder, name) for name in ("original.ppm", "copy.ppm")]
         for grey in (26, 230) if images[0].getextrema()[3][0] < 255 else (0,):
             for image, path in zip(images, paths, strict=True):
                 page = Image.new("RGBA", image.size, (grey, grey, grey, 255))
                 Image.alpha_composite(page, image).convert("RGB").save(path)
-            scores.append(compute_ssimulacra2(*paths))
-    return min(scores)
+            yield measure(*paths)
+
+
+def score(original, copy):
+    """SSIMULACRA2 by the PyPI package, on the worse page."""
+    return min(_on_pages(compute_ssimulacra2, original, copy))
+
+
+def butteraugli(original, copy):
+    """The 3-norm, on the worse page."""
+
+    def run(*paths):
+        return float(
+            subprocess.check_output(["butteraugli_main", *paths], stderr=subprocess.DEVNULL).split()[-1]
+        )
+
+    return max(_on_pages(run, original, copy))
 
 
 def on_all_cores(function, *columns):

@@ -1,22 +1,23 @@
 """Whole commands, start-up included, in turns with pngquant on all cores."""
 
-from common import QUANTIZE, corpus_files, median_runs, print_table, tiled
+from common import PNGQUANT, QUANTIZE, corpus, corpus_files, median_runs, print_table, tiled
 
-ROUNDS = 9
-PNGQUANT = (
-    'printf "%s\\n" "$@" | OMP_NUM_THREADS=1 xargs -P "$(nproc)" -n1 pngquant $OPTIONS --force --ext -out.png'
+ROUNDS = 7
+ON_ALL_CORES = (
+    'printf "%s\\n" "$@" | RAYON_NUM_THREADS=1 xargs -P "$(nproc)" -n1 "$0" $COLORS --force --ext -out.png'
 )
 
 
-def compare(scratch, work, paths, variants, rounds=ROUNDS, colors=256):
-    links = [scratch / path.name for path in paths]  # pngquant writes beside its input
+def compare(scratch, work, paths, variants, rounds=ROUNDS, colors=None):
+    links = [
+        scratch / f"{path.parent.name}-{path.name}" for path in paths
+    ]  # pngquant writes beside its input
     for link, path in zip(links, paths, strict=True):
         if not link.exists():
             link.symlink_to(path)
-    ours = [
-        [*QUANTIZE, "convert", *links, "-o", "out", "-k", colors, *options.split()] for options in variants
-    ]
-    theirs = ["env", f"OPTIONS={colors}", "sh", "-c", PNGQUANT, "sh", *links]
+    count = ["-k", colors] if colors else []
+    ours = [[*QUANTIZE, "convert", *links, "-o", "out", *count, *options.split()] for options in variants]
+    theirs = ["env", f"COLORS={colors or 256}", "sh", "-c", ON_ALL_CORES, PNGQUANT, *links]
     peer, *runs = median_runs([theirs, *ours], scratch, rounds)
     return [
         [
@@ -33,16 +34,16 @@ def compare(scratch, work, paths, variants, rounds=ROUNDS, colors=256):
 def main(scratch):
     photos, large = corpus_files("photos"), scratch / "large.png"
     tiled(6144, 4096).save(large)
+    graphics = sorted(corpus().glob("graphics/*/*.png"))
     rows = [
+        *compare(scratch, "The 100 graphics", graphics, ["", "--quality 85"], 3),
         *compare(scratch, "The 24 photos", photos, ["", "--effort fast", "--lossy 0"]),
-        *compare(scratch, "The 24 photos, 64 colours", photos, ["", "--lossy 0"], 3, colors=64),
-        *compare(scratch, "The 24 photos, 16 colours", photos, ["", "--lossy 0"], 3, colors=16),
-        *compare(scratch, "One 25 MP image", [large], [""], 5),
+        *compare(scratch, "The 24 photos, 64 colours", photos, [""], 3, colors=64),
+        *compare(scratch, "The 24 photos, 16 colours", photos, [""], 3, colors=16),
+        *compare(scratch, "One 25 MP image", [large], ["", "--format webp"], 3),
         *compare(scratch, "One photo", photos[3:4], [""]),
-        *compare(scratch, "The 6 screens", corpus_files("screens"), [""], 3),
-        *compare(scratch, "The 12 icons", corpus_files("icons"), [""]),
     ]
-    print_table(["Work", "Options", "quantize", "pngquant 2.17", "Speed / pngquant's"], rows)
+    print_table(["Work", "Options", "quantize", "pngquant", "Speed / pngquant's"], rows)
 
     rows = []
     tasks = ["--effort best", "--quality 75", "--quality 50", "--max-size 100kB", "--max-size 30kB"]

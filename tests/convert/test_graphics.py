@@ -1,0 +1,96 @@
+"""What the defaults choose for screenshots, charts and icons."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+import quantize
+from faults import distinct, rgba, shown
+from quantize.metrics.judge import Judge
+
+INKS = [(20, 20, 20), (200, 30, 30), (20, 90, 200), (20, 130, 60), (130, 40, 160)]
+
+
+def screenshot():
+    """Text in five inks on two grounds, whose soft edges make over 256 colours."""
+    image = Image.new("RGB", (560, 400), "white")
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((280, 0, 560, 400), (235, 240, 225))
+    for line in range(12):
+        words = f"Line {line}: the quick brown fox jumps over the lazy dog, {line * 7919} times or more"
+        draw.text((8, 6 + 17 * line), words, INKS[line % 5], ImageFont.load_default(14))
+    assert distinct(rgba(np.array(image))) > 256
+    return image
+
+
+def score(image, result):
+    return Judge([np.array(image.convert("RGBA"))]).score([shown(result)])
+
+
+@pytest.mark.parametrize("format", ["png", "gif", "webp"])
+def test_a_screenshot_gets_only_the_colours_that_it_needs(format):
+    image = screenshot()
+    chosen, full = (quantize.convert(image, colors=colors, format=format) for colors in (None, 256))
+    assert chosen.colors < 0.8 * full.colors
+    assert len(chosen.data) < len(full.data)
+    assert 90 <= score(image, chosen) < 96
+
+
+def test_flat_ground_stays_exact_around_text():
+    image = screenshot()
+    before, after = np.array(image.convert("RGBA")), shown(quantize.convert(image))
+    assert np.array_equal(before[220:], after[220:]) and np.array_equal(before[:, :6], after[:, :6])
+
+
+def test_two_small_icons_keep_their_two_greens():
+    image, greens = screenshot(), [(52, 168, 83), (46, 160, 67)]
+    for number, green in enumerate(greens):
+        ImageDraw.Draw(image).ellipse((40 + 30 * number, 300, 52 + 30 * number, 312), green)
+    after = shown(quantize.convert(image))
+    assert [tuple(after[306, 46 + 30 * number, :3]) for number in range(2)] == greens
+
+
+def with_swatches(count):
+    image, draw = (image := screenshot()), ImageDraw.Draw(image)
+    for n in range(count):
+        left, top = 10 + n % 32 * 16, 230 + n // 32 * 16
+        draw.rectangle((left, top, left + 12, top + 12), (n % 8 * 30 + 9, n // 8 % 8 * 30 + 9, n // 64 * 40))
+    return image, np.s_[236 : 236 + count // 2 : 16, 16:522:16]
+
+
+def test_every_swatch_keeps_its_colour():
+    image, middles = with_swatches(192)
+    assert np.array_equal(shown(quantize.convert(image))[middles][..., :3], np.array(image)[middles])
+
+
+def test_more_swatches_than_entries_leave_the_file_as_it_is(tmp_path):
+    image, _ = with_swatches(256)
+    image.save(path := tmp_path / "grid.png")
+    result = quantize.convert(path)
+    assert "flat colours" in result.kept and np.array_equal(shown(result)[..., :3], image)
+
+
+def test_few_colours_come_back_exact():
+    image = screenshot().quantize(200).convert("RGB")
+    assert np.array_equal(shown(quantize.convert(image))[..., :3], image)
+
+
+@pytest.mark.parametrize("target", [70, 80, 90])
+def test_a_target_is_met_and_not_by_far(target):
+    image = screenshot()
+    assert target <= score(image, quantize.convert(image, quality=target)) < target + 8
+
+
+def test_a_palette_that_cannot_reach_the_target_is_not_swapped_for_the_largest(corpus):
+    assert quantize.convert(corpus / "graphics/icons/02.png", quality=85).colors < 128
+
+
+@pytest.mark.parametrize("keywords", [{}, {"lossy": 0}, {"format": "gif"}, {"effort": "fast"}])
+def test_dither_does_not_reach_for_white_in_a_highlight(keywords):
+    y, x = np.mgrid[:320, :320]
+    light = np.exp(-((x - 160) ** 2 + (y - 160) ** 2) / 9000)[..., None]
+    pixels = (150, 110, 90) + light * (100, 95, 85)
+    pixels[:, :60] = np.random.default_rng(0).integers(0, 200, (40, 10, 3)).repeat(8, 0).repeat(6, 1)
+    pixels[:30, 60:] = 248
+    after = shown(quantize.convert(np.rint(pixels).astype(np.uint8), colors=16, **keywords))
+    assert after[40:, 70:, 2].max() < 220

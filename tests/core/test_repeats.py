@@ -1,0 +1,94 @@
+"""The kernels for graphics, against zlib and plain arithmetic."""
+
+import zlib
+
+import numpy as np
+import pytest
+
+from quantize import _core
+from quantize.remap.rows import NO_TOKENS, pack_rows, repeat_search, unpack_rows
+from quantize.settings import EXACT_REPEATS, PRESETS
+
+EFFORTS = [PRESETS["fast"].repeats, PRESETS["default"].repeats, PRESETS["best"].repeats]
+
+
+def page(colors, height=40, width=160):
+    """A few glyphs, repeated on a plain ground."""
+    random = np.random.default_rng(colors)
+    glyphs = random.integers(0, colors, (6, 8, 8)) * (random.random((6, 8, 8)) < 0.5)
+    return np.block([[glyphs[n] for n in row] for row in random.integers(0, 6, (height // 8, width // 8))])
+
+
+def inflate(tokens):
+    return np.frombuffer(zlib.decompress(_core.write_deflate(tokens, True).tobytes(), -15), np.uint8)
+
+
+@pytest.mark.parametrize("effort", EXACT_REPEATS.values())
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (300, 1), (3, 700), (2, 40_000), (90, 61)])
+@pytest.mark.parametrize("run", [1, 5, 400])
+def test_an_exact_parse_inflates_to_its_rows(level, effort, shape, run):
+    values = np.random.default_rng(run).integers(0, 4, shape[0] * shape[1], np.uint8)
+    rows, tokens = values.repeat(run)[: values.size].reshape(shape), NO_TOKENS
+    for _ in range(2):
+        tokens = _core.parse_repeats(rows, tokens, repeat_search(effort))
+        assert np.array_equal(inflate(tokens), rows.ravel())
+
+
+def test_an_exact_parse_of_text_is_about_as_small_as_zlibs(level):
+    rows = page(30, 200).astype(np.uint8)
+    tokens = _core.parse_repeats(rows, NO_TOKENS, repeat_search(EXACT_REPEATS["best"]))
+    assert len(_core.write_deflate(tokens, True)) < 1.02 * len(zlib.compress(rows.tobytes(), 9))
+
+
+def near_parse(depth, effort, scale):
+    """Return the wanted indices, those chosen, and the tokens. Index 0 is held."""
+    count = min(1 << depth, 40)
+    random, clean = np.random.default_rng(0), page(count)
+    wanted = np.where(clean > 0, (clean + (random.random(clean.shape) < 0.2)).clip(1, count - 1), 0)
+    colors = np.zeros((count, 4), np.int16)
+    colors[:, 0] = 20 * np.arange(count)
+    held_from = np.where(np.arange(count) == 0, 0, np.inf).astype(np.float32)
+    rows = pack_rows(wanted.astype(np.uint8), depth)
+    shown = np.empty_like(rows)
+    model = wanted.astype(np.int32), np.ones(wanted.shape, np.float32), colors, held_from, colors
+    classes = np.arange(256, dtype=np.uint8) // 4
+    tokens = _core.parse_near_repeats(
+        rows, NO_TOKENS, repeat_search(effort), *model, classes, depth, scale, shown
+    )
+    assert np.array_equal(inflate(tokens), shown.ravel())
+    return wanted, unpack_rows(shown, depth, wanted.shape[1]), tokens
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize("depth", [4, 8])
+def test_a_lossy_parse_buys_bytes_with_small_errors_and_leaves_held_pixels(level, depth, effort):
+    wanted, exact, exact_tokens = near_parse(depth, effort, scale=1e3)
+    _, chosen, tokens = near_parse(depth, effort, scale=0.05)
+    assert np.array_equal(exact, wanted)
+    saved_bits = 8 * (len(_core.write_deflate(exact_tokens, True)) - len(_core.write_deflate(tokens, True)))
+    assert 0 < np.square(20 * (chosen - wanted)).sum() * 0.05 / _core.COST_UNIT < saved_bits
+    assert not chosen[wanted == 0].any() and chosen.max() <= wanted.max()
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8])
+def test_every_vector_level_gives_the_same_tokens(level, depth):
+    tokens = near_parse(depth, EFFORTS[1], scale=0.05)[2]
+    _core.use_vector_level("portable")
+    assert np.array_equal(tokens, near_parse(depth, EFFORTS[1], scale=0.05)[2])
+
+
+def test_smoothness_is_as_defined():
+    wanted, step, gain = np.kron(page(9, 16, 16), np.ones((3, 3), int)), 30.0, 8.0
+    colors, points = np.full((9, 4), 255, np.uint8), np.zeros((9, 4), np.int16)
+    colors[:, 0], points[:, 0] = np.arange(9), 20 * np.arange(9)
+    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.empty((9, 4))
+    _core.measure_smoothness(colors[wanted], colors, points, step, gain, numbers, weights, totals)
+
+    framed = np.pad(20 * wanted, 1, "edge")
+    gaps = abs(
+        np.array([framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]]) - 20 * wanted
+    )
+    expected = 1 + gain * (step**2 / (step**2 + gaps**2)).mean(axis=0) ** 2
+    assert np.array_equal(numbers, wanted) and np.allclose(weights, expected)
+    each = expected, ~gaps.any(axis=0), ((gaps > 0) & (gaps <= step)).sum(axis=0), (gaps > step).sum(axis=0)
+    assert np.allclose(totals.T, [np.bincount(wanted.ravel(), values.ravel(), 9) for values in each])
