@@ -20,7 +20,7 @@ def test_a_cut_search_is_noticed(monkeypatch):
 
 def test_the_loss_of_refits_is_noticed(monkeypatch):
     monkeypatch.setitem(settings.PRESETS, "best", settings.PRESETS["best"]._replace(refits=0))
-    assert departures("coffee.png effort=best format=png")
+    assert departures("chelsea.png effort=best format=png")
 
 
 def test_the_loss_of_red_emphasis_is_noticed(monkeypatch):

@@ -27,8 +27,10 @@ ATKINSON = (1 / 6,) * 6
 PATTERNS = {"bayer": threshold_maps.bayer, "blue-noise": threshold_maps.blue_noise}
 MOST_FADING = 0.8  # the strength up to which the lead-in is long enough
 
-# Under `auto`, the error that is handed on is at most this many times the palette's own, within these levels.
-REACH, ERROR_LIMITS = 0.65, (4, 24)
+REACH, ERROR_LIMITS = (
+    2.0,
+    (4, 24),
+)  # under `auto`, for the error that leaves a pixel; the limits are in levels
 ROUGH_BITS = 6  # in a hurry, photos match to within 4 levels and leave the rest to the diffusion
 
 
@@ -84,11 +86,10 @@ class Remapper:
     def rms(self) -> float:
         return sampled_rms(self.histogram, self.palette)
 
-    @cached_property
-    def error_limit(self) -> int:
-        """Error past this is dropped, or it would pile up until a far entry is used, and leave a speck."""
+    def error_limit(self, reach: float) -> int:
+        """Error past `reach` times the palette's own is dropped, or it would pile up into a speck."""
         least, most = ERROR_LIMITS
-        return round(UNIT * min(max(REACH * self.rms, least), most))
+        return round(UNIT * min(max(reach * self.rms, least), most))
 
     @cached_property
     def _nearest(self) -> Bytes:
@@ -136,7 +137,7 @@ class Remapper:
         shares = [share * strength for share in (ATKINSON if method == "atkinson" else FLOYD_STEINBERG)]
         is_rough = self.remapping.is_rough and not by_choice and not self.histogram.is_graphic
         diffusion = _core.Diffusion(
-            shares, WHITE if by_choice else self.error_limit, by_choice, ROUGH_BITS * is_rough
+            shares, WHITE if by_choice else self.error_limit(REACH), by_choice, ROUGH_BITS * is_rough
         )
         _core.diffuse(colors, held, self.entries, diffusion, rows.start, errors, indices)
         return indices

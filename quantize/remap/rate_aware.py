@@ -42,6 +42,7 @@ LEAST_WEIGHT = 1e-6  # the kernels bar an entry by a distance that must outweigh
 # Ahead, below behind, below, below ahead. With less ahead, skies get level streaks; with more, upright ones.
 SHARES = (0.47, 0.18, 0.29, 0.06)
 DITHER_BOUND_COLORS = 4  # with so few, most bytes are dither, so more `lossy` must mean less of it
+REACH = 0.65  # for the error that comes from the row above; that from the left is added unchecked
 MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
 
 
@@ -134,7 +135,7 @@ class RateAwareRemapper:
                 remapper.entries,
                 measure_weights(colors, price),
                 self._shares,
-                remapper.error_limit,
+                remapper.error_limit(REACH),
             )
 
         return problem
