@@ -132,6 +132,24 @@ def remap_for_deflate(
     out: _U8,
     /,
 ) -> _U16: ...
+def hold_steady(
+    before: _U8 | None, frames: list[_U8], spans: _Row, steadiness: _Row, steady: _U8, lifetimes: _F32, /
+) -> None: ...
+def overlay_for_lzw(
+    pixels: _I16,
+    held: _I16 | None,
+    palette: _I16,
+    weights: _F32,
+    shares: _Row,
+    error_limit: int,
+    errors: _I16,
+    under: _I16,
+    factors: _F32,
+    root_bits: int,
+    skip: int,
+    out: _U8,
+    /,
+) -> _U16: ...
 def remap_for_lzw(
     pixels: _I16,
     held: _I16 | None,

@@ -12,16 +12,17 @@ from quantize.errors import ArgumentError, InputError
 from quantize.keywords import ColorKeywords, ConvertKeywords, make_options, takes
 from quantize.model import Palette, Result
 from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
-from quantize.read.files import AnySource, rereadable
+from quantize.read.files import AnyImage, AnySource, rereadable
 from quantize.settings import resolve, resolve_extraction
 
-Sources: TypeAlias = "list[AnySource] | tuple[AnySource, ...]"
+Sources: TypeAlias = "list[AnyImage] | tuple[AnyImage, ...]"
 
 
 @takes(ConvertKeywords)
 def convert(source: AnySource, **keywords: Unpack[ConvertKeywords]) -> Result:
     """Quantize a path, an open file, its bytes, a PIL image or an array, and encode it in memory.
 
+    A list of images, or an array of shape (frames, height, width, channels), becomes an animation.
     The keywords are the options of `quantize convert`, with `_` for `-`.
     """
     options = make_options(**keywords)
@@ -35,7 +36,7 @@ def convert(source: AnySource, **keywords: Unpack[ConvertKeywords]) -> Result:
 
 @overload
 def extract_palette(
-    source: AnySource, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
+    source: AnyImage, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -57,7 +58,7 @@ def extract_palette(
 ) -> list[Palette]: ...
 @takes(ColorKeywords)
 def extract_palette(
-    source: AnySource | Sources,
+    source: AnyImage | Sources,
     colors: Count = EXTRACTED_COLORS,
     *,
     sort: Sort = "share",

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar
 from quantize.color.text import parse_color, parse_colors
 from quantize.errors import ArgumentError
 from quantize.options import (
+    Bounds,
     Count,
     Dither,
     Effort,
+    Fit,
     Format,
     MetadataPolicy,
     Metric,
@@ -20,7 +22,9 @@ from quantize.options import (
     Select,
     Space,
     check_number,
+    parse_bounds,
     parse_size,
+    parse_time,
 )
 
 if TYPE_CHECKING:
@@ -42,6 +46,8 @@ class ColorKeywords(TypedDict, total=False):
     sample: int | None
     seed: int
     background: ColorSpec | None
+    resize: str | Bounds | None
+    fit: Fit
     max_pixels: int
     jobs: int | None
 
@@ -61,6 +67,10 @@ class ConvertKeywords(SweepKeywords, total=False):
     palette: PaletteSpec | None
     quality: float | None
     max_size: int | str | None
+    fps: float | None
+    start: float | str | None
+    duration: float | str | None
+    loop: int | None
 
 
 def takes(keywords: type) -> Callable[[Callable[Parameters, Value]], Callable[Parameters, Value]]:
@@ -93,6 +103,11 @@ def make_options(**keywords: Any) -> Options:
     values = {name: value for name, value in keywords.items() if value is not None}
     if isinstance(values.get("max_size"), str):
         values["max_size"] = parse_size(values["max_size"])
+    if "resize" in values:
+        values["resize"] = parse_bounds(values["resize"])
+    for name in ("start", "duration"):
+        if isinstance(values.get(name), str):
+            values[name] = parse_time(name, values[name])
     if "background" in values:
         values["background"] = parse_color(values["background"])
     if not hasattr(lock := values.get("lock", ()), "__getitem__"):

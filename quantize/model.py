@@ -27,6 +27,7 @@ Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 
+VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
 GRAPHIC_FLAT_SHARE = 0.25  # photographs stay under this unless much of them is burnt out
 
@@ -107,10 +108,21 @@ class Picture:
     notes: tuple[str, ...] = ()  # what the user should know, such as "first of 3 pages"
     storage: Storage = Storage()
     gamut: Gamut | None = None  # None is sRGB
+    is_resized: bool = False
+    is_retimed: bool = False
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the source no longer shows the same."""
+        return self.is_resized or self.is_retimed
 
     @property
     def is_animated(self) -> bool:
         return len(self.frames) > 1
+
+    @property
+    def is_long(self) -> bool:
+        return self.is_animated and self.area > HELD_PIXELS
 
     @property
     def area(self) -> int:
@@ -128,8 +140,7 @@ class Picture:
 
     def held(self) -> Picture:
         """Return the picture with its frames in memory, unless it is a long animation."""
-        is_long = self.is_animated and self.area > HELD_PIXELS
-        return self if is_long else replace(self, frames=Stream.of(self.frames))
+        return self if self.is_long else replace(self, frames=Stream.of(self.frames))
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +151,7 @@ class Histogram:
     counts: Counts  # (n,) pixels of each colour
     flat: Counts  # (n,) those of them that lie inside an area of that one colour
     gamut: Gamut | None = None
+    is_sample: bool = False  # of a film, which has other colours too
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -262,7 +274,9 @@ class IndexedFrame(NamedTuple):
     def shown(self, before: Bytes | None) -> Bytes:
         """Return the pixels on screen, given those of the frame before."""
         pixels = self.palette.paint(self.indices)
-        return np.where(pixels[..., 3:], pixels, before) if self.is_over and before is not None else pixels
+        if self.is_over and before is not None:
+            np.copyto(words(pixels), words(before), where=words(pixels) <= 0xFFFFFF)
+        return pixels
 
 
 def play(frames: Iterable[IndexedFrame]) -> Iterable[Frame]:

@@ -19,9 +19,11 @@ Metric = Literal["euclidean", "manhattan"]
 Dither = Literal["auto", "none", "floyd-steinberg", "atkinson", "bayer", "blue-noise"]
 Effort = Literal["fast", "default", "best"]
 MetadataPolicy = Literal["default", "all", "none"]
+Fit = Literal["contain", "cover"]
 Sort = Literal["share", "lightness", "hue"]
 PaletteFormat = Literal["json", "css", "hex", "gpl", "ase", "aco", "act", "pal", "csv", "png", "svg"]
 Count = int | Literal["auto"]
+Bounds = tuple[int | None, int | None]  # a width and a height, of which one may be free
 Color = tuple[int, int, int, int]  # 8-bit sRGB, straight alpha
 
 CLEAR: Color = (0, 0, 0, 0)
@@ -29,6 +31,9 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 BINARY_PALETTE_FORMATS = ("ase", "aco", "act", "png")
 MAX_COLORS, EXTRACTED_COLORS = 256, 6
 DEFAULT_LOSSY, MOST_LOSSY = 40, 100
+VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is asked for
+SEQUENCE_FPS = 10  # of images that come with no times
+LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,12 @@ class Options:
     background: Color | None = None
     srgb: bool = False
     metadata: MetadataPolicy = "default"
+    resize: Bounds | None = None
+    fit: Fit = "contain"
+    fps: float | None = None
+    start: float | None = None  # in seconds, as is `duration`
+    duration: float | None = None
+    loop: int | None = None
     max_pixels: int = 250_000_000
     format: Format | None = None
     jobs: int | None = None
@@ -85,12 +96,24 @@ class Options:
         for name, least in (("max_size", 1), ("sample", 0), ("jobs", 1)):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), least, whole=True)
+        self._check_editing()
         check_number("seed", self.seed, 0, whole=True)
         check_number("max_pixels", self.max_pixels, 1, whole=True)
         if self.palette is not None and not 1 <= len(self.palette) <= MAX_COLORS:
             raise ArgumentError(f"a palette holds 1 to {MAX_COLORS} colours, not {len(self.palette)}")
         if self.background is not None and self.background[3] != 255:
             raise ArgumentError("background must be an opaque colour")
+
+    def _check_editing(self) -> None:
+        check_choice("fit", self.fit, get_args(Fit))
+        if self.fit == "cover" and None in (self.resize or (None,)):
+            raise ArgumentError("resize must give both a width and a height, for cover to fill")
+        limits = ("fps", LEAST_FPS, MOST_FPS), ("start", 0, MOST_SECONDS), ("duration", 0.001, MOST_SECONDS)
+        for name, least, most in limits:
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), least, most)
+        if self.loop is not None:
+            check_number("loop", self.loop, 0, MOST_PLAYS, whole=True)
 
     def _check_combinations(self) -> None:
         if self.quality is not None and self.max_size is not None:
@@ -126,6 +149,29 @@ def parse_size(text: str) -> int:
     number, prefix, binary = match.groups()
     unit: int = (1024 if binary else 1000) ** " kmg".index(prefix or " ")
     return round(float(number) * unit)
+
+
+def parse_bounds(value: object) -> Bounds:
+    """Return the box in `640x480`, `640x`, `x480` or a pair such as `(640, None)`."""
+    sides = value
+    if isinstance(value, str) and (match := re.fullmatch(r"(\d{0,9})x(\d{0,9})", value.strip().lower())):
+        sides = [int(side) if side else None for side in match.groups()]
+    if not isinstance(sides, tuple | list) or len(sides) != 2 or all(side is None for side in sides):
+        raise ArgumentError(f"resize must be a box such as 640x480, 640x or x480, not {value!r}")
+    for side in sides:
+        if side is not None:
+            check_number("resize", side, 1, whole=True)
+    width, height = (None if side is None else int(side) for side in sides)
+    return width, height
+
+
+def parse_time(name: str, text: str) -> float:
+    """Return the seconds in `2.5`, `1:30` or `1:02:03.5`."""
+    match = re.fullmatch(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}\.?\d*|\.\d+)s?", text.strip())
+    if match is None:
+        raise ArgumentError(f"{name} must be a time such as 2.5 or 1:30, not {text!r}")
+    hours, minutes, seconds = (float(part or 0) for part in match.groups())
+    return 3600 * hours + 60 * minutes + seconds
 
 
 def available_cores() -> int:

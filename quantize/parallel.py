@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -34,6 +35,25 @@ def parallel_map(function: Callable[[Item], Value], items: Sequence[Item], threa
     if errors:
         raise errors[0]
     return [values[number] for number in range(len(items))]
+
+
+def ahead(items: Iterable[Item], threads: int, most: int = 2) -> Iterator[Item]:
+    """Yield `items`, of which another thread makes the next few meanwhile, if there is one to spare."""
+    if threads < 2:
+        yield from items
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    boxed = ([item] for item in items)
+    nothing: list[Item] = []
+    pool = ThreadPoolExecutor(1)
+    try:
+        pending = deque(pool.submit(next, boxed, nothing) for _ in range(most))
+        while made := pending.popleft().result():
+            pending.append(pool.submit(next, boxed, nothing))
+            yield made[0]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def spans(length: int, most: int) -> list[slice]:

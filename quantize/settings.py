@@ -12,6 +12,7 @@ from quantize.options import (
     EXTRACTED_COLORS,
     MAX_COLORS,
     MOST_LOSSY,
+    Bounds,
     Color,
     Count,
     Dither,
@@ -140,12 +141,27 @@ class Distance(NamedTuple):
         return self.metric == "manhattan"
 
 
+class Editing(NamedTuple):
+    """Which frames of a source are wanted, and how large. With None, the source decides."""
+
+    bounds: Bounds | None = None
+    covers: bool = False  # the bounds are filled, and what overhangs is cropped
+    fps: float | None = None
+    start: float = 0  # in milliseconds, as is `duration`
+    duration: float = inf
+    plays: int | None = None
+
+
+UNEDITED = Editing()
+
+
 @dataclass(frozen=True)
 class Reading:
     max_pixels: int
     metadata: MetadataPolicy
     background: Color | None  # None leaves transparency as it is
     keeps_gamut: bool = False  # one wider than sRGB, if the output can carry it
+    editing: Editing = UNEDITED
 
 
 @dataclass(frozen=True)
@@ -192,6 +208,7 @@ class Stages:
 
     effort: Effort
     fitting: Fitting
+    scene_fitting: Fitting  # for the many palettes of a film
     remapping: Remapping
     refits: int
 
@@ -208,6 +225,8 @@ class Goal:
     lossy: float  # for an image that has to be reduced
     asked_lossy: float  # for any other: only what the user asked for
     most_lossy: float  # in a search for `quality` or `max_size`
+    steadiness: float  # the level of `lossy` at which frames are held still where that step is off
+    keeps_rate: bool  # no frames are dropped to meet `max_size`
     replaces: bool  # the result takes the place of the only copy
     is_guarded: bool  # and so may lose little
     accepts_clipping: bool
@@ -262,7 +281,7 @@ def resolve(
     # Colours that are named, or that many images share, are sRGB.
     keeps_gamut = not (options.srgb or options.palette or options.lock or shared)
     return Settings(
-        Reading(options.max_pixels, options.metadata, options.background, keeps_gamut),
+        Reading(options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)),
         _goal(options, in_place, force, shared),
         stages=_stages(options, options.effort),
         draft=_stages(options, "default" if options.effort == "best" else options.effort),
@@ -284,12 +303,17 @@ def resolve_extraction(options: Options) -> Extraction:
         raise ArgumentError("lock must be opaque, as all extracted colours are")
     usual_sample = 0 if options.plain else PICKING_SAMPLE  # true means are those of all the pixels
     effort = PLAIN_FIT._replace(sample=usual_sample if options.sample is None else options.sample)
-    reading = Reading(options.max_pixels, "none", options.background)
+    reading = Reading(options.max_pixels, "none", options.background, editing=_editing(options))
     return Extraction(
         reading,
         options.colors or EXTRACTED_COLORS,
         _fitting(options, effort, effort, PRESETS["default"].graphic_fit),
     )
+
+
+def _editing(options: Options) -> Editing:
+    start, duration = 1000 * (options.start or 0), 1000 * (options.duration or inf)
+    return Editing(options.resize, options.fit == "cover", options.fps, start, duration, options.loop)
 
 
 def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
@@ -301,6 +325,7 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         lossy = DEFAULT_LOSSY if is_diffused and options.palette is None and options.effort != "fast" else 0
         most_lossy = MOST_LOSSY if is_diffused else 0
     has_target = options.quality is not None or options.max_size is not None
+    has_floor = options.quality is not None or (in_place and not force)
     is_automatic = (
         (_dither(options), _distance(options)) == ("auto", Distance("oklab"))
         and not (options.plain or options.dither_strength or options.palette or shared)
@@ -315,6 +340,8 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         lossy=lossy,
         asked_lossy=options.lossy or 0,
         most_lossy=most_lossy,
+        steadiness=DEFAULT_LOSSY * (options.lossy is None and not (lossy or options.plain or has_floor)),
+        keeps_rate=options.fps is not None or (in_place and not force),
         replaces=in_place,
         is_guarded=in_place and not force,
         accepts_clipping=options.srgb,
@@ -348,6 +375,7 @@ def _stages(options: Options, effort: Effort) -> Stages:
     return Stages(
         effort,
         _fitting(options, fits[0], fits[1], graphic_fit),
+        _fitting(options, fits[1], fits[1], graphic_fit),
         remapping,
         preset.refits * (dither == "auto"),
     )

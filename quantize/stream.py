@@ -8,6 +8,7 @@ from typing import Generic, TypeVar, cast
 
 Item = TypeVar("Item")
 Other = TypeVar("Other")
+Progress = Callable[[int, int], None]  # takes the items that a pass has reached, and their number
 
 
 class Stream(Generic[Item]):
@@ -33,6 +34,15 @@ class Stream(Generic[Item]):
 
     def map(self, function: Callable[[Item], Other]) -> Stream[Other]:
         return Stream(lambda: map(function, self), len(self))
+
+    def watched(self, progress: Progress | None) -> Stream[Item]:
+        def items() -> Iterator[Item]:
+            for number, item in enumerate(self, 1):
+                if progress:
+                    progress(number, len(self))
+                yield item
+
+        return Stream(items, len(self))
 
 
 def with_previous(items: Iterable[Item]) -> Iterator[tuple[Item | None, Item]]:

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 # A module imports only from its own row and the rows above.
 ROWS = [
     "errors suffixes",
-    "options storage parallel stream _core display",
+    "options storage scratch parallel stream _core display",
     "model settings",
     "cluster",
     "color",

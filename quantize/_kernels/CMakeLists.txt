@@ -21,7 +21,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
-  bindings.cpp collapse.cpp count.cpp split.cpp coding.cpp vp8l.cpp level_portable.cpp level_avx2.cpp)
+  bindings.cpp collapse.cpp count.cpp split.cpp steady.cpp coding.cpp vp8l.cpp level_portable.cpp level_avx2.cpp)
 
 # A fused multiply-add rounds differently, and every CPU must give the same bytes.
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi)

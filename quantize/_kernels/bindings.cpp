@@ -12,6 +12,7 @@
 #include "count.hpp"
 #include "kernels.hpp"
 #include "split.hpp"
+#include "steady.hpp"
 #include "vp8l.hpp"
 
 namespace nb = nanobind;
@@ -97,8 +98,10 @@ constexpr bool IS_ARRAY<nb::ndarray<Traits...>> = true;
 // An array is never converted, since that would silently copy it.
 template <class T>
 auto argument() {
-    if constexpr (std::is_same_v<T, Held>) return nb::arg().noconvert().none();
-    else if constexpr (IS_ARRAY<T> || std::is_same_v<T, Pyramid>) return nb::arg().noconvert();
+    if constexpr (std::is_same_v<T, Held> || std::is_same_v<T, std::optional<Pixels>>)
+        return nb::arg().noconvert().none();
+    else if constexpr (IS_ARRAY<T> || std::is_same_v<T, Pyramid> || std::is_same_v<T, std::vector<Pixels>>)
+        return nb::arg().noconvert();
     else return nb::arg();
 }
 
@@ -327,8 +330,36 @@ void bind_remapping(nb::module_& m) {
             require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits);
             require(same_grid(pixels, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
             return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
-                                                        make_pricing(pixels, weights, shares, limit, errors), root_bits,
-                                                        skip, out.data()));
+                                                        make_pricing(pixels, weights, shares, limit, errors), nullptr,
+                                                        root_bits, skip, out.data()));
+        });
+
+    expose(
+        m, "overlay_for_lzw",
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
+            Errors errors, FixedPointColors under, Weights factors, int root_bits, int skip, Indices out) {
+            require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits);
+            require(same_grid(pixels, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
+            require(same_grid(pixels, under) && same_grid(pixels, factors));
+            const Overlay overlay{grid<const FixedPointColor>(under).data, factors.data()};
+            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
+                                                        make_pricing(pixels, weights, shares, limit, errors), &overlay,
+                                                        root_bits, skip, out.data()));
+        });
+
+    expose(
+        m, "hold_steady",
+        +[](std::optional<Pixels> before, std::vector<Pixels> frames, std::vector<float> spans,
+            std::array<float, 5> values, Array<u8, -1, -1, 4> steady, Array<float, -1, -1> lifetimes) {
+            require(!frames.empty() && frames.size() == spans.size() && same_grid(steady, lifetimes));
+            require((!before || same_grid(*before, steady)) && values[0] > 0);
+            std::vector<const Rgba*> window;
+            for (std::size_t n = 0; n < frames.size(); ++n) {
+                require(same_grid(frames[n], steady) && spans[n] > 0);
+                window.push_back(grid<const Rgba>(frames[n]).data);
+            }
+            hold_steady(before ? grid<const Rgba>(*before).data : nullptr, window, spans,
+                        {values[0], values[1], values[2], values[3], values[4]}, grid<Rgba>(steady), lifetimes.data());
         });
 
     expose(

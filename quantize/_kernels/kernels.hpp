@@ -48,6 +48,12 @@ struct Pricing {
     FixedPointColor* errors;  // what the row above left, and afterwards what the last row leaves
 };
 
+// A frame that lies over another, so that the transparent index is one more colour at each pixel.
+struct Overlay {
+    const FixedPointColor* under;  // what is on screen
+    const float* weights;          // for each pixel, a factor on its cell's
+};
+
 // How hard the deflate-aware remapper looks. vector/parse.hpp explains the terms.
 struct Search {
     int buckets;               // lightness bands of the window that are searched
@@ -133,7 +139,7 @@ struct Kernels {
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);
     std::vector<Token> (*parse_repeats)(Grid<const u8>, const TokenCounts*, const RepeatSearch&, const Loss*, u8*);
-    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, int, int, u8*);
+    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, int, int, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);
     void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);

@@ -18,6 +18,7 @@ from quantize.convert.palettes import palette_for
 from quantize.model import Histogram
 from quantize.settings import Settings
 from quantize.storage import clear_leftovers
+from quantize.stream import Progress
 
 # Outcomes are small, so the others can go on for this many files while one slow image holds up the order.
 OUTCOMES_AHEAD = 256
@@ -38,6 +39,7 @@ class Workers(Protocol):
 @dataclass(frozen=True)
 class Threads:
     cores: int
+    progress: Progress | None = None  # hears of the frames of an animation
 
     def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Histogram, bool] | Failure]:
         cores, threads = Cores(self.cores, len(jobs)), self.cores
@@ -52,7 +54,7 @@ class Threads:
         # Replacing a file waits for the disk, and meanwhile a spare thread takes the core.
         threads = self.cores * (2 if destination.in_place or destination.force else 1)
         return on_threads(
-            lambda job: convert_job(job, settings, destination, cores),
+            lambda job: convert_job(job, settings, destination, cores, self.progress),
             jobs,
             threads=threads,
             ahead=threads + OUTCOMES_AHEAD,

@@ -90,7 +90,8 @@ class Cluster:
         here = os.getcwd()
         name = os.path.join(here, job.input.name)
         output = job.output if job.output in (None, PIPE) else os.path.join(here, str(job.output))
-        placed = replace(job, input=replace(job.input, name=name), output=output)
+        frames = tuple(os.path.join(here, frame) for frame in job.input.frames)
+        placed = replace(job, input=replace(job.input, name=name, frames=frames), output=output)
         order = _Order(work, placed, stamp(name), marker, __version__)
         return _Task(self._client.submit(_on_worker, order, pure=False), job, order, self._address)
 

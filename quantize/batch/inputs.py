@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
-from quantize.errors import InputError, OutputError
+from quantize.errors import ArgumentError, InputError, OutputError
 from quantize.read.decode import IMAGE_SUFFIXES
+from quantize.scratch import Scratch
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input
@@ -25,19 +28,20 @@ class Input:
     relative: str  # its path below the folder that was named; for a named file, the file's name
     in_folder: bool = False  # found by searching, not named
     leads_out: bool = False  # a link to a file outside the folder that was searched, and not itself named
-    data: bytes | None = field(default=None, repr=False)  # what a pipe held, since it reads only once
+    data: Scratch | None = field(default=None, repr=False)  # what a pipe held, since it reads only once
+    frames: tuple[str, ...] = field(default=(), repr=False)  # the files that are joined to make it
     problem: str | None = None  # why it is already known to be unreadable
 
     @property
-    def source(self) -> str | bytes:
+    def source(self) -> str | Scratch | tuple[str, ...]:
         """What to hand to the decoder."""
-        return self.name if self.data is None else self.data
+        return self.frames or (self.name if self.data is None else self.data)
 
 
 def find_inputs(
     arguments: Sequence[str],
     *,
-    read_stdin: Callable[[], bytes],
+    read_stdin: Callable[[int], bytes],
     warn: Callable[[str], None],
     exclude: Path | None = None,
 ) -> list[Input]:
@@ -48,7 +52,7 @@ def find_inputs(
     found: dict[str, Input] = {}
     for argument in dict.fromkeys(arguments):
         if argument == PIPE:
-            found[PIPE] = Input(PIPE, "stdin", data=read_stdin())
+            found[PIPE] = Input(PIPE, "stdin", data=Scratch.of(read_stdin))
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
             for item in _search(argument, exclude, warn):
@@ -59,6 +63,36 @@ def find_inputs(
     if not found:
         raise InputError(f"no images in {', '.join(arguments)}")
     return list(found.values())
+
+
+def join_inputs(arguments: Sequence[str]) -> Input:
+    """Return one animation, named after the first argument: files as given, and folders in natural order."""
+    frames: list[str] = []
+    for argument in arguments:
+        if argument == PIPE:
+            raise ArgumentError("--animate joins files or standard input, not both")
+        if os.path.isdir(argument):
+            names = [item.name for item in images_in(argument)]
+            # Our own results are no frames, unless the folder holds nothing else.
+            frames += sorted([name for name in names if not _is_marked(name)] or names, key=_natural_order)
+        else:
+            frames.append(argument)
+    if not frames:
+        raise InputError(f"no images in {', '.join(arguments)}")
+    name = os.path.normpath(arguments[0])
+    name = os.path.abspath(name) if os.path.basename(name) in (os.curdir, os.pardir) else name
+    problem = next((f"{frame}: {problem}" for frame in frames if (problem := _problem(frame))), None)
+    return Input(name, os.path.basename(name), frames=tuple(frames), problem=problem)
+
+
+def _is_marked(name: str) -> bool:
+    return os.path.splitext(name)[0].endswith(OUTPUT_MARK)
+
+
+def _natural_order(path: str) -> list[str | int]:
+    """2 comes before 10."""
+    parts = re.split(r"([0-9]+)", os.path.splitext(os.path.basename(path))[0].casefold())
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
 
 
 def identity(path: str | Path) -> tuple[int, int] | None:
@@ -74,7 +108,8 @@ class Originals:
     """The files that a run reads, which no output may replace, whatever it is called."""
 
     def __init__(self, inputs: Iterable[Input], *others: str) -> None:
-        self._names = [*(item.name for item in inputs if item.data is None), *others]
+        files = (item.frames or (item.name,) for item in inputs if item.data is None)
+        self._names = [*chain.from_iterable(files), *others]
 
     @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:
@@ -107,7 +142,8 @@ def _named_file(path: str) -> Input:
     name = os.path.basename(path)
     with suppress(OSError):
         if Path(path).is_fifo():
-            return Input(path, name, data=Path(path).read_bytes())
+            with open(path, "rb") as pipe:
+                return Input(path, name, data=Scratch.of(pipe.read))
     return Input(path, name, problem=_problem(path))
 
 

@@ -16,6 +16,7 @@ from quantize.errors import OutputError
 from quantize.model import Histogram, Result
 from quantize.settings import Settings
 from quantize.storage import check_replaceable, holds, write_atomically, write_output
+from quantize.stream import Progress
 
 Status = Literal["written", "kept", "skipped", "failed"]
 
@@ -72,11 +73,13 @@ def count_job(job: Job, settings: Settings, cores: Cores) -> tuple[Histogram, bo
         return image.histogram, image.marks_unchanged
 
 
-def convert_job(job: Job, settings: Settings, destination: Destination, cores: Cores) -> Outcome:
+def convert_job(
+    job: Job, settings: Settings, destination: Destination, cores: Cores, progress: Progress | None = None
+) -> Outcome:
     assert job.output is not None
     with cores.admit(job.input, settings.reading.max_pixels) as threads:
         before = stamp(job.input.name)
-        result = convert_source(job.input.source, job.format, settings, threads)
+        result = convert_source(job.input.source, job.format, settings, threads, progress)
     # The cores are free again, so no other image waits for the disk.
     if destination.in_place:
         return _replace_input(Path(job.output), result, before, destination.dry_run)

@@ -7,16 +7,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 
 from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity, images_in
 from quantize.batch.naming import Wishes, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
+from quantize.model import SEQUENCE
 from quantize.options import FORMATS, Format, listed
+from quantize.read.decode import is_sequence
 from quantize.read.identify import identify
 from quantize.suffixes import format_named
-from quantize.write.formats import format_of_suffix
+from quantize.write.formats import default_format, format_of_suffix
 
 _SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
 
@@ -125,7 +126,7 @@ def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job
         if format not in (None, named):
             raise ArgumentError(f"-o {output} disagrees with --format {format}")
         format = named
-    return replace(jobs[0], output=output, format=format or _own_format(jobs[0].input) or FORMATS[0])
+    return replace(jobs[0], output=output, format=format or _usual_format(jobs[0].input))
 
 
 def _beside_inputs(jobs: list[Job], format: Format | None, finds_rivals: bool) -> list[Job]:
@@ -171,7 +172,7 @@ def _with_own_names(
         return f"{stem.removesuffix(mark)}-{number}{mark}{suffix}"
 
     def job_for(item: Input) -> Job:
-        return Job(item, format=format or _own_format(item) or FORMATS[0])
+        return Job(item, format=format or _usual_format(item))
 
     active = [job_for(job.input) for job in jobs if job.needs_work]
     # No file may take the name of a folder that the mirror needs.
@@ -226,14 +227,21 @@ def _guarded(job: Job, originals: Originals, skip_existing: bool) -> Job:
 
 def _own_format(item: Input) -> Format | None:
     """Return the input's format if we can write it. Its contents decide, unless they cannot be read."""
-    suffix = _suffix(item.name)
-    if item.problem is None:
-        with (
-            suppress(OSError, InputError),
-            open(item.name, "rb") if item.data is None else BytesIO(item.data) as file,
-        ):
-            suffix = f".{identify(file)}"
-    return format_of_suffix(suffix)
+    return format_of_suffix(f".{_kind(item)}")
+
+
+def _usual_format(item: Input) -> Format:
+    return format_of_suffix(f".{(kind := _kind(item))}") or default_format(kind)
+
+
+def _kind(item: Input) -> str:
+    with suppress(OSError, InputError):
+        if is_sequence(item.source):
+            return SEQUENCE
+        if item.problem is None:
+            with open(item.name, "rb") if item.data is None else item.data.open() as file:
+                return identify(file)
+    return _suffix(item.name)[1:]
 
 
 def _suffix(name: str) -> str:

@@ -54,9 +54,9 @@ class Cores:
         if self._least == self._count:
             return self._count
         header = attempt(lambda: probe(item.source))
-        pixels = 0 if isinstance(header, Failure) else header.width * header.height * header.frames
-        if pixels > max_pixels:  # the decoder will refuse it at once
-            return self._least
+        if isinstance(header, Failure) or header.width * header.height > max_pixels:
+            return self._least  # the decoder will refuse it at once
+        pixels = header.width * header.height * header.frames
         return min(self._count, max(self._least, -(-pixels // PIXELS_PER_CORE)))
 
 

@@ -21,6 +21,7 @@ from quantize.options import MAX_COLORS, Format
         ("quantize convert photos/ -o small/ -k 64", "Mirror a folder, with 64 colours an image"),
         ("quantize convert assets/ --in-place", "Replace each file that gets smaller"),
         ("quantize convert photo.jpg -o photo.png --max-size 100kB", "The best file within a size"),
+        ("quantize convert demo.mp4 --resize 640x --max-size 2MB", "Make a GIF of a video"),
         ("quantize convert - < in.png > out.png", "Work in a pipe"),
     ],
 )
@@ -36,7 +37,7 @@ from quantize.options import MAX_COLORS, Format
     "--format",
     group=OUTPUT,
     type=click.Choice(get_args(Format), case_sensitive=False),
-    help="Default: the suffix of -o; else GIF and WebP stay what they are; else PNG.",
+    help="Default: the suffix of -o; else GIF and WebP stay what they are, a film becomes GIF, the rest PNG.",
 )
 @option("--skip-existing", group=OUTPUT, is_flag=True, help="Skip an input whose output exists.")
 @option("-n", "--dry-run", group=OUTPUT, is_flag=True, help="Measure, but write nothing.")
@@ -45,7 +46,8 @@ from quantize.options import MAX_COLORS, Format
     *("force", "metadata"),
     *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "quality", "max_size", "dither", "dither_strength"),
-    *("background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
+    *("resize", "fit", "background", "srgb", "max_pixels"),
+    *("animate", "fps", "start", "duration", "loop", "jobs", "as_json", "quiet"),
 )
 @option("--scheduler", group=RUNNING, metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def convert(
@@ -56,6 +58,7 @@ def convert(
     skip_existing: bool,
     dry_run: bool,
     shared_palette: bool,
+    animate: bool,
     scheduler: str | None,
     as_json: bool,
     quiet: bool,
@@ -63,17 +66,19 @@ def convert(
 ) -> int:
     """Write images as small indexed PNG, GIF or WebP files.
 
-    An INPUT is a file, a folder to search, or - for standard input.
+    An INPUT is an image, a video, a folder to search, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.converting import Threads, Workers, convert_all, with_shared_palette
-    from quantize.batch.inputs import PIPE
+    from quantize.batch.inputs import PIPE, join_inputs
     from quantize.batch.plan import Destination, plan_jobs
     from quantize.cli.outcomes import Summary, show_outcome
     from quantize.settings import resolve
 
     if values["palette"] is not None and shared_palette:
         raise ArgumentError("give --palette or --shared-palette, not both")
+    if animate and in_place:
+        raise ArgumentError("give --animate or --in-place, not both")
     if output is None and inputs == (PIPE,) and not in_place:
         output = PIPE
     destination = Destination(output, in_place, force, skip_existing, dry_run)
@@ -83,12 +88,16 @@ def convert(
     if piped:
         refuse_binary_on_terminal()
     console = Console(as_json=as_json, quiet=quiet, piped=piped)
-    found = console.find_inputs(inputs, exclude=destination.folder)
+    if animate and inputs != (PIPE,):
+        found = [join_inputs(inputs)]
+    else:
+        found = console.find_inputs(inputs, exclude=destination.folder)
     jobs = plan_jobs(found, destination, options.format, values["palette"])
 
     summary = Summary(dry_run)
     with ExitStack() as stack:
-        workers: Workers = Threads(options.threads)
+        workers: Workers = Threads(options.threads, console.show_frames if len(jobs) == 1 else None)
+        stack.callback(console.end_frames)
         if scheduler is not None:
             from quantize.batch.distributed import connect
 

@@ -14,8 +14,12 @@ from quantize.errors import ArgumentError
 from quantize.options import (
     DEFAULT_LOSSY,
     MAX_COLORS,
+    SEQUENCE_FPS,
+    VIDEO_FPS,
+    VIDEO_SIDE,
     Dither,
     Effort,
+    Fit,
     MetadataPolicy,
     Metric,
     Options,
@@ -31,6 +35,7 @@ OUTPUT = "Output"
 COLOURS = "Colours"
 QUALITY = "Size and quality"
 READING = "Input"
+ANIMATION = "Animation"
 RUNNING = "Running"
 
 
@@ -187,12 +192,41 @@ _SHARED: dict[str, Decorator] = {
         is_flag=True,
         help="Convert a wider gamut to sRGB, and clip what lies outside.",
     ),
+    "resize": _value(
+        "--resize",
+        kind=str,
+        metavar="WxH|Wx|xH",
+        group=READING,
+        text=f"Shrink to fit this box. Default: no change, but {VIDEO_SIDE}x{VIDEO_SIDE} for a video.",
+    ),
+    "fit": _choice("--fit", Fit, READING, "With cover, fill the box exactly and crop. Default: contain."),
+    "animate": option(
+        "--animate", group=ANIMATION, is_flag=True, help="Join the inputs, or a folder's images, as frames."
+    ),
+    "fps": _value(
+        "--fps",
+        kind=float,
+        metavar="N",
+        group=ANIMATION,
+        text=f"Frames a second. Default: up to {VIDEO_FPS} for a video, {SEQUENCE_FPS} for joined images.",
+    ),
+    "start": _value(
+        "--start", kind=str, metavar="TIME", group=ANIMATION, text="Begin at a time such as 2.5 or 1:30."
+    ),
+    "duration": _value("--duration", kind=str, metavar="TIME", group=ANIMATION, text="Keep this much."),
+    "loop": _value(
+        "--loop",
+        kind=int,
+        metavar="N",
+        group=ANIMATION,
+        text="Times to play; 0 is for ever. Default: as the input does, or for ever.",
+    ),
     "max_pixels": _value(
         "--max-pixels",
         kind=int,
         metavar="N",
         group=READING,
-        text=f"Refuse an input of more pixels, over all frames. Default: {Options.max_pixels}.",
+        text=f"Refuse an image or a frame of more pixels. Default: {Options.max_pixels}.",
     ),
     "jobs": _value("-j", "--jobs", kind=int, metavar="N", group=RUNNING, text="Cores to use. Default: all."),
     "as_json": option(

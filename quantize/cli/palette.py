@@ -53,7 +53,7 @@ from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFo
 @colors_option(str(EXTRACTED_COLORS))
 @shared_options(
     *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
-    *("background", "max_pixels", "jobs", "as_json", "quiet"),
+    *("resize", "fit", "background", "max_pixels", "jobs", "as_json", "quiet"),
 )
 def palette(
     inputs: tuple[str, ...],

@@ -76,7 +76,7 @@ def parse_ks(text: str) -> list[int]:
 @shared_options(
     *("force", "metadata", "select", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "dither", "dither_strength"),
-    *("background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
+    *("resize", "fit", "background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
 )
 def report(
     inputs: tuple[str, ...],

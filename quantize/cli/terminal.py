@@ -77,7 +77,7 @@ class Console:
         if PIPE in arguments and sys.stdin.isatty():
             raise ArgumentError("- reads an image from standard input, but that is the terminal")
         return find_inputs(
-            arguments, read_stdin=lambda: sys.stdin.buffer.read(), warn=self.warn, exclude=exclude
+            arguments, read_stdin=lambda size: sys.stdin.buffer.read(size), warn=self.warn, exclude=exclude
         )
 
     def result(self, record: Mapping[str, Any], text: str) -> None:
@@ -119,6 +119,25 @@ class Console:
                 yield
             finally:
                 self._bar = None
+
+    def show_frames(self, reached: int, total: int) -> None:
+        """Draw a bar for each pass over an animation, until `end_frames`. Any thread may call this."""
+        if self._quiet or not sys.stderr.isatty():
+            return
+        from tqdm import tqdm
+
+        with _DRAWING:
+            if self._bar is None:
+                tqdm.set_lock(_DRAWING)
+                self._bar = tqdm(total=total, unit="frame", leave=False, dynamic_ncols=True)
+            if reached <= self._bar.n:
+                self._bar.reset(total)
+            self._bar.update(reached - self._bar.n)
+
+    def end_frames(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
 
     def advance(self, steps: int = 1) -> None:
         """Move the bar. Any thread may call this."""

@@ -10,13 +10,16 @@ import numpy as np
 
 from quantize import _core
 from quantize.cluster.points import morton_keys, sorting_order
-from quantize.model import Bytes, Histogram
+from quantize.model import Bytes, Counts, Histogram, Mask, words
+from quantize.options import MAX_COLORS
 from quantize.parallel import parallel_map, spans
+from quantize.stream import Stream
 
 FLAT_RUN = 4  # equal pixels in a row that noise hardly ever makes
 PIXELS_PER_THREAD = 1 << 21  # below this, merging costs more than a thread saves
 MOST_PIXELS_PER_COUNT = 1 << 31  # the kernel counts in 32 bits
 MOST_MERGED_COLORS = 1 << 17  # ample for 256 centres
+FILM_SAMPLE, SAMPLE_BAND, BAND_STRIDE = 1 << 20, 4, 7919  # pixels; rows; a prime
 RARE_CELL_BITS = 4  # a sample keeps a colour from every cube of 16 levels that has any
 
 
@@ -42,9 +45,43 @@ def count_frames(frames: Iterable[Bytes], threads: int = 1) -> Histogram:
     return parts[0] if len(parts) == 1 else _add(parts)
 
 
+def count_film(frames: Stream[Bytes], threads: int = 1) -> Histogram:
+    """Count an animation's colours in bounded memory. Once a frame has more than a palette holds, the
+    opaque frames of a large one are sampled."""
+    parts: list[Histogram] = []
+    step, is_sample = 1, False
+    for number, frame in enumerate(frames):
+        if step > 1 and words(frame).min() >= 0xFF000000:
+            # Bands, in which flat areas can be seen. Each frame gives others.
+            rows = (np.arange(len(frame)) // SAMPLE_BAND + number * BAND_STRIDE) % step == 0
+            if not rows.any():
+                continue
+            part, is_sample = count_colors(frame[rows]), True
+            parts.append(Histogram(part.colors, part.counts * step, part.flat * step))
+        else:
+            parts.append(count_colors(frame, threads))
+            if len(parts[-1]) > MAX_COLORS:
+                step = -(-frame.size // 4 * len(frames) // FILM_SAMPLE)
+        if sum(map(len, parts[1:])) > len(parts[0]):
+            parts = [_add(parts)]
+            if len(parts[0]) > 2 * MOST_MERGED_COLORS:
+                parts, is_sample = [_pooled(parts[0])], True
+    return replace(_add(parts), is_sample=is_sample)
+
+
+def count_sample(colors: Bytes, counts: Counts, is_flat: Mask) -> Histogram:
+    """Add up (n, 4) colours that each stand for `counts` pixels."""
+    sample = Histogram(colors, counts, counts * is_flat)
+    return _add([sample, sample[np.arange(0)]])
+
+
 def merge(a: Histogram, b: Histogram) -> Histogram:
     """Add two histograms. Past a fixed size, close colours are pooled, so memory stays level."""
-    total, bits = _add([a, b]), 0
+    return _pooled(_add([a, b]))
+
+
+def _pooled(total: Histogram) -> Histogram:
+    bits = 0
     while len(total) > MOST_MERGED_COLORS:
         bits += 1
         total = _pool(total, bits)

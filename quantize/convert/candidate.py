@@ -9,6 +9,7 @@ from math import inf
 
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.judge import PERFECT, Scores
+from quantize.metrics.witness import Witness
 from quantize.model import Bytes, IndexedFrame, Palette, play
 from quantize.stream import Stream
 
@@ -22,6 +23,9 @@ class Candidate:
     scores: Scores | None = None  # if they were needed
     least_gain: float = 0  # the share of an original's bytes that it must save to be worth the change
     flaw: str | None = None  # what it gets wrong that its score does not show
+    witness: Witness | None = None  # of a quantized animation
+    frame_count: int | None = None  # in the file, if that is known without reading it
+    notes: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:

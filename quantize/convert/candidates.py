@@ -9,6 +9,7 @@ from functools import cached_property, partial
 
 from quantize.color.graphic import Graphic, Match
 from quantize.convert.candidate import Candidate, Original
+from quantize.convert.film import changes_palette, frames_to_write, quantize_film
 from quantize.convert.losses import stored_table, wants_stored_values
 from quantize.convert.palettes import fewest_colors, palette_for
 from quantize.convert.prepare import PreparedImage, source_bytes
@@ -46,9 +47,9 @@ class Candidates:
 
     @cached_property
     def original(self) -> Original | None:
-        """The input, if it is a file of the format that is wanted."""
+        """The input, if it is a file of the format, the size and the timing that are wanted."""
         picture = self.image.picture
-        if picture.source_format != self.image.format.name:
+        if picture.source_format != self.image.format.name or picture.is_edited:
             return None
         return Original(self._read_original, picture.source_bytes or 0)
 
@@ -83,11 +84,12 @@ class Candidates:
         if image.has_few_colors(self.settings.goal):
             return self.quantized(self.fit(self.settings.goal.most_colors, stages), 0, stages)
         picture, packing = image.picture, Packing(stages.effort, is_thorough=False, threads=self.threads)
+        frames = frames_to_write(picture.frames, self.settings.goal)
         try:
             if image.format.write_true_color:
-                data = image.format.write_true_color(picture, picture.frames, packing)
+                data = image.format.write_true_color(picture, frames, packing)
             else:
-                data = image.format.write(picture, on_own_palettes(picture.frames), packing)
+                data = image.format.write(picture, on_own_palettes(frames), packing)
         except TooManyColorsError:
             return None
         return Candidate(
@@ -110,8 +112,13 @@ class Candidates:
         holds_all = palette.holds(image.histogram)
         if holds_all and not lossy:
             return self._exact_on(palette, stages)
-        for _ in range(0 if holds_all or goal.palette else stages.refits):
+        for _ in range(
+            0 if holds_all or goal.palette or changes_palette(image, goal, stages) else stages.refits
+        ):
             palette = self._refit(palette, lossy)
+        if image.picture.is_animated:
+            made = quantize_film(image, palette, self._table(palette), lossy, goal, stages, self.threads)
+            return made if next(iter(made.frames or ())).is_over else self.finished(made, stages)
         remapper = Remapper(image.histogram, self._table(palette), stages.remapping, self.threads)
         frames, packing = Spool(), Packing(stages.effort, False, not remapper.dithers, self.threads)
         indexed = frames.record(self._remap(remapper, lossy, image.format.cost_model))
@@ -140,7 +147,9 @@ class Candidates:
         fewer = Palette(tuple(color for color in made.palette.colors if color in used))
         for palette in dict.fromkeys([made.palette if goal.palette else fewer, made.palette]):
             moved = Stream(partial(renumbered, frames, self._table(palette)), len(image.picture.frames))
-            data = image.format.write(image.picture, moved, Packing(stages.effort, threads=self.threads))
+            data = image.format.write(
+                image.picture, frames_to_write(moved, goal), Packing(stages.effort, threads=self.threads)
+            )
             if len(data) < made.size:
                 return replace(made, data=data, palette=palette, frames=moved)
         return made
@@ -159,8 +168,11 @@ class Candidates:
             return self.scored(candidate)
         if goal.asks_for_loss or candidate.scores:
             return candidate
-        if image.picture is image.reference and busy_rms(image.histogram, candidate.palette) < HARMLESS_RMS:
+        is_comparable = image.picture is image.reference and len(candidate.palette) > 0
+        if is_comparable and busy_rms(image.histogram, candidate.palette) < HARMLESS_RMS:
             return candidate
+        if candidate.witness:
+            return replace(candidate, scores=candidate.witness.rough_scores(self.threads))
         return replace(candidate, scores=rough_scores(image.reference, candidate.shown(image), self.threads))
 
     def _exact_on(self, palette: Palette, stages: Stages) -> Candidate:
@@ -173,7 +185,9 @@ class Candidates:
         else:
             remapper = Remapper(image.histogram, self._table(palette), stages.remapping, self.threads)
             indexed = remap_frames(picture.frames, remapper, None)
-        data = image.format.write(picture, frames.record(indexed), packing)
+        data = image.format.write(
+            picture, frames_to_write(frames.record(indexed), self.settings.goal), packing
+        )
         made = Candidate(data, palette, frames, True, PERFECT if picture is image.reference else None)
         is_tidied = self._is_worth_repacking(made, stages) and not self._was_left_unpacked(stages)
         return made if is_tidied else replace(made, least_gain=LEAST_REPACKING_GAIN)
@@ -203,9 +217,11 @@ class Candidates:
         return data if is_untouched else scrub(data, self.image.format.name, policy)
 
     def _table(self, palette: Palette) -> Palette:
-        """A fitted animation takes a clear entry for its unchanged pixels, if the format has room."""
+        """An animation takes a clear entry for its unchanged pixels, if the format has room."""
         image, room = self.image, self.image.format.table_room
-        wants_clear = image.marks_unchanged and not (self.settings.goal.palette or image.histogram.has_alpha)
+        # A given palette is the whole table, except in a GIF, which has no other way to leave a pixel alone.
+        is_closed = self.settings.goal.palette and image.format.cost_model != "lzw"
+        wants_clear = image.marks_unchanged and not (is_closed or image.histogram.has_alpha)
         if wants_clear and room and palette.clear_index is None and len(palette) < room(len(palette)):
             return Palette((*palette.colors, CLEAR))
         return palette

@@ -38,7 +38,15 @@ def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Se
         return Choice(original.candidate, kept=spared or reason)
     if not meets(best, goal):
         raise TargetError(_miss(best, goal))
+    if best.flaw and goal.is_guarded and image.picture.is_edited:
+        raise TargetError(f"{best.flaw}; {FORCE}")
     return Choice(best, notes=tuple(_notes(image, goal, best, spared)))
+
+
+def check_editable(image: PreparedImage, goal: Goal) -> None:
+    """The original is no answer to a resizing or a retiming, so what would keep it is a failure."""
+    if image.picture.is_edited and (loss := irreplaceable(image, goal)):
+        raise TargetError(f"{loss}; {FORCE}")
 
 
 def meets(candidate: Candidate, goal: Goal) -> bool:
@@ -118,6 +126,7 @@ def _miss(best: Candidate, goal: Goal) -> str:
 def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:
     notes = [f"not reduced: {spared}"] if spared else []
     notes += [best.flaw] if best.flaw else []
+    notes += best.notes
     if image.is_deep_grey:
         notes.append(f"{image.picture.storage.depth}-bit grey was narrowed to 8 bits")
     if best.scores and best.grade < GOOD_SCORE and not goal.asks_for_loss:

@@ -7,6 +7,7 @@ from quantize.convert.prepare import PreparedImage
 from quantize.metrics.squared_error import psnr, wcss
 from quantize.model import Palette, Result
 from quantize.options import MAX_COLORS
+from quantize.read.decode import probe
 from quantize.settings import Settings
 
 
@@ -16,15 +17,18 @@ def measure(image: PreparedImage, choice: Choice, settings: Settings, threads: i
         colors, error, peak_ratio = len(histogram), 0.0, None
         palette = Palette.from_array(histogram.colors) if colors <= MAX_COLORS else Palette(())
     else:
-        palette, colors = candidate.palette, len(candidate.palette)
-        error = wcss(histogram, palette, settings.stages.fitting.distance.space, threads)
-        peak_ratio = psnr(image.reference.pixels, candidate.frames, threads)
+        palette, witness, space = candidate.palette, candidate.witness, settings.stages.fitting.distance.space
+        if witness and not palette:  # it changes from frame to frame
+            colors, error = len(witness.colors), witness.wcss(space)
+        else:
+            colors, error = len(palette), wcss(histogram, palette, space, threads)
+        peak_ratio = witness.psnr if witness else psnr(image.reference.pixels, candidate.frames, threads)
     return Result(
         data=candidate.data,
         format=image.format.name,
         width=picture.width,
         height=picture.height,
-        frames=len(picture.frames),
+        frames=candidate.frame_count or (probe(candidate.data).frames if picture.is_animated else 1),
         colors=colors,
         palette=palette,
         input_bytes=picture.source_bytes or image.raw_bytes,

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from quantize.color.histogram import count_colors
-from quantize.model import Bytes, Palette, Picture
+from quantize.errors import InputError
+from quantize.model import Bytes, Frame, Palette, Picture, words
 from quantize.options import Color
 from quantize.read.decode import Source
+from quantize.read.resize import Framing, resize_pixels, resized, with_size
 from quantize.remap.exact import look_up
 from quantize.remap.strips import Held
+from quantize.stream import Stream
 
 SUFFIX = ".9.png"
 MOST_COLORS = 4  # clear or white, black and red; a compiled nine-patch has no such border
@@ -28,11 +32,47 @@ class Border(NamedTuple):
         return held
 
 
-def nine_patch_border(source: Source, picture: Picture) -> Border | None:
+def is_named_nine_patch(source: Source) -> bool:
     name = (
         os.fspath(source) if isinstance(source, str | os.PathLike) else str(getattr(source, "filename", ""))
     )
-    if not name.lower().endswith(SUFFIX) or picture.is_animated:
+    return name.lower().endswith(SUFFIX)
+
+
+def nine_patch_border(source: Source, picture: Picture) -> Border | None:
+    return _border(picture) if is_named_nine_patch(source) else None
+
+
+def resized_nine_patch(picture: Picture, to: Framing) -> Picture:
+    """Resize what lies within the border, and move the border's marks with it."""
+    if (to.width, to.height) == (picture.width, picture.height) or not (border := _border(picture)):
+        return resized(picture, to)
+    if min(to.width, to.height, picture.width, picture.height) < 3:
+        raise InputError("a nine-patch needs at least 3 pixels a side")
+    old, new = border.pixels, np.empty((to.height, to.width, 4), np.uint8)
+    new[1:-1, 1:-1] = resize_pixels(old[1:-1, 1:-1], to._replace(width=to.width - 2, height=to.height - 2))
+    left, top, right, bottom = to.crop
+    for edge in (0, -1):
+        new[edge] = _moved_marks(old[edge], to.width, left, right)
+        new[:, edge] = _moved_marks(old[:, edge], to.height, top, bottom)
+    return with_size(picture, to, Stream.of([Frame(new)]))
+
+
+def _moved_marks(edge: Bytes, length: int, start: float, stop: float) -> Bytes:
+    """Each mark keeps at least a pixel, since one that vanished would change how the image stretches."""
+    moved, inner = np.repeat(edge[:1], length, axis=0), words(edge)[1:-1]
+    moved[-1] = edge[-1]
+    ends = [0, *(np.flatnonzero(inner[1:] != inner[:-1]) + 1).tolist(), len(inner)]
+    for run in pairwise(ends):
+        if inner[run[0]] != words(edge)[0]:
+            first, last = (round((end / len(inner) - start) / (stop - start) * (length - 2)) for end in run)
+            first = min(max(first, 0), length - 3)
+            moved[1:-1][first : max(last, first + 1)] = edge[1 + run[0]]
+    return moved
+
+
+def _border(picture: Picture) -> Border | None:
+    if picture.is_animated:
         return None
     pixels = picture.pixels.first
     edges = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])

@@ -28,7 +28,7 @@ def palette_for(
         colors = choose_count(histogram, stages.fitting)
     # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.
     is_crowded = colors == MAX_COLORS < len(histogram) and not histogram.has_clear and CLEAR not in goal.lock
-    if marks_unchanged and is_crowded and stages.remapping.dither != "none" and len(goal.lock) < MAX_COLORS:
+    if marks_unchanged and is_crowded and not stages.fitting.plain and len(goal.lock) < MAX_COLORS:
         fitted = fit_palette(histogram, colors - 1, stages.fitting, threads)
         return in_table_order((CLEAR, *fitted.colors), goal.lock)
     if pinned:

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import cast
 
 from quantize.color.alpha import flattened, threshold_alpha
-from quantize.color.histogram import count_colors, count_frames
-from quantize.convert.nine_patch import Border, nine_patch_border
+from quantize.color.histogram import count_colors, count_film, count_frames
+from quantize.convert.nine_patch import Border, is_named_nine_patch, nine_patch_border, resized_nine_patch
 from quantize.errors import OutputError
-from quantize.model import Histogram, Picture
+from quantize.model import VIDEO, Bytes, Frame, Histogram, Picture
 from quantize.options import MAX_COLORS, Color, Format
 from quantize.read.decode import Source, decode
+from quantize.read.resize import resized
+from quantize.scratch import Scratch
 from quantize.settings import Goal, Settings
+from quantize.stream import Progress
 from quantize.write.formats import OutputFormat, default_format, output_format
 
 
@@ -27,6 +30,7 @@ class PreparedImage:
     reference: Picture  # what results are compared with: the picture, but with any soft alpha that it lost
     histogram: Histogram
     is_flattened: bool
+    durations: tuple[float, ...]
     border: Border | None  # pixels that must stay exact
     uncarried: str | None  # what the only copy holds that no new file can
 
@@ -39,6 +43,11 @@ class PreparedImage:
         """Whether the samples had more than 8 bits and no colour, as masks, depth maps and scans do."""
         colors = self.histogram.colors
         return self.picture.storage.depth > 8 and bool((colors[:, 1:3] == colors[:, :1]).all())
+
+    @property
+    def is_footage(self) -> bool:
+        """Whether it is a video, whose codec's noise is not worth keeping however few its colours."""
+        return self.picture.source_format == VIDEO and self.picture.is_animated
 
     @property
     def raw_bytes(self) -> int:
@@ -56,13 +65,15 @@ class PreparedImage:
     @cached_property
     def has_own_palettes(self) -> bool:
         """Whether this is an animation that is quantized frame by frame, with too many colours in all."""
-        if not self.picture.is_animated or len(self.histogram) <= MAX_COLORS:
+        if not self.picture.is_animated or self.is_footage or len(self.histogram) <= MAX_COLORS:
             return False
-        is_gif = self.picture.source_format == "gif"
+        is_gif = self.picture.source_format == "gif" and not self.picture.is_resized
         return is_gif or all(len(count_colors(pixels)) <= MAX_COLORS for pixels in self.picture.pixels)
 
 
-def prepare(source: Source, format: Format | None, settings: Settings, threads: int) -> PreparedImage:
+def prepare(
+    source: Source, format: Format | None, settings: Settings, threads: int, progress: Progress | None = None
+) -> PreparedImage:
     source, reading = _replayable(source), settings.reading
 
     def output_for(source_format: str | None) -> OutputFormat:
@@ -73,34 +84,54 @@ def prepare(source: Source, format: Format | None, settings: Settings, threads: 
         max_pixels=reading.max_pixels,
         metadata=reading.metadata,
         keeps_gamut=lambda source_format: reading.keeps_gamut and output_for(source_format).carries_gamut,
+        editing=reading.editing,
+        resize=resized_nine_patch if is_named_nine_patch(source) else resized,
+        most_fps=output_for(VIDEO).most_fps,
+        threads=threads,
+        progress=progress,
     )
     output, uncarried = output_for(reference.source_format), None
     output.check_size(reference)
     if settings.goal.replaces and reading.metadata != "none":
         from quantize.metadata.survey import survey
 
-        blocks, uncarried = survey(source_bytes(source), output.name)
+        blocks, uncarried = survey(source_bytes(source), output.name, reference.is_edited)
         reference = replace(reference, metadata=replace(reference.metadata, blocks=blocks))
 
-    histogram, is_flattened = _count(reference, threads), False
+    (histogram, durations), is_flattened = _count(reference, threads), False
     if reading.background is not None and histogram.has_alpha:
         reference, is_flattened = flattened(reference, reading.background), True
-        histogram = _count(reference, threads)
+        histogram, _ = _count(reference, threads)
     picture = reference
     if not _keeps_soft_alpha(output, settings) and (histogram.colors[:, 3] % 255).any():
-        histogram = _count(picture := reference.changed(threshold_alpha), threads)
+        histogram, _ = _count(picture := reference.changed(threshold_alpha), threads)
     border = nine_patch_border(source, picture)
-    return PreparedImage(source, output, picture, reference, histogram, is_flattened, border, uncarried)
+    if progress and picture.is_animated and not picture.is_long:  # a long one tells as it is decoded
+        watched = replace(reference, frames=reference.frames.watched(progress))
+        picture, reference = watched if picture is reference else picture, watched
+    return PreparedImage(
+        source, output, picture, reference, histogram, is_flattened, durations, border, uncarried
+    )
 
 
 def source_bytes(source: Source) -> bytes:
     """Return the file that a path or bytes stand for."""
+    if isinstance(source, Scratch):
+        return source[:]
     is_bytes = isinstance(source, bytes | bytearray | memoryview)
     return bytes(cast("bytes", source)) if is_bytes else Path(cast("str", source)).read_bytes()
 
 
-def _count(picture: Picture, threads: int) -> Histogram:
-    return replace(count_frames(picture.pixels, threads), gamut=picture.gamut)
+def _count(picture: Picture, threads: int) -> tuple[Histogram, tuple[float, ...]]:
+    """Return the colours and the durations, from one pass."""
+    durations: list[float] = []
+
+    def pixels(frame: Frame) -> Bytes:
+        durations.append(frame.duration)
+        return frame.pixels
+
+    histogram = (count_film if picture.is_animated else count_frames)(picture.frames.map(pixels), threads)
+    return replace(histogram, gamut=picture.gamut), tuple(durations)
 
 
 def _replayable(source: Source) -> Source:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from quantize.color.graphic import Match
-from quantize.convert import graphics, targets
+from quantize.convert import budget, graphics, targets
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
@@ -31,6 +31,8 @@ def search(candidates: Candidates) -> list[Candidate]:
 
 def _for_target(candidates: Candidates) -> list[Candidate]:
     image, goal = candidates.image, candidates.settings.goal
+    if image.picture.is_animated and goal.max_size is not None:
+        return budget.search_within_size(candidates)
     if not candidates.graphic or goal.colors == "auto":
         return targets.search_for_target(candidates)
     exact = candidates.exact() if image.has_few_colors(goal) else None
@@ -54,7 +56,7 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
             return candidates.finished(candidates.undithered(match, lossy, stages), stages)
         return candidates.quantized(palette, lossy, stages)
 
-    if palette.holds(candidates.image.histogram):
+    if palette.holds(candidates.image.histogram) and not candidates.image.is_footage:
         # An exact file is filtered and packed so well that a little loss can make it larger.
         made = [candidates.judged(candidates.quantized(palette, 0, stages))]
         levels = [goal.asked_lossy] if goal.asked_lossy else []

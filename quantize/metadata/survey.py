@@ -47,12 +47,14 @@ class _Obstacle(Exception):
     """Ends a survey. The message is the phrase."""
 
 
-def survey(data: bytes, format: Format) -> Extras:
+def survey(data: bytes, format: Format, is_edited: bool = False) -> Extras:
     """Look through a file that `decode` accepted. With an obstacle, no blocks are returned."""
     walk = {"png": _png_blocks, "gif": _gif_blocks, "webp": _webp_blocks}[format]
     found, blocks, size = Embedded(), list[bytes](), 0
     try:
         for block in walk(data, found):
+            if is_edited and (name := _private_name(block, format)):
+                raise _Obstacle(f"{name} that may not fit the picture once it is resized or retimed")
             blocks.append(block)
             size += len(block)
             if len(blocks) > MOST_BLOCKS or size > MOST_TEXT:
@@ -63,6 +65,14 @@ def survey(data: bytes, format: Format) -> Extras:
         return Extras(obstacle="a ComfyUI workflow in its EXIF")
     excess = found.excess("all")
     return Extras(obstacle=excess[0]) if excess else Extras(tuple(blocks))
+
+
+def _private_name(block: bytes, format: Format) -> str | None:
+    """Name a block that is not text, and so may hold coordinates or the numbers of frames."""
+    if format == "gif":
+        return None if block.startswith(containers.GIF_COMMENT) else "an application's data"
+    kind = block[4:8] if format == "png" else block[:4]
+    return None if block == AFTER_PIXELS or kind in PNG_TEXT_CHUNKS else f"a chunk, {kind.decode('latin-1')},"
 
 
 def _png_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from quantize.color.alpha import flattened
-from quantize.color.histogram import count_frames
+from quantize.color.histogram import count_film, count_frames
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette, Picture
 from quantize.options import Sort
@@ -24,8 +24,8 @@ def count_visible(
     picture = read_picture(source, settings.reading, ENOUGH_PIXELS)
     if warn and picture.notes:
         warn("; ".join(picture.notes))
-    visible = count_frames(picture.pixels, threads).visible
-    if picture.source_format != "jpeg":
+    visible = (count_film if picture.is_long else count_frames)(picture.pixels, threads).visible
+    if picture.source_format != "jpeg" or settings.reading.editing.bounds:
         return visible
     header = probe(source)
     scale = round(header.width * header.height / picture.area)
@@ -41,5 +41,11 @@ def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: in
 
 
 def read_picture(source: Source, reading: Reading, at_least: int | None = None) -> Picture:
-    picture = decode(source, max_pixels=reading.max_pixels, metadata=reading.metadata, at_least=at_least)
+    picture = decode(
+        source,
+        max_pixels=reading.max_pixels,
+        metadata=reading.metadata,
+        at_least=at_least,
+        editing=reading.editing,
+    )
     return picture if reading.background is None else flattened(picture, reading.background)

@@ -10,9 +10,12 @@ from typing import IO, Any, Literal, NamedTuple, Protocol
 from quantize.errors import InputError
 from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Frame, Storage
+from quantize.options import MOST_FPS
 from quantize.read.color import ColorTags
 from quantize.read.samples import Table, ToSrgb
+from quantize.settings import UNEDITED, Editing
 
+MOST_FRAMES, MOST_FILM_PIXELS = 100_000, 4_000_000_000
 Disposal = Literal["keep", "clear", "restore"]
 
 
@@ -32,13 +35,25 @@ class Header(NamedTuple):
 class Request(NamedTuple):
     max_pixels: int
     at_least: int | None = None  # pixels that must remain if the image is read at a smaller scale
+    editing: Editing = UNEDITED
+    most_fps: float = MOST_FPS  # that the output can show
+    threads: int = 1
 
     def check(self, header: Header) -> None:
-        _, width, height, frames = header
-        if (pixels := width * height * frames) > self.max_pixels:
-            size = f"{width}x{height}" + (f" in {frames} frames" if frames > 1 else "")
+        _, width, height, _ = header
+        if (pixels := width * height) > self.max_pixels:
             raise InputError(
-                f"too large: {size} is {pixels:,} pixels and the limit is {self.max_pixels:,} (--max-pixels)"
+                f"too large: {width}x{height} is {pixels:,} pixels "
+                f"and the limit is {self.max_pixels:,} (--max-pixels)"
+            )
+        self.check_length(header)
+
+    def check_length(self, header: Header) -> None:
+        _, width, height, frames = header
+        if frames > MOST_FRAMES or (frames > 1 and width * height * frames > MOST_FILM_PIXELS):
+            raise InputError(
+                f"too long: {width}x{height} in {frames:,} frames, and the limits are {MOST_FRAMES:,} frames "
+                f"and {MOST_FILM_PIXELS:,} pixels in all"
             )
 
 

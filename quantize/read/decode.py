@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -16,21 +17,29 @@ from numpy.typing import NDArray
 
 from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Frame, Picture, words
-from quantize.options import MAX_COLORS, MetadataPolicy
-from quantize.read.base import Decoded, Header, Reader, Request
+from quantize.model import VIDEO, Frame, Picture, words
+from quantize.options import MAX_COLORS, MOST_FPS, MetadataPolicy
+from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError
 from quantize.read.concatenated import split_images
 from quantize.read.identify import identify, open_reader
+from quantize.read.resize import Framing, framing, resized
 from quantize.read.samples import Samples, ToSrgb
-from quantize.stream import Stream
+from quantize.read.sequence import join
+from quantize.read.timeline import retimed
+from quantize.scratch import Scratch
+from quantize.settings import UNEDITED, Editing
+from quantize.stream import Progress, Stream
 
 if TYPE_CHECKING:
     from PIL import Image
 
-__all__ = ["IMAGE_SUFFIXES", "Header", "Source", "decode", "probe"]
+__all__ = ["IMAGE_SUFFIXES", "Header", "OneSource", "Source", "decode", "is_sequence", "probe"]
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]"
+OneSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]"
+# A list is the frames of an animation. So are several images in what a pipe held.
+Source: TypeAlias = "OneSource | list[Any] | tuple[OneSource, ...] | Scratch"
+_File: TypeAlias = "str | os.PathLike[str] | bytes | memoryview | Scratch"
 
 # What a search of a folder picks up. A file's own bytes, not its name, say how it is read.
 IMAGE_SUFFIXES = frozenset(
@@ -52,6 +61,11 @@ def decode(
     metadata: MetadataPolicy = "default",
     at_least: int | None = None,
     keeps_gamut: Callable[[str | None], bool] = lambda format: False,
+    editing: Editing = UNEDITED,
+    resize: Callable[[Picture, Framing], Picture] = resized,
+    most_fps: float = MOST_FPS,
+    threads: int = 1,
+    progress: Progress | None = None,
 ) -> Picture:
     """Read `source`, which is never modified.
 
@@ -59,8 +73,69 @@ def decode(
     If `keeps_gamut` is true of the source's format, a picture that sRGB cannot hold stays in its own space.
     An InputError gives the cause and not the file's name.
     """
+    request = Request(max_pixels, None if editing.bounds else at_least, editing, most_fps, threads)
+
+    def at_size(picture: Picture) -> Picture:
+        to = framing(picture.width, picture.height, editing.bounds, editing.covers)
+        request.check(Header(None, to.width, to.height, len(picture.frames)))
+        return resize(picture, to)
+
+    def still(source: Source) -> Picture:
+        return at_size(_read(source, Request(max_pixels), metadata, lambda format: False))
+
+    if (parts := _parts(source)) is not None:
+        picture = join(parts, still, request, _size(source))
+    elif (picture := _read(source, request, metadata, keeps_gamut)).source_format != VIDEO:
+        picture = at_size(retimed(picture, editing))
+    if picture.is_animated:
+        if editing.plays not in (None, picture.plays):
+            picture = replace(picture, plays=editing.plays or 0, is_retimed=True)
+        picture = replace(picture, frames=picture.frames.watched(progress))
+    return picture.held()
+
+
+def is_sequence(source: Source) -> bool:
+    """Whether it is several images, which are the frames of one animation."""
+    return _parts(source) is not None
+
+
+def _parts(source: Source) -> Sequence[Any] | None:
+    if isinstance(source, list | tuple):
+        return source
+    if isinstance(source, np.ndarray) and source.ndim == 4:
+        return list(source)
+    if isinstance(source, Scratch):  # what a pipe held
+        with source.open() as stream, _explained(format := identify(stream)):
+            places = list(islice(split_images(stream, format), MOST_FRAMES + 1))
+        return _Pieces(source, places) if len(places) > 1 else None
+    return None
+
+
+class _Pieces(Sequence[bytes]):
+    def __init__(self, whole: Scratch, places: list[slice]) -> None:
+        self._whole, self._places = whole, places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, number: Any) -> Any:
+        return self._whole[self._places[number]]
+
+
+def _size(source: Source) -> int | None:
+    """Return the bytes of the files that a source stands for, or None for pixels from memory."""
+    if isinstance(source, list | tuple):
+        sizes = [_size(each) for each in source]
+        return None if None in sizes else sum(filter(None, sizes))
+    if isinstance(source, str | os.PathLike):
+        return os.path.getsize(source) if os.path.isfile(source) else None
+    return len(source) if isinstance(source, bytes | Scratch) else None
+
+
+def _read(
+    source: Source, request: Request, metadata: MetadataPolicy, keeps_gamut: Callable[[str | None], bool]
+) -> Picture:
     with _opened(source) as (reader, size):
-        request = Request(max_pixels, at_least)
         request.check(reader.header)
         if not reader.header.width * reader.header.height:
             raise InputError("the image has no pixels")
@@ -108,7 +183,9 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
 
     size = (height, width) if turn > 4 else (width, height)
     storage = replace(decoded.storage, table=table, is_converted=to_srgb is not None)
-    picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage).held()
+    picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage)
+    # A video tells of its progress as it is read, and anything else may need the file that is open now.
+    picture = picture if format == VIDEO and not is_surveyed else picture.held()
     if is_surveyed or (table is not None and len(table) < MAX_COLORS):
         highest = max(0 if frame.indices is None else frame.indices.max() for frame in picture.frames)
         if table is not None and highest >= len(table):  # viewers show black there, which is no entry
@@ -117,7 +194,9 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
 
 
 def probe(source: Source) -> Header:
-    """Return the format and size without decoding any pixels."""
+    """Return the format and size without decoding any pixels. A video counts as one frame."""
+    if parts := _parts(source):
+        return probe(parts[0])._replace(frames=len(parts))
     with _opened(source) as (reader, _):
         return reader.header
 
@@ -130,13 +209,13 @@ def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
             from quantize.read.array import ArrayReader
 
             yield ArrayReader(source), None
-        elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
+        elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Scratch):
             stream = _open_stream(source, stack)
             size, format = stream.seek(0, os.SEEK_END), identify(stream)
             with _explained(format):
                 if len(list(islice(split_images(stream, format), 2))) > 1:
                     raise InputError(f"it holds several {format.upper()} images; give each a file of its own")
-                yield open_reader(stream, format), size
+                yield _open_video(source, stream) if format == VIDEO else open_reader(stream, format), size
         else:
             from quantize.read.opened import open_image
 
@@ -162,7 +241,18 @@ def _explained(format: str | None) -> Iterator[None]:
         raise InputError(f"{cause} ({detail or type(error).__name__})") from error
 
 
-def _open_stream(source: str | os.PathLike[str] | bytes, stack: ExitStack) -> IO[bytes]:
+def _open_video(source: _File, stream: IO[bytes]) -> Reader:
+    """Each pass opens it again."""
+    from quantize.read.video import VideoReader
+
+    if isinstance(stream, BytesIO):
+        return VideoReader(partial(BytesIO, stream.getvalue()))
+    return VideoReader(source.open if isinstance(source, Scratch) else lambda: open(source, "rb"))
+
+
+def _open_stream(source: _File, stack: ExitStack) -> IO[bytes]:
+    if isinstance(source, Scratch):
+        return stack.enter_context(source.open())
     if isinstance(source, bytes | bytearray | memoryview):
         return BytesIO(source)
     file = stack.enter_context(open(source, "rb"))  # noqa: SIM115

@@ -6,13 +6,16 @@ import os
 from typing import IO, TypeAlias, cast
 
 from quantize.errors import ArgumentError, InputError
-from quantize.read.decode import Source
+from quantize.read.decode import OneSource, Source
 
 AnySource: TypeAlias = "Source | IO[bytes]"
+AnyImage: TypeAlias = "OneSource | IO[bytes]"  # where a list is several images, and no animation
 
 
 def rereadable(source: AnySource) -> Source:
     """Return all of an open file as bytes, and any other source as it is. A file keeps its position."""
+    if isinstance(source, list | tuple):
+        return [rereadable(frame) for frame in source]
     if isinstance(source, os.PathLike) or not hasattr(source, "read"):
         return source
     file = cast("IO[bytes]", source)

@@ -10,8 +10,16 @@ from importlib import import_module
 from typing import IO
 
 from quantize.errors import InputError
+from quantize.model import VIDEO
 from quantize.read.base import Reader
 
+# By the name of FFmpeg's demuxer. None of these formats makes it open another file.
+VIDEO_SIGNATURES = {
+    "mov": rb"....(ftyp|moov|mdat|wide|free)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "yuv4mpegpipe": rb"YUV4MPEG2 ",
+    "avi": rb"RIFF....AVI ",
+}
 SIGNATURES = {
     "png": rb"\x89PNG\r\n\x1a\n",
     "jpeg": rb"\xff\xd8\xff",
@@ -26,6 +34,7 @@ SIGNATURES = {
     "pnm": rb"P[1-6f]\s",
     "qoi": rb"qoif",
     "dds": rb"DDS \x7c",
+    VIDEO: b"|".join(VIDEO_SIGNATURES.values()),
     "pcx": rb"\x0a[\0\x02\x03\x05]\x01[\x01\x02\x04\x08]",
     # TGA has no signature, so it comes last, known by a plausible type and depth.
     "tga": rb".\0[\x02\x03\x0a\x0b].{13}[\x01\x08\x10\x18\x20]|.\x01[\x01\x09].{13}\x08",
@@ -49,6 +58,7 @@ NOT_READ = {
     rb".*<svg": "SVG is not a raster format; export it as PNG",
     rb"\xff\x0a|\0\0\0\x0cJXL ": "JPEG XL is not read; export it as PNG",
     rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": "JPEG 2000 in colour of over 8 bits is not read; export it as PNG",
+    rb"#EXTM3U|ffconcat ": "playlists are not read; name the video itself",
     rb"8BPS": "Photoshop documents are not read; export this one as PNG",
     rb"\0\0\x01\0": "ICO is not read; export one size as PNG",
     rb"version https://git-lfs": "this is a Git LFS pointer and not the image; run git lfs pull",

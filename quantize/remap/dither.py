@@ -50,7 +50,7 @@ class Remapper:
         indices = np.empty(pixels.shape[:2], np.uint8)
         if not self.dithers:
             # An animation's colours can far outnumber the pixels of one frame.
-            if len(self.histogram) <= indices.size:
+            if len(self.histogram) <= indices.size and not self.histogram.is_sample:
                 _core.look_up(pixels, self.histogram.colors, self._nearest, indices)
             else:
                 colors = count_colors(pixels).colors

@@ -13,6 +13,8 @@ from quantize.color.fixed_point import FixedPointColors
 from quantize.model import Box, Bytes, Palette, Patch, words
 from quantize.remap.strips import Held, Problem, solve_in_strips, strips
 
+Codes = NDArray[np.uint16]
+
 
 class Plan(NamedTuple):
     box: Box
@@ -58,18 +60,29 @@ def code_lzw(
     rows: list[slice], problem: Callable[[slice], Problem], palette: Palette, threads: int
 ) -> tuple[Bytes, bytes]:
     """Return the indices as shown and their LZW data, given the problem of each strip of `rows`."""
+    indices, codes = _parse(rows, problem, palette, threads)
+    return indices, lzw_data(codes, palette)
+
+
+def lzw_data(codes: Codes, palette: Palette) -> bytes:
+    return _core.write_lzw(codes, root_bits(len(palette))).tobytes()
+
+
+def _parse(
+    rows: list[slice], problem: Callable[[slice], Problem], palette: Palette, threads: int
+) -> tuple[Bytes, Codes]:
     bits = root_bits(len(palette))
 
-    def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, NDArray[np.uint16]]:
+    def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Codes]:
         indices = np.empty(problem.colors.shape[:2], np.uint8)
         return indices, _core.remap_for_lzw(*problem, errors, bits, palette.clear_index or 0, indices)
 
     indices, codes = zip(*solve_in_strips(rows, problem, remap, threads), strict=True)
-    return np.concatenate(indices), _core.write_lzw(np.concatenate(codes), bits).tobytes()
+    return np.concatenate(indices), np.concatenate(codes)
 
 
-def code_held(held: Held, palette: Palette, threads: int) -> bytes:
-    """Return the LZW data of indices that are all known. What is left to choose is which to skip."""
+def code_held(held: Held, palette: Palette, threads: int) -> Codes:
+    """Return the LZW codes of indices that are all known. What is left to choose is which to skip."""
 
     def problem(rows: slice) -> Problem:
         strip = np.ascontiguousarray(held[rows])
@@ -77,4 +90,4 @@ def code_held(held: Held, palette: Palette, threads: int) -> bytes:
         colors, entries = np.zeros((*strip.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
         return Problem(colors, strip, entries, weights, [0] * 4, 0)
 
-    return code_lzw(strips(held), problem, palette, threads)[1]
+    return _parse(strips(held), problem, palette, threads)[1]

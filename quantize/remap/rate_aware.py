@@ -75,7 +75,11 @@ def smooth(values: Cells, spread: float) -> Cells:
 class RateAwareRemapper:
     """Remaps as `remapper` does, but trades error for bits, at the price that `lossy` sets."""
 
-    def __init__(self, remapper: Remapper, lossy: float, frame_pixels: int) -> None:
+    def __init__(
+        self, remapper: Remapper, lossy: float, frame_pixels: int, price: float | None = None
+    ) -> None:
+        """Without a `price`, it goes with the palette's own error."""
+        self._given_price = price
         self.remapper, self._lossy, self._frame_pixels = remapper, lossy, frame_pixels
         # Then the aim is the dithered image, since the kernels' own diffusion would not give it.
         self._keeps_pattern = remapper.dithers and remapper.remapping.has_own_pattern
@@ -118,7 +122,7 @@ class RateAwareRemapper:
         sample = pixels.take(tops[:, None] + np.arange(_core.CELL), axis=0, mode="clip").reshape(
             -1, *pixels.shape[1:]
         )
-        price = self._price / math.sqrt(
+        price = self.price / math.sqrt(
             _masking(to_fixed_point(sample, remapper.space)).mean(dtype=np.float64)
         )
 
@@ -134,22 +138,24 @@ class RateAwareRemapper:
                 flat,
                 remapper.entries,
                 measure_weights(colors, price),
-                self._shares,
+                self.shares,
                 remapper.error_limit(REACH),
             )
 
         return problem
 
     @cached_property
-    def _shares(self) -> list[float]:
+    def shares(self) -> list[float]:
         diffuses = self.remapper.dithers and not self._keeps_pattern
         strength = min(self.remapper.strength, MOST_STRENGTH) * diffuses
         if len(self.remapper.palette) <= DITHER_BOUND_COLORS:
-            strength *= min(1, (MOST_LOSSY - self._lossy) / (MOST_LOSSY - DEFAULT_LOSSY))
+            strength *= min(1, max(MOST_LOSSY - self._lossy, 0) / (MOST_LOSSY - DEFAULT_LOSSY))
         return [share * strength for share in SHARES]
 
     @cached_property
-    def _price(self) -> float:
+    def price(self) -> float:
+        if self._given_price is not None:
+            return self._given_price
         histogram, lossy = self.remapper.histogram, self._lossy
         rms = self.remapper.rms
         scale = price_scale(lossy)

@@ -1,36 +1,51 @@
-"""Indexed frames, kept for another pass in about the space that they take in a file."""
+"""Indexed frames, kept for another pass."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import deflate
 import numpy as np
 
-from quantize.model import Bytes, IndexedFrame
+from quantize.model import IndexedFrame, Palette
+from quantize.scratch import Scratch
 from quantize.stream import with_previous
 
 
+class _Stored(NamedTuple):
+    place: slice
+    entries: int  # that follow the indices; none if the palette is that of the frame before
+    duration: float
+    is_over: bool
+
+
 class Spool:
-    """Holds the first frame as it is, and each later one as its compressed difference from the last."""
+    """Holds the first frame as it is, and compresses the others into scratch space."""
 
     def __init__(self) -> None:
-        self._frames: list[IndexedFrame] = []
+        self._first: list[IndexedFrame] = []
+        self._rest: list[_Stored] = []
+        self._scratch = Scratch()
 
     def record(self, frames: Iterable[IndexedFrame]) -> Iterator[IndexedFrame]:
         """Pass the frames on, and keep them."""
         for before, frame in with_previous(frames):
-            stored = frame.indices if before is None else _squeeze(frame.indices ^ before.indices)
-            self._frames.append(frame._replace(indices=stored, patch=None))
+            if before is None:
+                self._first.append(frame._replace(patch=None))
+            else:
+                change = frame.indices if frame.is_over else frame.indices ^ before.indices
+                table = b"" if frame.palette == before.palette else frame.palette.array.tobytes()
+                place = self._scratch.append(deflate.deflate_compress(change.tobytes() + table, 1))
+                self._rest.append(_Stored(place, len(table) // 4, frame.duration, frame.is_over))
             yield frame
 
     def __iter__(self) -> Iterator[IndexedFrame]:
-        yield (first := self._frames[0])
-        indices = first.indices
-        for frame in self._frames[1:]:
-            difference = np.frombuffer(deflate.deflate_decompress(frame.indices.data, indices.size), np.uint8)
-            yield frame._replace(indices=(indices := indices ^ difference.reshape(indices.shape)))
-
-
-def _squeeze(difference: Bytes) -> Bytes:
-    return np.frombuffer(deflate.deflate_compress(difference.reshape(-1).data, 1), np.uint8)
+        yield (first := self._first[0])
+        indices, palette = first.indices, first.palette
+        for place, entries, duration, is_over in self._rest:
+            data = deflate.deflate_decompress(self._scratch[place], indices.size + 4 * entries)
+            change, table = np.split(np.frombuffer(data, np.uint8), [indices.size])
+            indices = change.reshape(indices.shape) if is_over else indices ^ change.reshape(indices.shape)
+            palette = Palette.from_array(table.reshape(-1, 4)) if entries else palette
+            yield IndexedFrame(indices, palette, duration, is_over)

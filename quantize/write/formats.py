@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from quantize.errors import OutputError
-from quantize.model import Frame, IndexedFrame, Picture
-from quantize.options import FORMATS, Effort, Format
+from quantize.model import SEQUENCE, VIDEO, Frame, IndexedFrame, Picture
+from quantize.options import FORMATS, MOST_FPS, Effort, Format
 from quantize.remap.frames import CostModel
 
 
@@ -36,6 +36,8 @@ class OutputFormat:
     write: Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]
     # For frames that no one palette holds. A format without it takes a palette for each frame.
     write_true_color: Callable[[Picture, Iterable[Frame], Packing], bytes] | None = None
+    changes_palette: bool = True  # from frame to frame
+    most_fps: float = MOST_FPS
 
     def check_size(self, picture: Picture) -> None:
         if max(picture.width, picture.height) > self.most_side:
@@ -55,5 +57,7 @@ def format_of_suffix(suffix: str) -> Format | None:
 
 
 def default_format(source_format: str | None) -> Format:
-    """A file stays in its format if we write that, and else becomes the first of ours."""
+    """A file stays in its format if we write that. Else a film becomes GIF, and the rest our first."""
+    if source_format in (VIDEO, SEQUENCE):
+        return "gif"
     return next((name for name in FORMATS if name == source_format), FORMATS[0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 
 import numpy as np
 
@@ -12,10 +13,9 @@ from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_
 from quantize.metadata.refresh import refreshed
 from quantize.model import IndexedFrame, Palette, Patch, Picture
 from quantize.options import MAX_COLORS
-from quantize.remap.lzw import Screen, code_held, root_bits
+from quantize.remap.lzw import Screen, code_held, lzw_data, root_bits
 from quantize.stream import with_next
 from quantize.write.formats import OutputFormat, Packing
-from quantize.write.timing import ticks
 
 MOST = 0xFFFF  # of pixels a side, hundredths of a second, and repeats
 KEEP, ERASE = 1, 2  # what becomes of a frame's box before the next frame
@@ -24,25 +24,32 @@ SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     """The first frame's table is the file's. A frame with another gets its own."""
-    patches, palettes, durations = zip(*_patches(frames, packing.threads), strict=True)
-    flags, table = _table(palettes[0])
-    screen = struct.pack(
-        "<2H3B", picture.width, picture.height, 0x70 | flags, palettes[0].clear_index or 0, 0
-    )
-    blocks = [b"GIF89a" + screen + table]
-    if picture.is_animated and picture.plays != 1:
-        repeats = min(max(picture.plays - 1, 0), MOST)
-        blocks.append(GIF_LOOPS[0] + struct.pack("<2BHB", 3, 1, repeats, 0))
-    blocks.append(gif_extensions(refreshed(picture)))
-    for patch, palette, delay in zip(patches, palettes, _delays(picture, durations), strict=True):
+    file, first, time = BytesIO(), None, 0.0
+    shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
+    for patch, palette, duration in _patches(frames, packing.threads):
+        if first is None:
+            file.write(_head(picture, first := palette))
         box, clear = patch.box, palette.clear_index
+        # Rounding the times, not the durations, keeps the total from drifting.
+        delay = min(max(round((time + duration) / 10) - round(time / 10), shortest), MOST)
+        time += duration
         if picture.is_animated or clear is not None:
             control = (ERASE if patch.is_erased else KEEP) << 2 | (clear is not None)
-            blocks.append(gif_extension(GIF_CONTROL, struct.pack("<BHB", control, delay, clear or 0)))
-        flags, table = (0, b"") if palette == palettes[0] else _table(palette)
+            file.write(gif_extension(GIF_CONTROL, struct.pack("<BHB", control, delay, clear or 0)))
+        flags, table = (0, b"") if palette == first else _table(palette)
         head = GIF_IMAGE + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags) + table
-        blocks.append(gif_extension(head + bytes([root_bits(len(palette))]), patch.data))
-    return b"".join([*blocks, GIF_TRAILER])
+        file.write(gif_extension(head + bytes([root_bits(len(palette))]), patch.data))
+    file.write(GIF_TRAILER)
+    return file.getvalue()
+
+
+def _head(picture: Picture, palette: Palette) -> bytes:
+    flags, table = _table(palette)
+    screen = struct.pack("<2H3B", picture.width, picture.height, 0x70 | flags, palette.clear_index or 0, 0)
+    head = b"GIF89a" + screen + table
+    if picture.is_animated and picture.plays != 1:
+        head += GIF_LOOPS[0] + struct.pack("<2BHB", 3, 1, min(max(picture.plays - 1, 0), MOST), 0)
+    return head + gif_extensions(refreshed(picture))
 
 
 def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Patch, Palette, float]]:
@@ -53,7 +60,11 @@ def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Pat
             after = None if following is None else following.shown(pixels)
             plan = screen.plan(pixels, after, frame.indices.astype(np.int16), frame.palette)
             assert plan.held is not None
-            patch = Patch(plan.box, code_held(plan.held, frame.palette, threads), is_erased=plan.is_erased)
+            patch = Patch(
+                plan.box,
+                lzw_data(code_held(plan.held, frame.palette, threads), frame.palette),
+                is_erased=plan.is_erased,
+            )
             screen.paint(pixels, patch)
         yield patch, frame.palette, frame.duration
 
@@ -62,11 +73,6 @@ def _table(palette: Palette) -> tuple[int, bytes]:
     """Return the flags that announce a colour table, and the table."""
     bits = max(1, (len(palette) - 1).bit_length())
     return 0x80 | bits - 1, palette.array[:, :3].tobytes().ljust(3 << bits, b"\0")
-
-
-def _delays(picture: Picture, durations: Iterable[float]) -> list[int]:
-    shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
-    return [min(max(delay, shortest), MOST) for delay in ticks(durations, unit=10)]
 
 
 FORMAT = OutputFormat(
@@ -78,4 +84,5 @@ FORMAT = OutputFormat(
     cost_model="lzw",
     table_room=lambda colors: MAX_COLORS,
     write=write,
+    most_fps=100 / SHORTEST_DELAY,
 )

@@ -95,4 +95,5 @@ FORMAT = OutputFormat(
     table_room=lambda colors: 1 << bit_depth(colors),
     write=write,
     write_true_color=write_true_color,
+    changes_palette=False,
 )

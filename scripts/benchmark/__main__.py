@@ -9,6 +9,8 @@ PARTS = [
     "sizes",
     "curve",
     "gifs",
+    "clips",
+    "films",
     "speed",
     "stages",
     "growth",

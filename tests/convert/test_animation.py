@@ -97,8 +97,10 @@ def test_random_patches_are_shown_as_they_were_chosen(seed, format, keywords, al
     image = prepare(source, format, settings, 1)
     chosen = best_file(image, settings, 1).candidate
     pixels = np.stack(list(chosen.shown(image)))
-    assert np.array_equal(read(chosen.data).pixels, pixels)
-    assert np.array_equal(frames_of(chosen.data), pixels)
+    written = read(chosen.data)
+    repeats = [round(duration / 50) for duration in written.durations]  # equal frames merge
+    assert np.array_equal(np.repeat(written.pixels, repeats, axis=0), pixels)
+    assert np.array_equal(frames_of(chosen.data).repeat(repeats, axis=0), pixels)
     for alpha in (0, 255):
         assert (pixels[frames[..., 3] == alpha, 3] == alpha).all()
 

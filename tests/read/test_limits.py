@@ -150,10 +150,10 @@ def test_without_its_extra_heic_names_it(monkeypatch):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", FILES)
-def test_our_limit_counts_every_frame_and_is_the_only_one(name, monkeypatch):
+def test_our_limit_bounds_a_frame_and_is_the_only_one(name, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
-    pixels = 32 * 24 * (2 if "animated" in name else 1)
-    assert read(FILES[name], max_pixels=pixels).pixels.size == 4 * pixels
+    pixels, frames = 32 * 24, 2 if "animated" in name else 1
+    assert read(FILES[name], max_pixels=pixels).pixels.size == 4 * pixels * frames
     with pytest.raises(InputError, match="max-pixels"):
         read(FILES[name], max_pixels=pixels - 1)
     assert Image.MAX_IMAGE_PIXELS == 10
@@ -176,7 +176,7 @@ def gif_frame(side):
     "source",
     [
         from_chunks([png_header(4000, 4000), (b"acTL", struct.pack(">II", 5000, 0)), (b"IDAT", b"")]),
-        b"GIF89a" + struct.pack("<2H3x", 4000, 4000) + gif_frame(1) * 100 + b";",
+        b"GIF89a" + struct.pack("<2H3x", 4000, 4000) + gif_frame(1) * 251 + b";",
         b"GIF89a" + struct.pack("<2H3x", 1, 1) + gif_frame(1) + gif_frame(60000) + b";",
         FILES["JPEG"].replace(b"\x08\0\x18\0\x20", b"\x08\xff\x00\xff\x00"),
         FILES["animated WEBP"][:24] + (16000).to_bytes(3, "little") * 2 + FILES["animated WEBP"][30:],
@@ -187,7 +187,7 @@ def gif_frame(side):
 )
 def test_a_huge_image_is_refused_before_it_is_allocated(source):
     def refuse():
-        with pytest.raises(InputError, match="too large"):
+        with pytest.raises(InputError, match=r"too (large|long)"):
             read(source)
 
     probe(source)

@@ -105,7 +105,7 @@ def test_bool_is_black_and_white():
         (np.zeros(5, "u1"), "shape"),
         (np.zeros((0, 5), "u1"), "shape"),
         (np.zeros((3, 8, 8), "u1"), "shape"),
-        (np.zeros((2, 2, 2, 3), "u1"), "shape"),
+        (np.zeros((2, 2, 2, 2, 3), "u1"), "shape"),
         (np.zeros((2, 2), "i8"), "int64"),
         (np.zeros((2, 2), object), "object"),
         (np.full((2, 2), 255.0), "0 to 1"),

@@ -12,8 +12,10 @@ namespace quantize::QUANTIZE_LEVEL {
 
 class LzwParser {
 public:
-    LzwParser(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip, u8* indices)
+    LzwParser(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, int root_bits, int skip,
+              u8* indices)
         : canvas_(canvas),
+          overlay_(overlay),
           palette_(canvas.palette, canvas.palette_size),
           aims_(canvas, pricing, palette_),
           clear_(1 << std::clamp(root_bits, 2, 8)),
@@ -22,6 +24,7 @@ public:
           total_(canvas.pixels.size()),
           indices_(indices),
           goals_(CODES),
+          columns_(CODES),
           errors_(total_ + width_ + 2),
           baseline_(width_, FIRST_GUESS),
           entries_(CODES),
@@ -63,14 +66,27 @@ private:
     Short4& error_at(Size pixel) { return errors_[pixel + width_ + 1]; }
 
     const Goal& goal_at(Size pixel) {
-        for (; aimed_ <= pixel; ++aimed_) {
-            const Size x = aimed_ % width_;
-            const Short4* above = &error_at(aimed_ - width_);
-            const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
-            Goal& goal = goals_[aimed_ % CODES] = aims_.at(aimed_ / width_, x, around + 1);
-            if (x == 0) goal.carry = Short4{};
-        }
-        return goals_[pixel % CODES];
+        while (aimed_ <= pixel) aim();
+        return goals_[pixel & (CODES - 1)];
+    }
+
+    void aim() {
+        const Size x = aimed_x_, y = aimed_y_;
+        const Short4* above = &error_at(aimed_ - width_);
+        const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
+        Goal& goal = goals_[aimed_ & (CODES - 1)] = aims_.at(y, x, around + 1);
+        if (overlay_) goal.weight *= overlay_->weights[aimed_];
+        if (x == 0) goal.carry = Short4{};
+        columns_[aimed_++ & (CODES - 1)] = x;
+        if (++aimed_x_ == width_) aimed_x_ = 0, ++aimed_y_;
+    }
+
+    float& baseline_at(Size pixel) { return baseline_[columns_[pixel & (CODES - 1)]]; }
+
+    bool shows_through(int index) const { return overlay_ && index == skip_; }
+
+    Short4 shown(Size pixel, int index) const {
+        return shows_through(index) ? load<Short4>(overlay_->under + pixel) : palette_[index];
     }
 
     void search() {
@@ -79,17 +95,17 @@ private:
         const Branch start{0, 0, 0, 0, -1e30f, error};
         best_ = {0, 0, 0, -1e30f, 0, error};
         dither_costs_.clear(), dither_error_ = error;
-        if (goal.held >= 0) {
-            explore(start, goal.held & INDEX_MASK);
-            if (goal.held >= MAY_SKIP) explore(start, skip_);
-            return;
-        }
+        // The first of equals wins. Skipping must, or the dictionary would never learn its long runs.
+        if (goal.held >= MAY_SKIP || (goal.held < 0 && overlay_)) explore(start, skip_);
+        if (goal.held >= 0) return explore(start, goal.held & INDEX_MASK);
         const Short4 want = wanted(goal, error);
         const int nearest = palette_.nearest(want, goal.opaque());
         explore(start, nearest);
         const float limit = squared_length(widen(want - palette_[nearest])) + PATIENCE / goal.weight;
-        for (int index = 0; index < canvas_.palette_size; ++index)
-            if (squared_length(widen(want - palette_[index])) < limit && index != nearest) explore(start, index);
+        palette_.each_within(want, limit, [&](int index) {
+            if (squared_length(widen(want - palette_[index])) < limit && index != nearest && !shows_through(index))
+                explore(start, index);
+        });
     }
 
     // Tries every string that starts with `root`.
@@ -98,8 +114,9 @@ private:
         const bool growing = last_ >= 0 && next_ < CODES;
         push(start, root, root);
         while (!stack_.empty()) {
-            const Branch branch = stack_.back();
+            Branch branch = stack_.back();
             stack_.pop_back();
+            follow_held(branch, growing);
             if (branch.gain > best_.gain) best_ = branch, best_root_ = root;
             if (at_ + branch.length == total_ || (growing && branch.code == next_)) continue;
             if (const int held = goal_at(at_ + branch.length).held; held >= 0) {
@@ -114,15 +131,30 @@ private:
         }
     }
 
+    // Held pixels cost nothing, so a string that has one way on through them is best at its end.
+    void follow_held(Branch& branch, bool growing) {
+        int code = branch.code, length = branch.length;
+        float gain = branch.gain;
+        while (at_ + length < total_ && !(growing && (code == next_ || code == last_))) {
+            const int held = goal_at(at_ + length).held;
+            if (held < 0) break;
+            const int painted = child(code, held & INDEX_MASK), skipped = held >= MAY_SKIP ? child(code, skip_) : 0;
+            if (!painted == !skipped) break;
+            code = painted | skipped, gain += baseline_at(at_ + length++);
+        }
+        if (length > branch.length)
+            branch = {code, length, branch.cost, gain, std::max(branch.floor, gain - PATIENCE), Short4{}};
+    }
+
     void push(const Branch& from, int code, int index) {
         const Size pixel = at_ + from.length;
         const Goal& goal = goal_at(pixel);
         if (goal.held >= 0 ? index != (goal.held & INDEX_MASK) && !(goal.held >= MAY_SKIP && index == skip_)
-                           : goal.opaque() && palette_[index][3])
+                           : goal.opaque() && shown(pixel, index)[3])
             return;
-        const Short4 error = goal.held >= 0 ? Short4{} : wanted(goal, from.error) - palette_[index];
-        const float cost = goal.weight * squared_length(widen(error)) - unavoidable(from.length);
-        const float gain = from.gain + baseline_[pixel % width_] - cost;
+        const Short4 error = goal.held >= 0 ? Short4{} : wanted(goal, from.error) - shown(pixel, index);
+        const float cost = goal.held >= 0 ? 0 : goal.weight * squared_length(widen(error)) - unavoidable(from.length);
+        const float gain = from.gain + baseline_at(pixel) - cost;
         if (gain < from.floor) return;
         stack_.push_back({code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - PATIENCE), error});
     }
@@ -133,6 +165,10 @@ private:
             const Goal& goal = goal_at(at_ + dither_costs_.size());
             const Short4 want = wanted(goal, dither_error_);
             dither_error_ = goal.held >= 0 ? Short4{} : want - palette_[palette_.nearest(want, goal.opaque())];
+            if (overlay_ && goal.held < 0) {
+                const Short4 kept = want - shown(at_ + dither_costs_.size(), skip_);
+                if (squared_length(widen(kept)) < squared_length(widen(dither_error_))) dither_error_ = kept;
+            }
             dither_costs_.push_back(goal.weight * squared_length(widen(dither_error_)));
         }
         return dither_costs_[offset];
@@ -153,8 +189,8 @@ private:
         for (const Size end = at_ + best_.length; at_ < end; ++at_) {
             const Goal& goal = goal_at(at_);
             if (goal.held >= 0) indices_[at_] = goal.held & INDEX_MASK;  // what shows, even if skipped
-            error_at(at_) = wanted(goal, error_at(at_ - 1)) - palette_[indices_[at_]];
-            float& baseline = baseline_[at_ % width_];
+            error_at(at_) = goal.held >= 0 ? Short4{} : wanted(goal, error_at(at_ - 1)) - shown(at_, indices_[at_]);
+            float& baseline = baseline_at(at_);
             baseline += (cost / best_.length - baseline) * LEARNING;
         }
         judge_dictionary(cost);
@@ -184,27 +220,29 @@ private:
     };
 
     const Canvas& canvas_;
+    const Overlay* overlay_;
     const PaletteSearch palette_;
     const Goals aims_;
     const int clear_, skip_;
     const Size width_, total_;
     u8* indices_;
-    std::vector<Goal> goals_;  // a ring: no string is longer than there are codes
+    std::vector<Goal> goals_;    // a ring: no string is longer than there are codes
+    std::vector<Size> columns_;  // likewise
     std::vector<Short4> errors_;
     std::vector<float> baseline_, dither_costs_;
     Short4 dither_error_{};
     std::vector<Entry> entries_;
     std::vector<u16> children_, codes_;
     std::vector<Branch> stack_;
-    Size at_ = 0, aimed_ = 0;
+    Size at_ = 0, aimed_ = 0, aimed_x_ = 0, aimed_y_ = 0;
     int next_ = 0, last_ = -1, best_root_ = 0;
     Branch best_{};
     Record lifetime_{}, trial_{};
 };
 
-inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, int root_bits, int skip,
-                                      u8* indices) {
-    return LzwParser(canvas, pricing, root_bits, skip, indices).run(pricing.errors);
+inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay,
+                                      int root_bits, int skip, u8* indices) {
+    return LzwParser(canvas, pricing, overlay, root_bits, skip, indices).run(pricing.errors);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

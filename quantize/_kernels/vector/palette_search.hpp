@@ -52,6 +52,19 @@ public:
         return search(target, opaque, 0, padded_, priced) & INDEX_MASK;
     }
 
+    // Calls `visit` with each entry, in order, whose squared distance may be under `limit`.
+    template <class Visit>
+    void each_within(Short4 target, float limit, Visit visit) const {
+        const Ints halves = Ints(repeat(target));
+        const Shorts front = Shorts(evens(halves, halves)), back = Shorts(odds(halves, halves));
+        for (int first = 0; first < padded_; first += LANES) {
+            const Ints distance = pair_squares(front - load<Shorts>(&pairs_[0][0][first])) +
+                                  pair_squares(back - load<Shorts>(&pairs_[0][1][first]));
+            for (u32 near = lane_bits(to_floats(distance) < limit * 1.001f); near; near &= near - 1)
+                if (const int index = first + __builtin_ctz(near); index < count_) visit(index);
+        }
+    }
+
 private:
     // A fitted palette runs from dark to light, so the nearest entry is nearly always among the few of like
     // lightness. The answer stands if it is nearer than any other entry could be; else all are tried.

@@ -1,0 +1,22 @@
+// Holds the pixels of an animation still where their change is not worth its bits.
+#pragma once
+
+#include "kernels.hpp"
+
+namespace quantize {
+
+// Errors are squared distances, in 8-bit levels.
+struct Steadiness {
+    float reach;          // the error at which a later pixel no longer counts as this one, lasting
+    float tolerance;      // a flat cell is left alone under this mean error, summed over the time that it would last
+    float masking;        // the share by which each level of a cell's texture raises that
+    float shift_weight;   // what the error of a cell's mean adds
+    float chroma_weight;  // of the two colour differences, beside luma
+};
+
+// `frames` are this one and those that follow, and `spans` what each counts for. `before` is the one before, or null.
+// Updates `steady`, and gives each pixel that it changes the time for which that will last.
+void hold_steady(const Rgba* before, const std::vector<const Rgba*>& frames, const std::vector<float>& spans,
+                 const Steadiness& steadiness, Grid<Rgba> steady, float* lifetimes);
+
+}  // namespace quantize

@@ -1,0 +1,152 @@
+"""The search for the best animation within a size, in a few conversions.
+
+One dial raises `lossy`, and past the usual end of that it also takes colours away. Where it would have to be turned
+so far that the picture falls apart, frames are dropped first.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from quantize.convert.candidate import Candidate
+from quantize.convert.candidates import Candidates
+from quantize.convert.palettes import fewest_colors
+from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
+from quantize.read.timeline import thinned
+
+AIM, CLOSE_ENOUGH = 0.96, 0.91  # shares of the limit
+SLOPE = 0.02  # how the logarithm of the size falls with a step of the dial, until that is measured
+UTMOST_LOSSY = 136  # beyond what can be asked for, yet better than what so few colours would give
+FINEST, STEPS_TO_HALVE = 3, 18  # the dial's lower end, and its steps to halve the colours
+FALLS_APART, LOSS_SLOPE = 55, 0.017  # a score, and how the logarithm of (100 - score) rises with a step
+LEAST_FPS, LEAST_FRAMES = 4, 3
+LEAST_SAVING = 0.25  # as a logarithm, for dropping frames to be worth it
+SAVING_OF_FRAMES = 0.7  # the size goes as this power of their number, since the rest differ more
+MOST_TRIALS = 8  # once one fits
+
+
+class Trial(NamedTuple):
+    dial: float
+    excess: float  # the logarithm of its size over the aim
+
+
+def search_within_size(candidates: Candidates) -> list[Candidate]:
+    """Return the best that fits, or else the smallest."""
+    image, goal = candidates.image, candidates.settings.goal
+    assert goal.max_size is not None
+    if image.has_few_colors(goal) and (exact := candidates.exact()) and exact.size <= goal.max_size:
+        return [candidates.scored(exact)]
+    search = _Search(candidates, goal.max_size)
+    if excess := search.run(search.usual, may_give_up=not goal.keeps_rate):
+        if thinner := _with_fewer_frames(candidates, search, excess):
+            return [thinner]
+        search.run(search.next_dial(), may_give_up=False)
+    return [search.result()]
+
+
+def _with_fewer_frames(candidates: Candidates, search: _Search, excess: float) -> Candidate | None:
+    """Drop enough frames to save `excess`, unless that saves little, as when most bytes are the first's."""
+    image, durations = candidates.image, candidates.image.durations
+    rate = 1000 * len(durations) / sum(durations)
+    wanted = max(2, math.ceil(math.exp(excess / SAVING_OF_FRAMES) - 0.25))
+    if (step := min(wanted, int(rate / LEAST_FPS + 0.01), len(durations) // LEAST_FRAMES)) < 2:
+        return None
+    reference = thinned(image.reference, step)
+    picture = reference if image.picture is image.reference else thinned(image.picture, step)
+    fewer = Candidates(
+        replace(image, picture=picture, reference=reference), candidates.settings, candidates.threads
+    )
+    thinner = _Search(fewer, search.limit)
+    thinner.turn(search.last.dial)
+    if search.last.excess - thinner.last.excess < LEAST_SAVING:
+        return None
+    thinner.run(thinner.next_dial(), may_give_up=False)
+    note = f"the frame rate was lowered from {rate:.3g} to {rate / step:.3g} a second to fit"
+    return replace(thinner.result(), notes=(note,))
+
+
+class _Search:
+    def __init__(self, candidates: Candidates, limit: int) -> None:
+        self._candidates, self.limit, self._goal = candidates, limit, candidates.settings.goal
+        self._stages, histogram = candidates.settings.stages, candidates.image.histogram
+        self._largest = candidates.largest_palette(self._stages)
+        most = len(self._largest)
+        self._fewest = most if self._goal.palette else min(fewest_colors(histogram, self._goal, ()), most)
+        self._lowest = min(FINEST, self._goal.most_lossy)
+        self._highest = self._goal.most_lossy + STEPS_TO_HALVE * math.log2(most / self._fewest)
+        self.usual = min(DEFAULT_LOSSY, self._goal.most_lossy)
+        self._trials: dict[tuple[int, float], Trial] = {}
+        self._best: Candidate | None = None
+        self._best_setting = most, 0.0
+        self._colors: int | None = None  # once the dial no longer sets them
+        self._most_lossy = UTMOST_LOSSY if self._goal.most_lossy == MOST_LOSSY else self._goal.most_lossy
+
+    @property
+    def last(self) -> Trial:
+        return list(self._trials.values())[-1]
+
+    def run(self, dial: float, may_give_up: bool) -> float:
+        """Close in on the limit. On giving up, return the excess left where the picture still holds."""
+        while self.turn(dial):
+            assert self._best
+            fits = self._best.size <= self.limit
+            if fits and (self._best.size >= CLOSE_ENOUGH * self.limit or len(self._trials) >= MOST_TRIALS):
+                break
+            dial = self.next_dial()
+            if may_give_up and not fits and dial > (edge := self._edge()):
+                return max(self.last.excess * (dial - edge) / (dial - self.last.dial), 1e-3)
+        if self._best and self._best.size > self.limit:
+            self.turn(self._highest)
+        if self._best and self._best.size < CLOSE_ENOUGH * self.limit and self._colors is None:
+            # One colour more was too much, so the room is spent on less loss.
+            colors, lossy = self._best_setting
+            if colors < len(self._largest):
+                self._colors, self._highest = colors, lossy
+                self._trials = {(colors, lossy): self._trials[colors, lossy]._replace(dial=lossy)}
+                self.run(self.next_dial(), may_give_up=False)
+        return 0
+
+    def _edge(self) -> float:
+        """Guess the setting at which the picture falls apart, from the smallest file so far."""
+        witness = self._best and self._best.witness
+        loss = 101 - (witness.rough_scores(self._candidates.threads).whole if witness else 100)
+        return min(
+            self.last.dial + round(math.log((101 - FALLS_APART) / loss), 5) / LOSS_SLOPE, self._highest
+        )
+
+    def next_dial(self) -> float:
+        trials = list(self._trials.values())
+        over = max((trial for trial in trials if trial.excess > 0), default=None)
+        under = min((trial for trial in trials if trial.excess <= 0), default=None)
+        if over and under:
+            share = over.excess / (over.excess - under.excess)
+            return over.dial + (under.dial - over.dial) * min(max(share, 0.1), 0.9)
+        last, slope = trials[-1], SLOPE
+        if len(trials) > 1:
+            slope = max((trials[-2].excess - last.excess) / (last.dial - trials[-2].dial), SLOPE / 4)
+        return last.dial + last.excess / slope
+
+    def result(self) -> Candidate:
+        candidates, best = self._candidates, self._best
+        assert best
+        if best.witness is None or self._goal.least_score is not None:
+            return candidates.scored(best)
+        return replace(best, scores=best.witness.scores(candidates.threads))
+
+    def turn(self, dial: float) -> bool:
+        """Make a file, and return whether that setting was a new one."""
+        dial = min(max(dial, self._lowest), self._highest)
+        most, most_lossy = len(self._largest), self._goal.most_lossy
+        colors = max(round(most / 2 ** (max(dial - most_lossy, 0) / STEPS_TO_HALVE)), self._fewest)
+        colors = self._colors or colors
+        if (setting := (colors, round(min(dial, self._most_lossy), 1))) in self._trials:
+            return False
+        palette = self._largest if colors == most else self._candidates.fit(colors, self._stages)
+        made = self._candidates.quantized(palette, setting[1], self._stages)
+        self._trials[setting] = Trial(dial, round(math.log(made.size / (AIM * self.limit)), 5))
+        rivals = [made, self._best] if self._best else [made]
+        self._best = max(rivals, key=lambda each: each.size if each.size <= self.limit else -each.size)
+        self._best_setting = setting if self._best is made else self._best_setting
+        return True

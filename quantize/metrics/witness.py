@@ -1,0 +1,80 @@
+"""Measuring an animation while it is made, so that its source need not be read again."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from quantize import _core
+from quantize.color.spaces import to_vectors
+from quantize.metrics.judge import Judge, Scores, rough_scores
+from quantize.model import Bytes, Frame, IndexedFrame, Palette, Picture, words
+from quantize.options import Space
+from quantize.stream import Stream
+
+KEPT_FRAMES, KEPT_PIXELS = 12, 1 << 21
+WCSS_SAMPLE = 1 << 13  # pixels of each kept frame
+
+
+class Witness:
+    """Sees each frame beside its source, and keeps a few evenly spaced pairs."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._picture, self._error, self._count = picture, 0.0, 0
+        kept = min(max(KEPT_PIXELS // (picture.width * picture.height), 2), KEPT_FRAMES)
+        self._step = -(-len(picture.frames) // kept)
+        self._sources: list[Bytes] = []
+        self._copies: list[Bytes] = []
+        self._palette = Palette(())
+        self._screen: Bytes = np.empty((0, 0, 4), np.uint8)
+        self.colors = np.empty(0, np.uint32)  # the entries of all palettes
+
+    def see(self, source: Bytes, frame: IndexedFrame) -> None:
+        if self._count and frame.is_over and frame.patch:
+            area, self._screen = frame.patch.box.area, self._screen.copy()
+            self._screen[area] = frame._replace(indices=frame.indices[area]).shown(self._screen[area])
+        else:
+            self._screen = frame.shown(self._screen if self._count else None)
+        if frame.is_over:  # then both are opaque
+            gaps = np.maximum(source, self._screen) - np.minimum(source, self._screen)
+            self._error += int(np.square(gaps, dtype=np.uint16).sum(dtype=np.uint64))
+        else:
+            self._error += _core.squared_error(
+                source.reshape(-1, 4), frame.indices.ravel(), frame.palette.array
+            )
+        if frame.palette != self._palette:
+            self._palette, entries = frame.palette, np.sort(words(frame.palette.array))
+            places = np.searchsorted(self.colors, entries)
+            is_new = places == np.searchsorted(self.colors, entries, side="right")
+            self.colors = np.insert(self.colors, places[is_new], entries[is_new])
+        if self._count % self._step == self._step // 2:
+            self._sources.append(source)
+            self._copies.append(self._screen)
+        self._count += 1
+
+    @property
+    def psnr(self) -> float | None:
+        return 10 * math.log10(255**2 * 3 * self._picture.area / self._error) if self._error else None
+
+    def wcss(self, space: Space) -> float:
+        """Estimate the sum over all opaque pixels of the squared distance to the colour shown."""
+        step = max(1, self._picture.width * self._picture.height // WCSS_SAMPLE) | 1
+        sources, copies = (
+            to_vectors(
+                np.vstack([each.reshape(-1, 4)[::step] for each in frames]), space, False, self._picture.gamut
+            )
+            for frames in (self._sources, self._copies)
+        )
+        return float(np.square(sources - copies).sum() / len(sources) * self._picture.area)
+
+    def scores(self, threads: int) -> Scores:
+        """Score the kept frames."""
+        return Judge(self._sources, self._picture.gamut, threads).scores(self._copies, trims=False)
+
+    def rough_scores(self, threads: int) -> Scores:
+        picture = self._picture
+        kept = Picture(
+            Stream.of(map(Frame, self._sources)), picture.width, picture.height, gamut=picture.gamut
+        )
+        return rough_scores(kept, self._copies, threads)

@@ -1,0 +1,89 @@
+"""A palette for each frame of a film, which stays for as long as a new one would not pay."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize.cluster.points import nearest
+from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
+from quantize.color.histogram import count_sample
+from quantize.model import Bytes, Gamut, Histogram, Palette, words
+from quantize.options import CLEAR, Color
+from quantize.palette.fit import fit_palette
+from quantize.settings import Fitting
+
+SAMPLE = 1 << 13  # pixels
+REPEAT_WEIGHT = 0.03  # of a pixel like the one before it, so that a small icon can stand up to a background
+ENTRY_BITS = 24
+WORTH_A_FIT = 1.1  # times the error that the last palette had when it was new
+
+
+class Demand(NamedTuple):
+    """The colours that a frame has to paint."""
+
+    histogram: Histogram  # a sample, drawn by weight
+    stake: float  # the bits that a mean squared error of one level is worth over all of them
+
+
+def demand_of(pixels: Bytes, weights: NDArray[np.float32], gamut: Gamut | None) -> Demand:
+    """`weights` are each pixel's bits for a squared level of error, and 0 for one that stays."""
+    places, colors = np.flatnonzero(weights > 0), words(pixels).ravel()
+    own = weights.ravel()[places]
+    shares = np.where(colors[places] == colors[places - 1], np.float32(REPEAT_WEIGHT), np.float32(1))
+    stake = float(own.mean(dtype=np.float64) * shares.sum(dtype=np.float64))
+    running = np.cumsum(np.sqrt(own) * shares, dtype=np.float64)
+    marks = (np.arange(SAMPLE) + 0.5) * (running[-1] / SAMPLE)
+    places, counts = np.unique(places[np.searchsorted(running, marks)], return_counts=True)
+    beside = np.stack([colors.take(places + step, mode="clip") for step in (-1, 1, 2, pixels.shape[1])])
+    sample = count_sample(colors[places, None].view(np.uint8), counts, (beside == colors[places]).all(axis=0))
+    return Demand(replace(sample, gamut=gamut), stake)
+
+
+class ScenePalettes:
+    """Gives palettes of up to `colors` entries and a clear one, for the pixels that stay.
+
+    Those of the `flat` colours that a frame paints are entries.
+    """
+
+    def __init__(self, colors: int, flat: tuple[Color, ...], fitting: Fitting, threads: int) -> None:
+        self._colors, self._flat, self._fitting, self._threads = colors, Palette(flat).array, fitting, threads
+        self._first: Palette | None = None
+        self._last, self._fresh_error, self._fresh_colors = Palette(()), 0.0, 1
+
+    def __call__(self, demand: Demand) -> Palette:
+        if self._first is None:
+            self._first = self._fit(demand)
+            return self._first
+        # The first is the file's own table, and any other is stored again with each frame.
+        table_cost = ENTRY_BITS * min(self._colors, len(demand.histogram)) / demand.stake
+        costs = {self._first: _error(demand, self._first)}
+        if costs[self._first] <= table_cost:
+            return self._first
+        if self._last is not self._first:
+            costs.setdefault(self._last, _error(demand, self._last) + table_cost)
+        # A frame that paints less than the last one did may get a much closer fit.
+        hope = self._fresh_error * WORTH_A_FIT * min(1, len(demand.histogram) / self._fresh_colors)
+        if min(costs.values()) > hope + table_cost:
+            fresh = self._fit(demand)
+            costs.setdefault(fresh, self._fresh_error + table_cost)
+        return min(costs, key=costs.__getitem__)
+
+    def _fit(self, demand: Demand) -> Palette:
+        histogram = demand.histogram
+        flat = Palette.from_array(self._flat[np.isin(words(self._flat), words(histogram.colors))]).colors
+        room = (self._colors - len(self._fitting.lock)) // 4
+        fitted = fit_palette(histogram, self._colors, self._fitting, self._threads, flat[:room])
+        self._last = Palette(tuple(dict.fromkeys((*fitted.colors, CLEAR))))
+        self._fresh_error, self._fresh_colors = _error(demand, self._last), len(histogram)
+        return self._last
+
+
+def _error(demand: Demand, palette: Palette) -> float:
+    histogram, space = demand.histogram, XYB.of(demand.histogram.gamut)
+    opaque = palette.array[palette.array[:, 3] == 255]
+    points, entries = (to_fixed_point(each, space)[:, :3] / UNIT for each in (histogram.colors, opaque))
+    return float((nearest(points, entries)[1] * histogram.counts).sum() / histogram.counts.sum())

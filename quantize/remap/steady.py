@@ -1,0 +1,54 @@
+"""Holding an animation's pixels still, where their change is not worth its bits.
+
+What comes out is the same film with its still areas exactly still, which every remapper leaves alone.
+A pixel is always compared with what was last let through, so small changes add up and nothing drifts.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quantize import _core
+from quantize.model import Bytes, Frame
+from quantize.remap.rate_aware import price_scale
+
+LOOKAHEAD, MOST_PIXELS_AHEAD = 8, 1 << 26  # frames, and the pixels in them
+BEYOND = 4  # a pixel that outlasts them is taken to last so many more
+USUAL_DURATION, MOST_SPAN = 100, 8  # a frame that is shown for longer counts as several, up to so many
+# These are explained in _kernels/steady.hpp. The first two go with the price of a bit.
+REACH, TOLERANCE = 24.0, 8.0
+MASKING, SHIFT_WEIGHT, CHROMA_WEIGHT = 0.15, 1.0, 0.2
+MOST_STEADY = 85  # of `lossy`; beyond it, what moves would leave a trail
+LEAST_REACH, MOST_REACH = 1e-3, 60.0  # with more, a mean over time would show as a ghost of what is to come
+
+
+class SteadyFrame(NamedTuple):
+    pixels: Bytes
+    duration: float
+    lifetimes: NDArray[np.float32]  # for each pixel, the frames that it will last; 0 where it is as it was
+
+
+def steadied(frames: Iterable[Frame], lossy: float) -> Iterator[SteadyFrame]:
+    """With `lossy` at 0, no pixel changes."""
+    scale, rest = price_scale(min(lossy, MOST_STEADY)), iter(frames)
+    reach = min(max(REACH * scale, LEAST_REACH), MOST_REACH)
+    steadiness = reach, TOLERANCE * scale, MASKING, SHIFT_WEIGHT, CHROMA_WEIGHT
+    window = deque(islice(rest, 1))
+    before, steady = None, window[0].pixels
+    lookahead = min(LOOKAHEAD, MOST_PIXELS_AHEAD // (steady.size // 4))
+    window.extend(islice(rest, lookahead))
+    while window:
+        pixels = [frame.pixels for frame in window]
+        spans = [min(max(frame.duration / USUAL_DURATION, 1), MOST_SPAN) for frame in window]
+        spans[-1] += BEYOND * (len(window) > lookahead > 0)
+        steady, lifetimes = steady.copy(), np.zeros(steady.shape[:2], np.float32)
+        _core.hold_steady(before, pixels, spans, steadiness, steady, lifetimes)
+        before = pixels[0]
+        yield SteadyFrame(steady, window.popleft().duration, lifetimes)
+        window.extend(islice(rest, 1))

@@ -1,0 +1,176 @@
+import base64
+import subprocess
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import quantize
+from faults import levels
+from films import at_ticks, clock, clock_readings, crop, noisy, played
+from quantize import model, scratch
+from quantize.color import histogram
+from quantize.metrics.judge import Judge
+
+FORMATS = ["gif", "png", "webp"]
+PLAY = """async ([data, type]) => {
+    const decoder = new ImageDecoder({data: Uint8Array.from(atob(data), c => c.charCodeAt(0)), type});
+    await decoder.tracks.ready;
+    await decoder.completed;
+    const frames = [];
+    for (let frameIndex = 0; frameIndex < decoder.tracks.selectedTrack.frameCount; ++frameIndex) {
+        const {image} = await decoder.decode({frameIndex});
+        const [width, height] = [image.displayWidth, image.displayHeight];
+        const pen = new OffscreenCanvas(width, height).getContext("2d");
+        pen.drawImage(image, 0, 0);
+        frames.push([btoa(String.fromCharCode(...pen.getImageData(0, 0, width, height).data)), image.duration]);
+    }
+    return frames;
+}"""
+
+
+@pytest.fixture(scope="module")
+def cup(samples):
+    return crop(samples, "coffee.png")
+
+
+@pytest.fixture(scope="module")
+def story(samples):
+    """A pan, a pause and a cut."""
+    pan = [crop(samples, "coffee.png", left=150 + 2 * n) for n in range(5)]
+    return noisy([*pan, pan[-1], pan[-1], *[crop(samples, "rocket.jpg", left=280)] * 3])
+
+
+def size(source, **keywords):
+    return len(quantize.convert(source, **keywords).data)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("keywords", [{}, {"effort": "fast"}, {"colors": 32}], ids=str)
+def test_noise_costs_next_to_nothing_and_does_not_shimmer(cup, format, keywords):
+    result = quantize.convert(noisy([cup] * 12), format=format, **keywords)
+    assert len(result.data) < 1.5 * size([cup] * 12, format=format, **keywords)
+    frames = at_ticks(result.data)
+    assert len(frames) == 12
+    assert (frames[1:] != frames[:-1]).any(axis=3).mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"lossy": 0}, {"colors": 64}, {"dither": "none"}, {"palette": "gameboy"}], ids=str
+)
+def test_pixels_between_two_changes_are_not_painted_again(cup, keywords):
+    frames = np.stack([cup] * 8)
+    frames[1::2, 0, 0] = frames[1::2, -1, -1] = 0
+    assert size(frames, **keywords) < 7 * 200 + size([cup] * 8, **keywords)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_slow_fade_does_not_drift(cup, format):
+    frames = levels(cup[:32, :48] * np.linspace(1, 0.8, 50).clip(0.84)[:, None, None, None])
+    drift = (at_ticks(quantize.convert(frames, format=format).data) - frames).mean(axis=(1, 2, 3))
+    assert np.abs(drift).max() < 2
+    assert abs(drift[-1]) < 1
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("shade", [0, 235])
+def test_a_cursor_leaves_no_trail(cup, format, shade):
+    frames = np.full((16, 64, 96, 3), 245, np.uint8)
+    frames[:, 32:] = cup[:32]
+    for n, frame in enumerate(frames[:12]):
+        frame[9:22, 7 * n : 7 * n + 9] = shade
+    shown = at_ticks(quantize.convert(frames, format=format).data)
+    assert (shown[:, :30][frames[:, :30] == 245] == 245).all()
+    assert np.abs(shown[:, :30] - frames[:, :30]).max() <= 6
+
+
+@pytest.mark.parametrize("format", ["gif", "webp"])
+def test_the_palette_changes_at_a_cut(story, format):
+    own, shared = (quantize.convert(story, format=format, colors=colors) for colors in (None, 255))
+    assert (own.colors > 256, len(own.palette), shared.colors <= 255) == (True, 0, True)
+    assert own.psnr > shared.psnr
+    error = np.square(at_ticks(own.data) - story, dtype=float).mean()
+    assert own.psnr == pytest.approx(10 * np.log10(255**2 / error))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_equal_frames_merge_and_few_colours_stay_exact(format):
+    frames = [clock(3)[n] for n in (0, 0, 0, 1, 2, 2)]
+    result = quantize.convert(frames, format=format, fps=5)
+    assert (result.frames, result.psnr, played(result.data)[1]) == (3, None, [600, 200, 400])
+    assert np.array_equal(at_ticks(result.data, 200), frames)
+    assert played(quantize.convert(frames[:3], format=format).data)[1] == [200, 100]
+
+
+@pytest.mark.parametrize("share", [0.9, 0.6])
+def test_a_budget_is_used(story, share):
+    limit = round(share * size(story))
+    result = quantize.convert(story, max_size=limit)
+    assert 0.9 * limit <= len(result.data) <= limit
+
+
+def test_a_tight_budget_lowers_the_rate_unless_that_was_given(samples):
+    pan = [crop(samples, "coffee.png", 64, 48, 150 + 3 * n) for n in range(12)]
+    limit = size(pan) // 3
+    free, fixed = (quantize.convert(pan, max_size=limit, fps=fps) for fps in (None, 10))
+    assert (free.frames, fixed.frames, fixed.notes) == (6, 12, ())
+    assert "from 10 to 5" in free.notes[0]
+    assert sum(played(free.data)[1]) == 1200
+    assert free.ssimulacra2 > fixed.ssimulacra2
+    assert all(0.9 * limit <= len(result.data) <= limit for result in (free, fixed))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_streaming_and_threads_change_no_byte(story, format, monkeypatch):
+    held = quantize.convert(story, format=format, jobs=1)
+    monkeypatch.setattr(model, "HELD_PIXELS", 1)
+    monkeypatch.setattr(scratch, "IN_MEMORY", 64)
+    assert quantize.convert(story, format=format, jobs=3).data == held.data
+
+
+@pytest.mark.parametrize("keywords", [{}, {"plain": True, "colors": 64}], ids=str)
+def test_a_sample_of_the_colours_will_do(story, keywords, monkeypatch):
+    whole = quantize.convert(story, format="png", **keywords)
+    monkeypatch.setattr(histogram, "FILM_SAMPLE", 10_000)
+    sampled = quantize.convert(story, format="png", **keywords)
+    assert sampled.wcss != whole.wcss
+    assert sampled.psnr > whole.psnr - 1
+
+
+def test_a_quality_is_met_on_palettes_that_change(story):
+    result = quantize.convert(story[4:8], quality=80)
+    source, shown = (
+        np.insert(each, 3, 255, axis=3).astype(np.uint8) for each in (story[4:8], at_ticks(result.data))
+    )
+    assert 80 <= Judge(source).score(shown) == pytest.approx(result.ssimulacra2)
+
+
+def test_an_animation_is_retimed_and_never_kept():
+    source = quantize.convert(clock(20)).data
+    assert quantize.convert(source, fps=20, resize="100x", loop=0).kept
+    result = quantize.convert(source, fps=5, start=0.4, duration=1)
+    frames, durations = played(result.data)
+    assert (clock_readings(frames), durations) == ([4, 6, 8, 10, 12], [200] * 5)
+    looped = quantize.convert(source, loop=3)
+    assert (looped.kept, Image.open(BytesIO(looped.data)).info["loop"]) == (None, 2)
+
+
+def test_gifsicle_finds_nothing_to_save(story, program):
+    for data in (quantize.convert(story, colors=colors).data for colors in (None, 32)):
+        assert len(subprocess.check_output([program("gifsicle"), "-O3"], input=data)) > 0.98 * len(data)
+
+
+def test_chromium_plays_what_pillow_does(story, program, tmp_path):
+    (tmp_path / "page.html").write_text("")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        page.goto((tmp_path / "page.html").as_uri())
+        for format in FORMATS:
+            data = quantize.convert(story, format=format).data
+            seen = page.evaluate(PLAY, [base64.b64encode(data).decode(), f"image/{format}"])
+            frames, durations = played(data)
+            pixels = np.frombuffer(b"".join(base64.b64decode(frame) for frame, _ in seen), np.uint8)
+            assert np.array_equal(pixels.reshape(-1, 64, 96, 4)[..., :3], frames)
+            assert [time / 1000 for _, time in seen] == durations
