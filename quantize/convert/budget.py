@@ -1,7 +1,7 @@
 """The search for the best animation within a size, in a few conversions.
 
-One dial raises `lossy`, and past the usual end of that it also takes colours away. Where it would have to be turned
-so far that the picture falls apart, frames are dropped first.
+One dial raises `lossy`, and past the usual end of that it also takes colours away. Where it would
+have to be turned so far that the picture falls apart, frames are dropped first.
 """
 
 from __future__ import annotations

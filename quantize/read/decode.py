@@ -247,7 +247,7 @@ def _open_video(source: _File, stream: IO[bytes]) -> Reader:
 
     if isinstance(stream, BytesIO):
         return VideoReader(partial(BytesIO, stream.getvalue()))
-    return VideoReader(source.open if isinstance(source, Scratch) else lambda: open(source, "rb"))
+    return VideoReader(source.open if isinstance(source, Scratch) else lambda: open(stream.name, "rb"))
 
 
 def _open_stream(source: _File, stack: ExitStack) -> IO[bytes]:

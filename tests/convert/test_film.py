@@ -25,7 +25,8 @@ PLAY = """async ([data, type]) => {
         const [width, height] = [image.displayWidth, image.displayHeight];
         const pen = new OffscreenCanvas(width, height).getContext("2d");
         pen.drawImage(image, 0, 0);
-        frames.push([btoa(String.fromCharCode(...pen.getImageData(0, 0, width, height).data)), image.duration]);
+        const pixels = pen.getImageData(0, 0, width, height).data;
+        frames.push([btoa(String.fromCharCode(...pixels)), image.duration]);
     }
     return frames;
 }"""
