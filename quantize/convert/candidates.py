@@ -112,9 +112,8 @@ class Candidates:
         holds_all = palette.holds(image.histogram)
         if holds_all and not lossy:
             return self._exact_on(palette, stages)
-        for _ in range(
-            0 if holds_all or goal.palette or changes_palette(image, goal, stages) else stages.refits
-        ):
+        is_settled = holds_all or goal.palette or changes_palette(image, goal, stages)
+        for _ in range(0 if is_settled else stages.refits):
             palette = self._refit(palette, lossy)
         if image.picture.is_animated:
             made = quantize_film(image, palette, self._table(palette), lossy, goal, stages, self.threads)

@@ -20,7 +20,7 @@ from quantize.remap.dither import Remapper
 from quantize.remap.frames import remap_frames, remap_frames_for
 from quantize.remap.merging import AnyFrame, merged
 from quantize.remap.overlay import Overlayer
-from quantize.remap.rate_aware import RateAwareRemapper, price_scale
+from quantize.remap.rate_aware import REACH, RateAwareRemapper, price_scale
 from quantize.remap.spool import Spool
 from quantize.remap.steady import SteadyFrame, steadied
 from quantize.remap.strips import Held
@@ -40,10 +40,9 @@ def frames_to_write(frames: Iterable[AnyFrame], goal: Goal) -> Iterable[AnyFrame
 def changes_palette(image: PreparedImage, goal: Goal, stages: Stages) -> bool:
     """Whether frames may have palettes of their own. A number of colours, if asked for, is for all."""
     is_free = goal.colors == MAX_COLORS and not (goal.palette or stages.remapping.is_by_choice)
-    has_room = len(goal.lock) < MAX_COLORS // 2 and not (
-        image.histogram.has_alpha or image.has_few_colors(goal)
-    )
-    return image.picture.is_animated and image.format.changes_palette and is_free and has_room
+    has_room = len(goal.lock) < MAX_COLORS // 2
+    can_gain = image.picture.is_animated and not (image.histogram.has_alpha or image.has_few_colors(goal))
+    return image.format.changes_palette and is_free and has_room and can_gain
 
 
 def quantize_film(
@@ -56,21 +55,15 @@ def quantize_film(
     threads: int,
 ) -> Candidate:
     """`table` is `palette` with any clear entry that the format takes. It suits the animation as a whole."""
-    remapper, witness, spool = (
-        Remapper(image.histogram, table, stages.remapping, threads),
-        Witness(image.picture),
-        Spool(),
-    )
+    remapper = Remapper(image.histogram, table, stages.remapping, threads)
+    witness, spool = Witness(image.picture), Spool()
     sources: deque[Bytes] = deque()
 
     def frames() -> Iterator[Frame]:
         for frame in ahead(image.reference.frames, threads if image.picture.is_long else 1):
             sources.append(frame.pixels)
-            yield (
-                frame
-                if image.picture is image.reference
-                else Frame(threshold_alpha(frame.pixels), frame.duration)
-            )
+            keeps_alpha = image.picture is image.reference
+            yield frame if keeps_alpha else Frame(threshold_alpha(frame.pixels), frame.duration)
 
     def seen(frames: Iterable[IndexedFrame]) -> Iterator[IndexedFrame]:
         for frame in frames:
@@ -116,8 +109,9 @@ def _remap(
     scenes = ScenePalettes(colors, flat, stages.scene_fitting, threads)
     least_price = LEAST_PRICE * price_scale(lossy or DEFAULT_LOSSY) * stages.remapping.photo_price
     price = least_price if is_changing else max(least_price, rate_aware.price)
+    palette_for = scenes if is_changing else lambda _: table
     overlayer = Overlayer(
-        scenes if is_changing else lambda _: table, remapper.space, histogram.gamut, price, threads
+        palette_for, remapper.space, histogram.gamut, price, remapper.error_limit(REACH), threads
     )
     if is_priced:
         return overlayer.for_lzw(frames, rate_aware.shares, flat)

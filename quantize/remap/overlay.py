@@ -19,7 +19,6 @@ from quantize.model import Box, Bytes, Gamut, IndexedFrame, Palette, Patch, word
 from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.scenes import Demand, demand_of
 from quantize.parallel import ahead, parallel_map
-from quantize.remap.dither import ERROR_LIMIT
 from quantize.remap.exact import look_up
 from quantize.remap.lzw import Codes, code_held, lzw_data, root_bits
 from quantize.remap.rate_aware import measure_weights
@@ -52,6 +51,7 @@ class Overlayer:
     space: ColorSpace
     gamut: Gamut | None
     price: float  # the squared error that a bit is worth, in a pixel that is shown once
+    error_limit: int  # on what a pixel takes from the row above
     threads: int
 
     def for_lzw(
@@ -125,7 +125,7 @@ class Overlayer:
             indices = np.empty(held[rows].shape, np.uint8)
             weights = layer.weights[rows.start // _core.CELL : -(-rows.stop // _core.CELL)]
             return indices, _core.overlay_for_lzw(
-                *(layer.colors[rows], held[rows], entries, weights, shares, ERROR_LIMIT, errors),
+                *(layer.colors[rows], held[rows], entries, weights, shares, self.error_limit, errors),
                 *(shown[rows], layer.lifetimes[rows], root_bits(len(entries)), layer.skip, indices),
             )
 
