@@ -105,11 +105,13 @@ def _remap(
         )
 
     flat = flat_colors(histogram, len(table)).colors
-    colors = min(len(table) - (CLEAR in table.colors), MAX_COLORS - 1)
-    scenes = ScenePalettes(colors, flat, stages.scene_fitting, threads)
     least_price = LEAST_PRICE * price_scale(lossy or DEFAULT_LOSSY) * stages.remapping.photo_price
     price = least_price if is_changing else max(least_price, rate_aware.price)
-    palette_for = scenes if is_changing else lambda _: table
+    palette_for = (
+        ScenePalettes(table, histogram, len(image.picture.frames), flat, stages.scene_fitting, threads)
+        if is_changing
+        else lambda _: table
+    )
     overlayer = Overlayer(
         palette_for, remapper.space, histogram.gamut, price, remapper.error_limit(REACH), threads
     )

@@ -12,13 +12,14 @@ from quantize.cluster.points import nearest
 from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
 from quantize.model import Bytes, Gamut, Histogram, Palette, words
-from quantize.options import CLEAR, Color
+from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.fit import fit_palette
 from quantize.settings import Fitting
 
 SAMPLE = 1 << 13  # pixels
 REPEAT_WEIGHT = 0.03  # of a pixel like the one before it, so that a small icon can stand up to a background
 ENTRY_BITS = 24
+MOST_TABLES_SPARED = 4  # by starting on a palette that later frames can use too
 WORTH_A_FIT = 1.1  # times the error that the last palette had when it was new
 
 
@@ -44,22 +45,37 @@ def demand_of(pixels: Bytes, weights: NDArray[np.float32], gamut: Gamut | None) 
 
 
 class ScenePalettes:
-    """Gives palettes of up to `colors` entries and a clear one, for the pixels that stay.
+    """Gives palettes with a clear entry, for the pixels that stay. `overall` is one for the whole film.
 
     Those of the `flat` colours that a frame paints are entries.
     """
 
-    def __init__(self, colors: int, flat: tuple[Color, ...], fitting: Fitting, threads: int) -> None:
-        self._colors, self._flat, self._fitting, self._threads = colors, Palette(flat).array, fitting, threads
+    def __init__(
+        self,
+        overall: Palette,
+        histogram: Histogram,
+        frames: int,
+        flat: tuple[Color, ...],
+        fitting: Fitting,
+        threads: int,
+    ) -> None:
+        if CLEAR not in overall.colors and len(overall) == MAX_COLORS:
+            overall = fit_palette(histogram, MAX_COLORS - 1, fitting, threads)
+        self._overall = Palette(tuple(dict.fromkeys((*overall.colors, CLEAR))))
+        self._colors, self._frames = len(self._overall) - 1, frames
+        self._flat, self._fitting, self._threads = Palette(flat).array, fitting, threads
         self._first: Palette | None = None
         self._last, self._fresh_error, self._fresh_colors = Palette(()), 0.0, 1
 
     def __call__(self, demand: Demand) -> Palette:
-        if self._first is None:
-            self._first = self._fit(demand)
-            return self._first
         # The first is the file's own table, and any other is stored again with each frame.
         table_cost = ENTRY_BITS * min(self._colors, len(demand.histogram)) / demand.stake
+        if self._first is None:
+            self._first = self._fit(demand)
+            spared = table_cost * min(self._frames - 1, MOST_TABLES_SPARED)
+            if _error(demand, self._overall) < self._fresh_error + spared:
+                self._first = self._overall
+            return self._first
         costs = {self._first: _error(demand, self._first)}
         if costs[self._first] <= table_cost:
             return self._first
