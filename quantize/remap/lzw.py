@@ -91,3 +91,9 @@ def code_held(held: Held, palette: Palette, threads: int) -> Codes:
         return Problem(colors, strip, entries, weights, [0] * 4, 0)
 
     return _parse(strips(held), problem, palette, threads)[1]
+
+
+def least_held_data(held: Held, palette: Palette, threads: int) -> bytes:
+    """Where a picture has scrolled, skipping only breaks up its repeats, so painting all is tried too."""
+    ways = [held, held % np.int16(_core.MAY_SKIP)] if held.max() >= _core.MAY_SKIP else [held]
+    return min((lzw_data(code_held(way, palette, threads), palette) for way in ways), key=len)

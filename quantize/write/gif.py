@@ -13,7 +13,7 @@ from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_
 from quantize.metadata.refresh import refreshed
 from quantize.model import IndexedFrame, Palette, Patch, Picture
 from quantize.options import MAX_COLORS
-from quantize.remap.lzw import Screen, code_held, lzw_data, root_bits
+from quantize.remap.lzw import Screen, least_held_data, root_bits
 from quantize.stream import with_next
 from quantize.write.formats import OutputFormat, Packing
 
@@ -62,7 +62,7 @@ def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Pat
             assert plan.held is not None
             patch = Patch(
                 plan.box,
-                lzw_data(code_held(plan.held, frame.palette, threads), frame.palette),
+                least_held_data(plan.held, frame.palette, threads),
                 is_erased=plan.is_erased,
             )
             screen.paint(pixels, patch)

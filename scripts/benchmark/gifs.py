@@ -2,12 +2,13 @@
 
 import subprocess
 from io import BytesIO
-from statistics import mean
 
+import numpy as np
 from PIL import Image, ImageSequence
 
 import quantize
-from common import corpus_files, on_all_cores, print_table, score
+from common import corpus_files, print_table
+from quantize.metrics.judge import Judge
 
 FRAMES, SIZE = 12, (384, 256)
 
@@ -39,10 +40,10 @@ def to_gif(frames):
 
 def describe(source, data):
     frames = [
-        [f.convert("RGBA") for f in ImageSequence.Iterator(Image.open(BytesIO(gif)))]
+        [np.array(f.convert("RGBA")) for f in ImageSequence.Iterator(Image.open(BytesIO(gif)))]
         for gif in (source, data)
     ]
-    return f"{len(data) / 1000:.0f} kB, {mean(on_all_cores(score, *frames)):.1f}"
+    return f"{len(data) / 1000:.0f} kB, {Judge(frames[0]).score(frames[1]):.1f}"
 
 
 def main(scratch):

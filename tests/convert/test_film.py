@@ -88,7 +88,8 @@ def test_a_cursor_leaves_no_trail(cup, format, shade):
 
 
 @pytest.mark.parametrize("format", ["gif", "webp"])
-def test_the_palette_changes_at_a_cut(story, format):
+def test_the_palette_changes_at_a_cut(samples, format):
+    story = np.stack([crop(samples, name, 240, 160) for name in ("coffee.png", "astronaut.png")]).repeat(2, 0)
     own, shared = (quantize.convert(story, format=format, colors=colors) for colors in (None, 255))
     assert (own.colors > 256, len(own.palette), shared.colors <= 255) == (True, 0, True)
     assert own.psnr > shared.psnr
