@@ -20,6 +20,7 @@ SPACE = xyb_space(red_green=7.5, blue_yellow=1.5)
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
+SAME_PATCH = 2.5  # levels
 LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
 
 
@@ -55,6 +56,15 @@ class Graphic:
         """The flat colours with a clear outline, unlike the steps of a gradient: bars, panels, swatches."""
         is_patch = (self._inside >= LEAST_PATCH) & (self._hard_edges > self._soft_edges)
         return Palette.from_array(self.histogram.colors[is_patch & (self.histogram.colors[:, 3] > 0)])
+
+    @cached_property
+    def distinct_patches(self) -> Palette:
+        """The same, without those that cannot be told from another, as the cells of a heat map cannot."""
+        points, kept = fixed_point_entries(self.patches, self.space) / UNIT, list[int]()
+        for number, point in enumerate(points):
+            if (np.square(points[kept] - point).sum(axis=1) > SAME_PATCH * SAME_PATCH).all():
+                kept.append(number)
+        return Palette.from_array(self.patches.array[kept])
 
 
 class Match:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -77,6 +78,13 @@ class Candidates:
         patches = self.graphic.patches.colors if self.graphic and goal.chooses_colors else ()
         fits = fewest_colors(self.image.histogram, goal, (*border, *patches)) <= MAX_COLORS
         return (*border, *patches) if fits else border
+
+    def with_distinct_patches(self) -> Candidates:
+        """Return a twin that leaves more entries free."""
+        assert self.graphic
+        twin = copy(self)
+        twin.pinned = (*self.image.pinned, *self.graphic.distinct_patches.colors)
+        return twin
 
     def exact(self) -> Candidate | None:
         """Store every pixel as it is, or return None if the format cannot."""

@@ -7,9 +7,11 @@ from dataclasses import replace
 from quantize.color.graphic import Match
 from quantize.convert import budget, graphics, targets
 from quantize.convert.candidate import Candidate
-from quantize.convert.candidates import Candidates
+from quantize.convert.candidates import SMALL_IMAGE, Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
+from quantize.options import MAX_COLORS
 
+WORTH_A_TRY, MANY_ENTRIES = 1, 32  # points of score, and entries
 MERGED_PATCHES = "it has more flat colours than a palette holds, so some would merge"
 
 
@@ -24,9 +26,23 @@ def search(candidates: Candidates) -> list[Candidate]:
     if not (candidates.graphic and goal.chooses_colors):
         return _as_asked(candidates)
     same_look = graphics.search_same_look(candidates)
-    made = [same_look] if same_look else _as_asked(candidates)
+    made = [_bettered(same_look, candidates)] if same_look else _as_asked(candidates)
     is_whole = set(candidates.pinned).issuperset(candidates.graphic.patches.colors)
     return made if is_whole else [replace(candidate, flaw=MERGED_PATCHES) for candidate in made]
+
+
+def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
+    """Where all the colours were not enough, free those that patches hardly need, or else try a dither."""
+    assert candidates.graphic
+    if made.grade >= graphics.LEAST_SAME_LOOK - WORTH_A_TRY:
+        return made
+    graphic, goal, stages = candidates.graphic, candidates.settings.goal, candidates.settings.stages
+    freer, other = candidates.with_distinct_patches(), None
+    if len(candidates.pinned) - len(freer.pinned) > MANY_ENTRIES:
+        other = graphics.search_same_look(freer)
+    elif graphic.is_shaded and candidates.image.picture.area > SMALL_IMAGE and len(freer.pinned) < MAX_COLORS:
+        other = freer.scored(freer.quantized(freer.largest_palette(stages), goal.lossy / 2, stages))
+    return other if other and other.grade > made.grade + WORTH_A_TRY else made
 
 
 def _for_target(candidates: Candidates) -> list[Candidate]:

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 PARTS = [
+    "graphics",
     "sizes",
     "curve",
     "gifs",
