@@ -16,7 +16,7 @@ from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point
 from quantize.model import Bytes, Floats, Histogram, Palette
 
 # Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo.
-SPACE = xyb_space(red_green=7.5, blue_yellow=1.5)
+SPACE = xyb_space(red_green=7.5, blue_yellow=1.15)
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show

@@ -29,7 +29,7 @@ from quantize.remap.rows import (
 from quantize.remap.strips import Held, Problem, strips
 from quantize.settings import Remapping, RepeatEffort
 
-PRICE = 1.8  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
+PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
 LEAST_ERROR = 0.05  # so that an image which its palette nearly fits can still be made smaller
 CLASS_SHARE = 0.3  # near matches are found by merging the entries into this share as many classes
 DENSE = 40_000  # pixels that are not flat

@@ -94,3 +94,9 @@ def test_dither_does_not_reach_for_white_in_a_highlight(keywords):
     pixels[:30, 60:] = 248
     after = shown(quantize.convert(np.rint(pixels).astype(np.uint8), colors=16, **keywords))
     assert after[40:, 70:, 2].max() < 220
+
+
+@pytest.mark.parametrize("name", ["charts/17.png", "screens/13.png"])
+def test_a_heat_map_and_a_shaded_view_look_the_same(corpus, name):
+    path = corpus / "graphics" / name
+    assert score(Image.open(path), quantize.convert(path)) > 89
