@@ -28,7 +28,6 @@ LOSS, LOSS_POWER = 9.4, 0.3
 FIRST_COLORS = 40
 
 SAME_LOOK, LEAST_SAME_LOOK = 92.3, 90.0  # what a graphic is aimed at by default, and what will do
-POOR_LOOK = 86.0
 NEEDLESSLY_GOOD, QUICK_TO_TRY = 94.5, 10_000  # a score, and the busy pixels up to which that is tried again
 MOST_BEYOND_TOP = 1.25  # steps; where all colours are not enough, less loss than this buys next to nothing
 
@@ -59,12 +58,6 @@ def search_same_look(candidates: Candidates) -> Candidate | None:
     if is_quick and trial.dial > dial.top:  # under a row filter, the loss may have saved nothing
         made.append(candidates.finished(dial.turn(dial.highest).candidate, dial.stages))
     return min(made, key=_promise)
-
-
-def most_careful(candidates: Candidates) -> Candidate:
-    """Return the best that an undithered palette can do."""
-    made = _Dial(candidates, candidates.settings.thorough).turn(math.inf).candidate
-    return candidates.finished(made, candidates.settings.stages)
 
 
 def search_for_target(candidates: Candidates) -> tuple[Candidate, bool]:

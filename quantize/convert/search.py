@@ -32,7 +32,7 @@ def search(candidates: Candidates) -> list[Candidate]:
 
 
 def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
-    """Where all the colours were not enough, free some that patches hold, fit with more care, or dither."""
+    """Where all the colours were not enough, free some that patches hold, or else try a dither."""
     assert candidates.graphic
     if made.grade >= graphics.LEAST_SAME_LOOK - WORTH_A_TRY:
         return made
@@ -40,11 +40,9 @@ def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
     freer, other = candidates.with_distinct_patches(), None
     if len(candidates.pinned) - len(freer.pinned) > MANY_ENTRIES:
         other = graphics.search_same_look(freer)
-    elif candidates.image.picture.area <= SMALL_IMAGE:
-        other = graphics.most_careful(candidates) if made.grade < graphics.POOR_LOOK else None
-    elif graphic.is_shaded and len(freer.pinned) < MAX_COLORS:
+    elif graphic.is_shaded and candidates.image.picture.area > SMALL_IMAGE and len(freer.pinned) < MAX_COLORS:
         other = freer.scored(freer.quantized(freer.largest_palette(stages), goal.lossy / 2, stages))
-    return other if other and other.grade > made.grade + WORTH_A_TRY / 2 else made
+    return other if other and other.grade > made.grade + WORTH_A_TRY else made
 
 
 def _for_target(candidates: Candidates) -> list[Candidate]:
