@@ -22,6 +22,7 @@ SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel o
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
 SAME_PATCH = 2.5  # levels
 LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
+LEAST_MARK, MOST_MARKS = 4, 64  # a dot in a legend is smaller, but with so many they are enlarged pixels
 
 
 class Graphic:
@@ -54,8 +55,11 @@ class Graphic:
     @cached_property
     def patches(self) -> Palette:
         """The flat colours with a clear outline, unlike the steps of a gradient: bars, panels, swatches."""
-        is_patch = (self._inside >= LEAST_PATCH) & (self._hard_edges > self._soft_edges)
-        return Palette.from_array(self.histogram.colors[is_patch & (self.histogram.colors[:, 3] > 0)])
+        is_outlined = (self._hard_edges > self._soft_edges) & (self.histogram.colors[:, 3] > 0)
+        is_patch = is_outlined & (self._inside >= LEAST_MARK)
+        if np.count_nonzero(is_patch) > MOST_MARKS:
+            is_patch &= self._inside >= LEAST_PATCH
+        return Palette.from_array(self.histogram.colors[is_patch])
 
     @cached_property
     def distinct_patches(self) -> Palette:

@@ -8,6 +8,8 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
+import numpy as np
+
 from quantize.color.graphic import Graphic, Match
 from quantize.convert.candidate import Candidate, Original
 from quantize.convert.film import changes_palette, frames_to_write, quantize_film
@@ -16,7 +18,7 @@ from quantize.convert.palettes import fewest_colors, palette_for
 from quantize.convert.prepare import PreparedImage, source_bytes
 from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
-from quantize.model import IndexedFrame, Palette
+from quantize.model import IndexedFrame, Palette, words
 from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.fit import fit_palette
 from quantize.remap.dither import Remapper
@@ -27,6 +29,7 @@ from quantize.remap.refit import refit_palette
 from quantize.remap.repeats import RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES, bit_depth
 from quantize.remap.spool import Spool
+from quantize.remap.strips import Held
 from quantize.settings import Settings, Stages
 from quantize.stream import Stream
 from quantize.write.formats import Packing
@@ -234,17 +237,31 @@ class Candidates:
         return palette
 
     def _remap(self, remapper: Remapper, lossy: float, cost_model: CostModel) -> Iterable[IndexedFrame]:
-        picture, border = self.image.picture, self.image.border
-        pinned = border.held(remapper.palette) if border else None
+        picture, pinned = self.image.picture, self._held(remapper.palette)
         if not lossy:
             return remap_frames(picture.frames, remapper, pinned)
         rate_aware = RateAwareRemapper(remapper, lossy, picture.width * picture.height)
         return remap_frames_for(cost_model, picture.frames, rate_aware, pinned)
+
+    def _held(self, palette: Palette) -> Held | None:
+        """The indices that a dither must leave alone: those of a nine-patch's border, and of patches."""
+        held = self.image.border.held(palette) if self.image.border else None
+        if not (self.graphic and self.pinned):
+            return held
+        of_colors, colors = (
+            np.full(len(self.image.histogram), -1, np.int16),
+            words(self.image.histogram.colors),
+        )
+        for index, entry in enumerate(palette.colors):
+            if entry in self.pinned:
+                of_colors[colors == words(palette.array)[index]] = index
+        patches = of_colors.take(self.graphic.numbers)
+        return patches if held is None else np.maximum(held, patches)
 
     def _refit(self, palette: Palette, lossy: float) -> Palette:
         remapper = Remapper(self.image.histogram, palette, self.settings.draft.remapping, self.threads)
         draft = Spool()
         deque(draft.record(self._remap(remapper, lossy, "deflate")), maxlen=0)
         return refit_palette(
-            self.image.picture.pixels, draft, remapper, (*self.settings.goal.lock, *self.image.pinned)
+            self.image.picture.pixels, draft, remapper, (*self.settings.goal.lock, *self.pinned)
         )

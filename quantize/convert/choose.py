@@ -37,7 +37,7 @@ def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Se
     if original and (reason := _reason_to_keep(image, goal, original, best)):
         return Choice(original.candidate, kept=spared or reason)
     if not meets(best, goal):
-        raise TargetError(_miss(best, goal))
+        raise TargetError(_miss(best, goal) + (_cause(image) if _fits(best, goal) else ""))
     if best.flaw and goal.is_guarded and image.picture.is_edited:
         raise TargetError(f"{best.flaw}; {FORCE}")
     return Choice(best, notes=tuple(_notes(image, goal, best, spared)))
@@ -123,6 +123,12 @@ def _miss(best: Candidate, goal: Goal) -> str:
     return miss if goal.quality is not None else f"{miss}; {FORCE}"
 
 
+def _cause(image: PreparedImage) -> str:
+    if image.picture is image.reference:
+        return ""
+    return f"; {image.format.name.upper()} has no partial transparency, so try --background"
+
+
 def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:
     notes = [f"not reduced: {spared}"] if spared else []
     notes += [best.flaw] if best.flaw else []
@@ -130,5 +136,6 @@ def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None
     if image.is_deep_grey:
         notes.append(f"{image.picture.storage.depth}-bit grey was narrowed to 8 bits")
     if best.scores and best.grade < GOOD_SCORE and not goal.asks_for_loss:
-        notes.append(f"the loss shows: it scores about {math.floor(best.grade)}, and {GOOD_SCORE} is good")
+        score = math.floor(best.grade)
+        notes.append(f"the loss shows: it scores about {score}, and {GOOD_SCORE} is good{_cause(image)}")
     return notes

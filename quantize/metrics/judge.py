@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import TILE, Original, count_scales
+from quantize.metrics.ssimulacra2 import SCALES, TILE, Original, count_scales
 from quantize.model import Box, Bytes, Gamut, Picture, words
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.
 REGION_LOSS, REGION_POINTS = 1.25, 5
+THIN = 32  # with a shorter side the metric drops the scales that see a wrong colour
 ROUGH_FRAMES, ROUGH_PIXELS = 5, 1 << 20
 MOST_HELD_PIXELS = 1 << 22  # of all frames, for their half of the work to be done only once
 
@@ -52,20 +53,33 @@ class Judge:
             regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
             if trims and (box := subject_box(frame)) != everything:
                 score = min(each.errors(copy[box.area]).score for each in self._originals(number, frame, box))
+            if min(frame.shape[:2]) < THIN:
+                score = min(score, self._at_every_scale(frame, copy))
             subjects.append(score)
         by_region = 100 - max(100 - _mean(regions) - REGION_POINTS, 0) / REGION_LOSS
         return Scores(_mean(wholes), min(_mean(wholes), _mean(subjects), by_region))
 
+    def _at_every_scale(self, frame: Bytes, copy: Bytes) -> float:
+        return min(
+            Original(frame, page, self._gamut, self._threads, SCALES).errors(copy).score
+            for page in _pages(frame)
+        )
+
     def _originals(self, number: int, frame: Bytes, box: Box) -> list[Original]:
         if (originals := self._held.get((number, box))) is None:
             pixels = frame[box.area]
-            pages = PAGES if words(pixels).min() < 0xFF000000 else PAGES[:1]
             # With fewer scales the metric weighs all anew, which a thin margin should not bring about.
             scales = count_scales(frame) if 2 * pixels.size > frame.size > pixels.size else 0
-            originals = [Original(pixels, page, self._gamut, self._threads, scales) for page in pages]
+            originals = [
+                Original(pixels, page, self._gamut, self._threads, scales) for page in _pages(pixels)
+            ]
             if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
                 self._held[number, box] = originals
         return originals
+
+
+def _pages(pixels: Bytes) -> tuple[int, ...]:
+    return PAGES if words(pixels).min() < 0xFF000000 else PAGES[:1]
 
 
 def _mean(values: list[float]) -> float:

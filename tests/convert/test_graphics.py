@@ -100,3 +100,28 @@ def test_dither_does_not_reach_for_white_in_a_highlight(keywords):
 def test_a_heat_map_and_a_shaded_view_look_the_same(corpus, name):
     path = corpus / "graphics" / name
     assert score(Image.open(path), quantize.convert(path)) > 89
+
+
+@pytest.mark.parametrize("height", [1, 8, 14, 31])
+def test_a_thin_bar_is_not_flattered(height):
+    hues = np.full((height, 300, 3), 255, np.uint8)
+    hues[..., 0] = np.linspace(0, 255, 300)
+    bar = np.array(Image.fromarray(hues, "HSV").convert("RGB"))
+    assert np.abs(shown(quantize.convert(bar, quality=80))[..., :3] - bar.astype(int)).mean() < 7
+
+
+def test_the_dots_of_a_legend_keep_their_hues_on_a_gradient():
+    y, x = np.mgrid[:200, :300]
+    pixels = np.dstack([x * 0.7, y, 200 - x * 0.5]).astype(np.uint8)
+    pixels[:70] = 255
+    dots = [(133 - 11 * n, 242, 24 + n) for n in range(12)]
+    for n, dot in enumerate(dots):
+        pixels[100:104, 20 * n + 20 : 20 * n + 24] = dot
+    assert shown(quantize.convert(pixels))[101, 21:260:20, :3].tolist() == [list(dot) for dot in dots]
+
+
+def test_a_shadow_that_gif_cannot_hold_is_named_as_the_cause():
+    shadow = np.zeros((64, 64, 4), np.uint8)
+    shadow[..., 3] = np.arange(64) * 4
+    with pytest.raises(quantize.TargetError, match="GIF has no partial transparency"):
+        quantize.convert(shadow, format="gif", quality=80)
