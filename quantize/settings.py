@@ -115,7 +115,7 @@ PRESETS: dict[Effort, Preset] = {
         dense_repeats=_LONG_REPEATS,
         other_counts=(0.65, 0.8, 0.9, 1.1, 1.25, 1.5),
         refits=2,
-        photo_price=1.35,
+        photo_price=1.4,
     ),
 }
 EXACT_REPEATS: dict[Effort, RepeatEffort] = {

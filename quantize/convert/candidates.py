@@ -55,7 +55,7 @@ class Candidates:
         picture = self.image.picture
         if picture.source_format != self.image.format.name or picture.is_edited:
             return None
-        return Original(self._read_original, picture.source_bytes or 0)
+        return Original(partial(_read_original, self.image, self.settings), picture.source_bytes or 0)
 
     @cached_property
     def graphic(self) -> Graphic | None:
@@ -219,13 +219,6 @@ class Candidates:
     def _judge(self) -> Judge:
         return Judge(self.image.reference.pixels, self.image.reference.gamut, self.threads)
 
-    def _read_original(self) -> bytes:
-        from quantize.metadata.scrub import scrub
-
-        data, policy = source_bytes(self.image.source), self.settings.reading.metadata
-        is_untouched = self.settings.goal.replaces and policy != "none"
-        return data if is_untouched else scrub(data, self.image.format.name, policy)
-
     def _table(self, palette: Palette) -> Palette:
         """An animation takes a clear entry for its unchanged pixels, if the format has room."""
         image, room = self.image, self.image.format.table_room
@@ -265,3 +258,11 @@ class Candidates:
         return refit_palette(
             self.image.picture.pixels, draft, remapper, (*self.settings.goal.lock, *self.pinned)
         )
+
+
+def _read_original(image: PreparedImage, settings: Settings) -> bytes:
+    from quantize.metadata.scrub import scrub
+
+    data, policy = source_bytes(image.source), settings.reading.metadata
+    is_untouched = settings.goal.replaces and policy != "none"
+    return data if is_untouched else scrub(data, image.format.name, policy)

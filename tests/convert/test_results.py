@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -9,6 +11,7 @@ from awkward import encode as saved
 from faults import distinct, photo, rgba, shown
 from quantize.color.spaces import to_vectors
 from quantize.metrics.judge import Judge
+from quantize.model import Histogram
 
 
 def score(pixels, result):
@@ -178,3 +181,20 @@ def test_psnr_with_alpha_is_of_what_shows_on_black_and_on_white():
 def test_an_unreadable_file_is_named(tmp_path):
     with pytest.raises(quantize.InputError, match=r"absent\.png: no such file"):
         quantize.convert(tmp_path / "absent.png")
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"quality": 80}, {"format": "gif"}, {"format": "webp", "colors": 8}]
+)
+@pytest.mark.parametrize("name", ["chart.png", "chelsea.png"])
+def test_an_image_is_freed_without_the_collector(samples, name, keywords):
+    """The command collects seldom, so a cycle would hold many images of a batch at once."""
+    gc.collect()
+    gc.freeze()  # hides what other tests have left
+    gc.disable()
+    try:
+        quantize.convert(samples / name, **keywords)
+        assert not [each for each in gc.get_objects() if isinstance(each, Histogram)]
+    finally:
+        gc.enable()
+        gc.unfreeze()
