@@ -17,7 +17,7 @@ REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 p
 # A region may lose this many times what the target lets the whole lose, and these points more.
 REGION_LOSS, REGION_POINTS = 1.25, 5
 THIN = 32  # with a shorter side the metric drops the scales that see a wrong colour
-ROUGH_FRAMES, ROUGH_PIXELS = 5, 1 << 17
+ROUGH_FRAMES, ROUGH_PIXELS = 5, 1 << 20
 MOST_HELD_PIXELS = 1 << 22  # of all frames, for their half of the work to be done only once
 
 

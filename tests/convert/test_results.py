@@ -198,3 +198,11 @@ def test_an_image_is_freed_without_the_collector(samples, name, keywords):
     finally:
         gc.enable()
         gc.unfreeze()
+
+
+def test_a_poor_part_gets_its_note_though_it_is_off_centre():
+    random = np.random.default_rng(0)
+    blobs = Image.fromarray(random.integers(0, 256, (12, 36, 3), np.uint8))
+    pixels = random.integers(126, 130, (512, 768, 1), np.uint8).repeat(3, axis=2)
+    pixels[256:] = blobs.resize((768, 256), Image.Resampling.BICUBIC)
+    assert any("the loss shows" in note for note in quantize.convert(pixels).notes)
