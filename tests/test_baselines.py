@@ -3,7 +3,7 @@
 import pytest
 
 from baselines import CASES, departures
-from quantize import settings
+from quantize import effort
 from quantize.color import fixed_point
 
 
@@ -13,13 +13,13 @@ def test_bytes_and_score_are_as_recorded(case):
 
 
 def test_a_cut_search_is_noticed(monkeypatch):
-    cut = settings.PRESETS["default"]._replace(search=settings.SearchEffort(buckets=1, depth=1))
-    monkeypatch.setitem(settings.PRESETS, "default", cut)
+    cut = effort.PRESETS["default"]._replace(search=effort.SearchEffort(buckets=1, depth=1))
+    monkeypatch.setitem(effort.PRESETS, "default", cut)
     assert departures("chelsea.png effort=default format=png")
 
 
 def test_the_loss_of_refits_is_noticed(monkeypatch):
-    monkeypatch.setitem(settings.PRESETS, "best", settings.PRESETS["best"]._replace(refits=0))
+    monkeypatch.setitem(effort.PRESETS, "best", effort.PRESETS["best"]._replace(refits=0))
     assert departures("chelsea.png effort=best format=png")
 
 

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 ROWS = [
     "errors suffixes",
     "options storage scratch parallel stream _core display",
-    "model settings",
+    "model effort settings",
     "cluster",
     "color",
     "metrics",

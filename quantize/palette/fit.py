@@ -14,12 +14,13 @@ from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.color.match import match_colors
 from quantize.color.spaces import to_colors, to_vectors
+from quantize.effort import FitEffort
 from quantize.errors import InputError
 from quantize.model import Bytes, Floats, Histogram, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
 from quantize.palette.graphic import CLASS_GAP, NEARLY_OPAQUE, cluster_graphic
-from quantize.settings import FitEffort, Fitting
+from quantize.settings import Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
 MOST_SWAPPED = 64  # and up to this, one entry in the wrong place still shows

@@ -12,8 +12,8 @@ from quantize.cluster.seeding import split_cells
 from quantize.color.fixed_point import UNIT, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
+from quantize.effort import GraphicEffort
 from quantize.model import Bytes, Floats, Labels, words
-from quantize.settings import GraphicEffort
 
 NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
 CLASS_GAP = 1000.0  # keeps opaque and translucent colours in separate clusters

@@ -11,6 +11,7 @@ from quantize import _core
 from quantize.color.fixed_point import UNIT
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import SMOOTH_GAIN, Match
+from quantize.effort import RepeatEffort
 from quantize.model import Box, Bytes, IndexedFrame, Patch, words
 from quantize.options import MAX_COLORS
 from quantize.parallel import parallel_map
@@ -27,7 +28,7 @@ from quantize.remap.rows import (
     zlib_stream,
 )
 from quantize.remap.strips import Held, Problem, strips
-from quantize.settings import Remapping, RepeatEffort
+from quantize.settings import Remapping
 
 PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
 LEAST_ERROR = 0.05  # so that an image which its palette nearly fits can still be made smaller

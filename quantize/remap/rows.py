@@ -9,9 +9,9 @@ import deflate
 import numpy as np
 
 from quantize import _core
+from quantize.effort import RepeatEffort
 from quantize.model import Bytes
 from quantize.parallel import spans
-from quantize.settings import RepeatEffort
 
 NO_TOKENS = np.empty(0, np.uint16)
 PIECE_BYTES = 1 << 20  # of rows that are parsed for repeats as one; each piece loses a window's worth

@@ -6,11 +6,11 @@ import deflate
 import numpy as np
 
 from quantize import _core
+from quantize.effort import EXACT_REPEATS
 from quantize.model import Bytes
 from quantize.options import Effort
 from quantize.parallel import parallel_map, spans
 from quantize.remap.rows import NO_TOKENS, pieces, repeat_search, zlib_stream
-from quantize.settings import EXACT_REPEATS
 from quantize.write.formats import Packing
 
 # libdeflate's levels: the usual one, and that for pixels which nothing else can make smaller.

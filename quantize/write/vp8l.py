@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.effort import RepeatEffort
 from quantize.model import Bytes, Palette
 from quantize.parallel import parallel_map
 from quantize.remap.rows import NO_TOKENS, bit_depth, pack_rows, pieces, repeat_search
-from quantize.settings import RepeatEffort
 
 TILE_BITS = 7  # each square of 128 bytes a side has codes of its own
 SEARCH = RepeatEffort(chains=((3, 4), (6, 2)), per_run=2, patience=0)

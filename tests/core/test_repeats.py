@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from quantize import _core
+from quantize.effort import EXACT_REPEATS, PRESETS
 from quantize.remap.rows import NO_TOKENS, pack_rows, repeat_search, unpack_rows
-from quantize.settings import EXACT_REPEATS, PRESETS
 
 EFFORTS = [PRESETS["fast"].repeats, PRESETS["default"].repeats, PRESETS["best"].repeats]
 
