@@ -140,6 +140,7 @@ class Goal:
     accepts_clipping: bool
     tells_graphics_apart: bool  # no option names a way to fit or to dither
     chooses_colors: bool  # nor a number of colours or a loss, so a graphic gets as few as it needs
+    names_count: bool  # `colors` was given, and is no mere default
 
     @property
     def most_colors(self) -> int:
@@ -174,9 +175,15 @@ class Settings:
     draft: Stages  # for trials and refits, where `best` would take too long
     thorough: Stages  # for a last try at a score that was narrowly missed
 
+    @property
+    def orders_wcss(self) -> bool:
+        """Whether WCSS must not rise with k, which textbook k-means and refits cannot promise."""
+        is_free = self.stages.fitting.plain or self.stages.effort == "best"
+        return self.goal.names_count and not (is_free or self.goal.palette or self.goal.has_target)
+
     def with_colors(self, colors: int) -> Settings:
         """Return the settings that asking for so many colours would have given."""
-        return replace(self, goal=replace(self.goal, colors=colors, chooses_colors=False))
+        return replace(self, goal=replace(self.goal, colors=colors, chooses_colors=False, names_count=True))
 
     def sharing(self, palette: tuple[Color, ...]) -> Settings:
         """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
@@ -255,6 +262,7 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         accepts_clipping=options.srgb,
         tells_graphics_apart=is_automatic,
         chooses_colors=is_automatic and options.colors is None and options.lossy is None and not has_target,
+        names_count=options.colors is not None,
     )
 
 

@@ -12,6 +12,7 @@ from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
 from quantize.color.gamut import in_srgb
 from quantize.color.histogram import count_frames
+from quantize.convert.candidates import Candidates
 from quantize.convert.measure import measure
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import PreparedImage, prepare
@@ -22,7 +23,8 @@ from quantize.metrics.judge import Judge
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Bytes, Palette
 from quantize.options import MAX_COLORS, Color, Select
-from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount, fewest_entries
+from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
+from quantize.palette.fit import fewest_entries
 from quantize.parallel import parallel_map
 from quantize.read.files import AnySource, rereadable
 from quantize.settings import Settings, resolve
@@ -230,8 +232,10 @@ def sweep_image(
         else None
     )
 
+    candidates = Candidates(image, settings.with_colors(ks[0]), threads)
+
     def measure_row(k: int) -> Row:
-        choice = best_file(image, settings.with_colors(k), threads)
+        choice = best_file(candidates.with_colors(k))
         result, pixels = measure(image, choice, settings, threads), choice.candidate.shown(image)
         srgb, srgb_original = in_srgb(pixels, picture.gamut), in_srgb(original, picture.gamut)
         row = Row(

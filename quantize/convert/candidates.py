@@ -14,13 +14,21 @@ from quantize.color.graphic import Graphic, Match
 from quantize.convert.candidate import Candidate, Original
 from quantize.convert.film import changes_palette, frames_to_write, quantize_film
 from quantize.convert.losses import stored_table, wants_stored_values
-from quantize.convert.palettes import fewest_colors, palette_for
+from quantize.convert.palettes import (
+    count_for,
+    fewest_colors,
+    fit_and_match,
+    ladder_for,
+    palette_for,
+    unbanded_match,
+)
 from quantize.convert.prepare import PreparedImage, source_bytes
 from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
 from quantize.model import IndexedFrame, Palette, words
 from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.fit import fit_palette
+from quantize.palette.ladder import Ladder
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
 from quantize.remap.frames import CostModel, remap_frames, remap_frames_for
@@ -57,22 +65,10 @@ class Candidates:
             return None
         return Original(partial(_read_original, self.image, self.settings), picture.source_bytes or 0)
 
-    @cached_property
+    @property
     def graphic(self) -> Graphic | None:
-        """The image as a graphic, if it is one that needs reducing. A small image is looked at as closely."""
-        picture, histogram, goal = self.image.picture, self.image.histogram, self.settings.goal
-        is_reduced = goal.has_target or goal.asked_lossy or not self.image.has_few_colors(goal)
-        if (
-            not (goal.tells_graphics_apart and is_reduced)
-            or picture.is_animated
-            or picture.width > PIECE_BYTES
-        ):
-            return None
-        return (
-            Graphic(picture.pixels.first, histogram)
-            if histogram.is_graphic or picture.area <= SMALL_IMAGE
-            else None
-        )
+        """The image as a graphic, if it is one that needs reducing."""
+        return self._graphic if self._is_reduced else None
 
     @cached_property
     def pinned(self) -> tuple[Color, ...]:
@@ -81,6 +77,13 @@ class Candidates:
         patches = self.graphic.patches.colors if self.graphic and goal.chooses_colors else ()
         fits = fewest_colors(self.image.histogram, goal, (*border, *patches)) <= MAX_COLORS
         return (*border, *patches) if fits else border
+
+    def with_colors(self, colors: int) -> Candidates:
+        """Return a twin for another number of colours, which shares the palettes that both need."""
+        twin = copy(self)
+        twin.settings, twin._ladder = self.settings.with_colors(colors), self._ladder
+        twin._graphic = self._graphic
+        return twin
 
     def with_distinct_patches(self) -> Candidates:
         """Return a twin that leaves more entries free."""
@@ -112,6 +115,14 @@ class Candidates:
         return palette_for(
             image.histogram, goal, stages, image.marks_unchanged, self.threads, self.pinned, graphic
         )
+
+    def asked_palette(self) -> tuple[Palette, Match | None]:
+        """Return a palette of all the colours that are allowed, with its match if it needs no dither."""
+        goal, stages = self.settings.goal, self.settings.stages
+        if not (self.settings.orders_wcss and self._is_reduced):
+            return fit_and_match(partial(self.largest_palette, stages), self.graphic)
+        palette = self._ladder.palette(count_for(self.image.histogram, goal, stages, self.pinned))
+        return palette, unbanded_match(self.graphic, palette)
 
     def fit(self, colors: int, stages: Stages, graphic: Graphic | None = None) -> Palette:
         """With a `graphic`, the palette is one to be used without a dither."""
@@ -153,7 +164,9 @@ class Candidates:
             is_worth_it = image.picture.area <= QUICKLY_PACKED or self.graphic.is_shaded
         if not (frames and image.format.table_room and (goal.replaces or is_worth_it)):
             return made
-        used = {*used_colors(frames).colors, *goal.lock, *goal.palette}
+        # WCSS counts the entries that the lossy step left unused, so dropping them would raise it.
+        stay = made.palette.colors if self.settings.orders_wcss and not goal.replaces else ()
+        used = {*used_colors(frames).colors, *goal.lock, *goal.palette, *stay}
         fewer = Palette(tuple(color for color in made.palette.colors if color in used))
         for palette in dict.fromkeys([made.palette if goal.palette else fewer, made.palette]):
             moved = Stream(partial(renumbered, frames, self._table(palette)), len(image.picture.frames))
@@ -214,6 +227,25 @@ class Candidates:
         is_small = candidate.size <= max(SMALL_FILE, self.image.picture.area * FEW_BITS_A_PIXEL / 8)
         is_packed = bit_depth(len(candidate.palette)) < 8
         return self.image.format.table_room is not None and (is_small or is_packed or stages.effort == "best")
+
+    @cached_property
+    def _graphic(self) -> Graphic | None:
+        """A small image is looked at as closely as a graphic."""
+        picture, histogram = self.image.picture, self.image.histogram
+        if not self.settings.goal.tells_graphics_apart or picture.is_animated or picture.width > PIECE_BYTES:
+            return None
+        is_graphic = histogram.is_graphic or picture.area <= SMALL_IMAGE
+        return Graphic(picture.pixels.first, histogram) if is_graphic else None
+
+    @property
+    def _is_reduced(self) -> bool:
+        goal = self.settings.goal
+        asks_anyway = goal.has_target or goal.asked_lossy or goal.colors == "auto"
+        return bool(asks_anyway or not self.image.has_few_colors(goal))
+
+    @cached_property
+    def _ladder(self) -> Ladder:
+        return ladder_for(self.image, self.settings, self._graphic, self.threads)
 
     @cached_property
     def _judge(self) -> Judge:

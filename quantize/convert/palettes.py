@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from quantize.color.graphic import Graphic
+from collections.abc import Callable
+from functools import partial
+
+from quantize.color.graphic import Graphic, Match
+from quantize.convert.prepare import PreparedImage
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
-from quantize.palette.fit import fit_palette, in_table_order
-from quantize.settings import Goal, Stages
+from quantize.palette.fit import fewest_entries, fit_palette, in_table_order
+from quantize.palette.ladder import Ladder
+from quantize.settings import Goal, Settings, Stages
 
 
 def palette_for(
@@ -22,18 +27,63 @@ def palette_for(
     """Return the largest palette that the goal allows, which holds the `pinned` colours in any case."""
     if goal.palette:
         return _completed(Palette(goal.palette), histogram, pinned)
+    colors = count_for(histogram, goal, stages, pinned)
+    return _fit(histogram, colors, goal, stages, marks_unchanged, threads, pinned, graphic)
+
+
+def ladder_for(image: PreparedImage, settings: Settings, graphic: Graphic | None, threads: int) -> Ladder:
+    histogram, goal, stages = image.histogram, settings.goal, settings.stages
+
+    def fit(colors: int, borrowed: tuple[Color, ...]) -> Palette:
+        pinned = (*image.pinned, *borrowed)
+        sized = partial(_fit, histogram, colors, goal, stages, image.marks_unchanged, threads, pinned)
+        return fit_and_match(sized, graphic)[0]
+
+    if image.pinned:
+        fewest = fewest_colors(histogram, goal, image.pinned)
+    else:
+        fewest = fewest_entries(histogram, goal.lock) if goal.lock else 1
+    return Ladder(histogram, fit, fewest, stages.fitting, threads)
+
+
+def fit_and_match(
+    fit: Callable[[Graphic | None], Palette], graphic: Graphic | None
+) -> tuple[Palette, Match | None]:
+    """Fit a graphic as one, unless it would then band and must be fitted for a dither."""
+    match = unbanded_match(graphic, fit(graphic)) if graphic else None
+    return match.palette if match else fit(None), match
+
+
+def unbanded_match(graphic: Graphic | None, palette: Palette) -> Match | None:
+    match = Match(graphic, palette) if graphic else None
+    return None if match and match.has_banding else match
+
+
+def _fit(
+    histogram: Histogram,
+    colors: int,
+    goal: Goal,
+    stages: Stages,
+    marks_unchanged: bool,
+    threads: int,
+    pinned: tuple[Color, ...],
+    graphic: Graphic | None,
+) -> Palette:
+    # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.
+    is_crowded = colors == MAX_COLORS < len(histogram) and not histogram.has_clear and CLEAR not in goal.lock
+    if marks_unchanged and is_crowded and not stages.fitting.plain and len(goal.lock) < MAX_COLORS:
+        fitted = fit_palette(histogram, colors - 1, stages.fitting, threads, pinned)
+        return in_table_order(dict.fromkeys((CLEAR, *fitted.colors)), goal.lock)
+    return fit_palette(histogram, colors, stages.fitting, threads, pinned, graphic)
+
+
+def count_for(histogram: Histogram, goal: Goal, stages: Stages, pinned: tuple[Color, ...]) -> int:
+    """Return the most entries that a fitted palette may have."""
     if (colors := goal.colors) == "auto":
         from quantize.palette.auto_k import choose_count
 
         colors = choose_count(histogram, stages.fitting)
-    # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.
-    is_crowded = colors == MAX_COLORS < len(histogram) and not histogram.has_clear and CLEAR not in goal.lock
-    if marks_unchanged and is_crowded and not stages.fitting.plain and len(goal.lock) < MAX_COLORS:
-        fitted = fit_palette(histogram, colors - 1, stages.fitting, threads)
-        return in_table_order((CLEAR, *fitted.colors), goal.lock)
-    if pinned:
-        colors = max(colors, min(fewest_colors(histogram, goal, pinned), MAX_COLORS))
-    return fit_palette(histogram, colors, stages.fitting, threads, pinned, graphic)
+    return max(colors, min(fewest_colors(histogram, goal, pinned), MAX_COLORS)) if pinned else colors
 
 
 def fewest_colors(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:

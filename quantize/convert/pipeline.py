@@ -5,7 +5,7 @@ from __future__ import annotations
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import Choice, check_editable, choose
 from quantize.convert.measure import measure
-from quantize.convert.prepare import PreparedImage, prepare
+from quantize.convert.prepare import prepare
 from quantize.convert.search import search
 from quantize.model import Result
 from quantize.options import Format
@@ -19,10 +19,10 @@ def convert_source(
 ) -> Result:
     """Without a `format`, the source's own is written if it can be."""
     image = prepare(source, format, settings, threads, progress)
-    return measure(image, best_file(image, settings, threads), settings, threads)
+    return measure(image, best_file(Candidates(image, settings, threads)), settings, threads)
 
 
-def best_file(image: PreparedImage, settings: Settings, threads: int) -> Choice:
-    check_editable(image, settings.goal)
-    candidates = Candidates(image, settings, threads)
-    return choose(image, settings.goal, candidates.original, search(candidates))
+def best_file(candidates: Candidates) -> Choice:
+    image, goal = candidates.image, candidates.settings.goal
+    check_editable(image, goal)
+    return choose(image, goal, candidates.original, search(candidates))

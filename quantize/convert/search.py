@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from quantize.color.graphic import Match
 from quantize.convert import budget, graphics, targets
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import SMALL_IMAGE, Candidates
@@ -62,10 +61,7 @@ def _for_target(candidates: Candidates) -> list[Candidate]:
 def _as_asked(candidates: Candidates) -> list[Candidate]:
     """Use all the colours that are allowed, and the loss that goes with them."""
     goal, stages = candidates.settings.goal, candidates.settings.stages
-    graphic = candidates.graphic
-    match = Match(graphic, candidates.largest_palette(stages, graphic)) if graphic else None
-    match = None if match and match.has_banding else match
-    palette = match.palette if match else candidates.largest_palette(stages)
+    palette, match = candidates.asked_palette()
 
     def quantized(lossy: float) -> Candidate:
         if match:

@@ -15,7 +15,8 @@ from quantize.cluster.tables import as_counts
 from quantize.color.histogram import subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram
-from quantize.options import CLEAR, Color, Select
+from quantize.options import Select
+from quantize.palette.fit import fewest_entries
 from quantize.palette.inks import NOISE_LEVELS, flat_inks, without_fringes
 from quantize.settings import Fitting
 
@@ -80,12 +81,6 @@ class ColorCount:
 def choose_count(histogram: Histogram, fitting: Fitting) -> int:
     """Return the number of colours that `auto` stands for."""
     return max(ColorCount(histogram, fitting).auto() or 1, fewest_entries(histogram, fitting.lock))
-
-
-def fewest_entries(histogram: Histogram, lock: Iterable[Color]) -> int:
-    """Return the least k that holds the locked colours, and the image's clear and opaque pixels."""
-    reserved = {*lock, CLEAR} if histogram.has_clear else set(lock)
-    return len(reserved) + (histogram.has_opaque and all(color[3] < 255 for color in reserved))
 
 
 def color_points(visible: Histogram, fitting: Fitting) -> Points:

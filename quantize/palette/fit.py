@@ -82,6 +82,12 @@ def fit_palette(
     return in_table_order(Palette.from_array(colors).colors, fitting.lock)
 
 
+def fewest_entries(histogram: Histogram, lock: Iterable[Color]) -> int:
+    """Return the least k that holds the locked colours, and the image's clear and opaque pixels."""
+    reserved = {*lock, CLEAR} if histogram.has_clear else set(lock)
+    return len(reserved) + (histogram.has_opaque and all(color[3] < 255 for color in reserved))
+
+
 def _effort(fitting: Fitting, k: int, is_graphic: bool) -> FitEffort:
     careful, quick = fitting.effort, fitting.photo_effort
     if k <= MOST_CAREFUL or is_graphic:

@@ -7,6 +7,7 @@ import time
 from statistics import median
 
 from common import QUANTIZE, print_table, tiled
+from quantize.convert.candidates import Candidates
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.options import Options
@@ -32,8 +33,9 @@ def conversion_seconds(photo):
     """What no report can go under: making the file of each row."""
     settings = resolve(Options())
     image, start = prepare(photo, None, settings, 1), time.process_time()
+    candidates = Candidates(image, settings, 1)
     for k in DEFAULT_KS:
-        best_file(image, settings.with_colors(k), 1)
+        best_file(candidates.with_colors(k))
     return time.process_time() - start
 
 

@@ -9,6 +9,7 @@ from PIL import Image
 import quantize
 from faults import distinct, frames_of, photo, rgba
 from image_files import read
+from quantize.convert.candidates import Candidates
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.keywords import make_options
@@ -95,7 +96,7 @@ def test_random_patches_are_shown_as_they_were_chosen(seed, format, keywords, al
     frames[frames[..., 3] == 0] = 0
     source, settings = true_color_apng(frames), resolve(make_options(**keywords))
     image = prepare(source, format, settings, 1)
-    chosen = best_file(image, settings, 1).candidate
+    chosen = best_file(Candidates(image, settings, 1)).candidate
     pixels = np.stack(list(chosen.shown(image)))
     written = read(chosen.data)
     repeats = [round(duration / 50) for duration in written.durations]  # equal frames merge

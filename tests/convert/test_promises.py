@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import png
 import pytest
@@ -45,6 +47,20 @@ def test_a_second_run_changes_nothing(pixels, colors):
     first = quantize.convert(pixels, colors=colors)
     second = quantize.convert(first.data, colors=colors)
     assert second.data == first.data
+
+
+@settings(max_examples=150)
+@given(images(), st.integers(2, 40) | st.integers(2, 255), st.sampled_from([{}, {"dither": "none"}]))
+def test_wcss_never_rises_with_k(pixels, colors, keywords):
+    errors = [quantize.convert(pixels, colors=colors + more, **keywords).wcss for more in (-1, 0, 1)]
+    assert errors[1] <= 1.01 * errors[0]
+    assert errors[2] <= 1.01 * errors[1]
+
+
+@pytest.mark.parametrize("name", ["chart.png", "logo.png", "astronaut.png"])
+def test_wcss_never_rises_with_k_on_a_real_image(samples, name):
+    errors = [quantize.convert(samples / name, colors=k, resize="300x").wcss for k in range(1, 21)]
+    assert all(after <= 1.01 * before for before, after in pairwise(errors))
 
 
 @pytest.mark.parametrize("name", ["chelsea.png", "chart.png", "logo.png"])
