@@ -28,6 +28,7 @@ from quantize.palette.fit import fewest_entries
 from quantize.parallel import parallel_map
 from quantize.read.files import AnySource, rereadable
 from quantize.settings import Settings, resolve
+from quantize.stream import Stream
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -232,12 +233,14 @@ def sweep_image(
         else None
     )
 
+    srgb_original = in_srgb(original, picture.gamut)
     candidates = Candidates(image, settings.with_colors(ks[0]), threads)
 
     def measure_row(k: int) -> Row:
         choice = best_file(candidates.with_colors(k))
         result, pixels = measure(image, choice, settings, threads), choice.candidate.shown(image)
-        srgb, srgb_original = in_srgb(pixels, picture.gamut), in_srgb(original, picture.gamut)
+        pixels = pixels if picture.is_animated else Stream.of(pixels)  # painted once, for all the figures
+        srgb = in_srgb(pixels, picture.gamut)
         row = Row(
             k=k,
             wcss=result.wcss,

@@ -20,7 +20,7 @@ PIXELS_PER_THREAD = 1 << 21  # below this, merging costs more than a thread save
 MOST_PIXELS_PER_COUNT = 1 << 31  # the kernel counts in 32 bits
 MOST_MERGED_COLORS = 1 << 17  # ample for 256 centres
 FILM_SAMPLE, SAMPLE_BAND, BAND_STRIDE = 1 << 20, 4, 7919  # pixels; rows; a prime
-RARE_CELL_BITS = 4  # a sample keeps a colour from every cube of 16 levels that has any
+RARE_CELL_MASK = 0xF0F0F0F0  # a sample keeps a colour from every cube of 16 levels that has any
 
 
 def count_colors(pixels: Bytes, threads: int = 1) -> Histogram:
@@ -97,13 +97,15 @@ def subsample(histogram: Histogram, pixels: int, seed: int) -> Histogram:
     if pixels == 0 or len(histogram) == 0 or running[-1] <= pixels:
         return histogram
     step = running[-1] / pixels
-    hits = np.diff(np.floor(running / step + Random(int(seed)).random()), prepend=0)
-    counts = np.rint(hits * step).astype(np.int64)
-    starts = _run_starts(morton_keys(histogram.colors) >> 4 * RARE_CELL_BITS)
+    marks = np.ceil((np.arange(1, pixels + 1) - Random(int(seed)).random()) * step).astype(np.int64)
+    hit = np.searchsorted(running[:-1], marks)
+    firsts, counts = _run_starts(hit), np.zeros(len(histogram), np.int64)
+    counts[hit[firsts]] = np.rint(np.diff(firsts, append=pixels) * step)
+    starts = _run_starts(words(histogram.colors) & RARE_CELL_MASK)
     missed = np.add.reduceat(counts, starts) == 0
     middles = (starts + np.append(starts[1:], len(histogram))) // 2
     counts[middles[missed]] = np.add.reduceat(histogram.counts, starts)[missed]
-    return replace(histogram, counts=counts)[np.flatnonzero(counts)]
+    return replace(histogram, counts=counts)[np.flatnonzero(counts > 0)]
 
 
 def _run_starts(keys: np.ndarray) -> np.ndarray:

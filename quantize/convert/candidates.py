@@ -47,7 +47,7 @@ SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
 # Our own larger files are not repacked, to save time. Doing it on a second run would only be churn.
 LEAST_REPACKING_GAIN = 0.125
 # A palette whose RMS error is under this many Oklab levels cannot give a score worth a warning.
-HARMLESS_RMS = 2.3
+HARMLESS_RMS, HARMLESS_PHOTO_RMS = 2.3, 2.7
 SMALL_IMAGE, QUICKLY_PACKED = 50_000, 1 << 16  # pixels
 
 
@@ -192,7 +192,8 @@ class Candidates:
         if goal.asks_for_loss or candidate.scores:
             return candidate
         is_comparable = image.picture is image.reference and len(candidate.palette) > 0
-        if is_comparable and busy_rms(image.histogram, candidate.palette) < HARMLESS_RMS:
+        harmless = HARMLESS_RMS if image.histogram.is_graphic or candidate.witness else HARMLESS_PHOTO_RMS
+        if is_comparable and busy_rms(image.histogram, candidate.palette) < harmless:
             return candidate
         if candidate.witness:
             return replace(candidate, scores=candidate.witness.rough_scores(self.threads))

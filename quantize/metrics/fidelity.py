@@ -5,8 +5,9 @@ Transparent images are laid on a dark and on a light page, and get the worse of 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 import skimage.color  # loads its functions on first use, which only translucent pixels need
@@ -15,12 +16,13 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.color.alpha import PAGES
 from quantize.color.spaces import IDENTITY, to_vectors
-from quantize.model import Bytes, Floats, Gamut
+from quantize.model import Bytes, Floats, Gamut, words
 from quantize.parallel import parallel_map, spans
 
 WINDOW = _core.SSIM_WINDOW
 SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache
 PAIR_TILE = 800  # a side; larger tiles repeat more pairs of colours, but take more memory
+MOST_UNSAMPLED, DELTA_E_SAMPLE = 1 << 20, 1 << 18  # pixels
 # Palettes use a rounded curve, to be the same everywhere. These figures follow scikit-image exactly.
 _CURVE = (v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in np.arange(256) / 255)
 SRGB = Gamut(tuple(_CURVE), IDENTITY, profile=b"")
@@ -34,8 +36,19 @@ def ssim(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> 
 
 
 def delta_e(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float:
-    """Return the mean CIEDE2000 difference over all pixels."""
-    return max(_means(_tile_delta_e, original, copy, PAIR_TILE, 0, threads))
+    """Return the mean CIEDE2000 difference, over a sample of the pixels if a frame is large."""
+    return max(_means(_tile_delta_e, map(_sampled, original), map(_sampled, copy), PAIR_TILE, 0, threads))
+
+
+def _sampled(frame: Bytes) -> Bytes:
+    """Evenly spaced pixels, at a step that falls in with neither the rows nor a dither's pattern."""
+    height, width = frame.shape[:2]
+    if height * width <= MOST_UNSAMPLED:
+        return frame
+    step = next(n for n in count(height * width // DELTA_E_SAMPLE) if math.gcd(n, 2 * width) == 1)
+    pixels = words(frame).ravel()[::step]
+    rows = pixels[: len(pixels) // PAIR_TILE * PAIR_TILE].copy()
+    return rows.view(np.uint8).reshape(-1, PAIR_TILE, 4)
 
 
 def _means(

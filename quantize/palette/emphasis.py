@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.color.spaces import FLARE, LINEAR, to_colors, to_vectors
-from quantize.model import Bytes, Floats, Histogram
+from quantize.model import Bytes, Floats, Histogram, words
 from quantize.options import Space
 
 TRANSLUCENT_WEIGHT = 2  # a vector averages the error on two pages, but one page is seen at a time
@@ -20,6 +20,7 @@ ACCENT_GAP = 10.0  # from the hue of the nearest entry
 ACCENT_RADIUS = 7.0  # its pixels lie within this of its centre
 ACCENT_ISOLATION = 3  # and outnumber so many times those in a ring around, as wide again
 ACCENT_CANDIDATES = 24
+CELL_MASK = 0xF8F8F8F8  # cubes of 8 levels are small beside that radius
 MISSING_HUE_GAP = 18.0  # from the hue of every entry, for colours that form no tight group
 
 
@@ -53,16 +54,14 @@ def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
     far, enough = drift > ACCENT_GAP * ACCENT_GAP, ACCENT_SHARE * sample.counts.sum()
     if solid.counts[far].sum() < enough:
         return entries[:0]
-    strays, everything = (
-        Points(vectors[far], (solid.counts * drift)[far]),
-        Points(vectors, solid.counts.astype(np.float64)),
-    )
+    strays = Points(vectors[far], (solid.counts * drift)[far])
     found: list[tuple[float, Floats]] = []
+    cells = _merged(solid, vectors)
     for centre in cluster(strays, min(ACCENT_CANDIDATES, len(strays)), max_passes=4).centres:
         for _ in range(2):  # the second time, from the middle of what the first took in
-            reach = nearest(vectors, centre[None])[1] / (ACCENT_RADIUS * ACCENT_RADIUS)
+            reach = nearest(cells.values, centre[None])[1] / (ACCENT_RADIUS * ACCENT_RADIUS)
             means, (inside, ring, _) = cluster_means(
-                everything, (reach > 1).astype(np.int32) + (reach > 4), 3
+                cells, (reach > 1).astype(np.int32) + (reach > 4), 3
             )
             centre = means[0]
         gap = float(np.square(centre - offered[nearest(centre[None], offered)[0][0]])[1:].sum())
@@ -71,3 +70,11 @@ def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
             found.append((gap * inside / (inside + ACCENT_ISOLATION * ring), centre))
     found.sort(key=lambda accent: -accent[0])
     return to_colors(np.array([centre for _, centre in found]).reshape(-1, 3), "oklab", sample.gamut)
+
+
+def _merged(sample: Histogram, vectors: Floats) -> Points:
+    """Return the mean of each small cube of colours. A histogram's order keeps those together."""
+    cubes = words(sample.colors) & CELL_MASK
+    labels = np.cumsum(np.diff(cubes, prepend=cubes[0]) != 0, dtype=np.int32)
+    means, pixels = cluster_means(Points(vectors, sample.counts.astype(np.float64)), labels, labels[-1] + 1)
+    return Points(means, pixels.copy())

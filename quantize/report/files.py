@@ -61,7 +61,7 @@ def make_report(
         advance()
 
     def visit(row: Row, pixels: Bytes) -> None:
-        if row.delta_e:
+        if row.psnr is not None:
             previews.add(row.k, pixels)
         advance()
 
