@@ -10,7 +10,7 @@ from math import inf
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.judge import PERFECT, Scores
 from quantize.metrics.witness import Witness
-from quantize.model import Bytes, IndexedFrame, Palette, play
+from quantize.model import Bytes, IndexedFrame, Mask, Palette, play
 from quantize.stream import Stream
 
 
@@ -39,6 +39,13 @@ class Candidate:
         if self.is_exact or (frames := self.frames) is None:
             return image.picture.pixels
         return Stream(lambda: (frame.pixels for frame in play(frames)), len(image.picture.frames))
+
+    def rows(self, image: PreparedImage, rows: Mask) -> Iterable[Bytes]:
+        """Yield some rows of each frame as shown, without painting the others."""
+        if self.is_exact or self.frames is None:
+            return (pixels[rows] for pixels in image.picture.pixels)
+        parts = (frame._replace(indices=frame.indices[rows]) for frame in self.frames)
+        return (frame.pixels for frame in play(parts))
 
 
 class Original:

@@ -197,7 +197,9 @@ class Candidates:
             return candidate
         if candidate.witness:
             return replace(candidate, scores=candidate.witness.rough_scores(self.threads))
-        return replace(candidate, scores=rough_scores(image.reference, candidate.shown(image), self.threads))
+        return replace(
+            candidate, scores=rough_scores(image.reference, partial(candidate.rows, image), self.threads)
+        )
 
     def _exact_on(self, palette: Palette, stages: Stages) -> Candidate:
         """Store the source's own table and indices if they should stay, and else its pixels on `palette`."""

@@ -21,6 +21,7 @@ TYPICAL_SLOPE = 0.02
 CLOSE_ENOUGH = 0.015  # as a share of either
 ROOM_TO_SPARE = 0.08  # likewise; with more left over, a k between two halvings is tried
 STEPS_FOR_ONE_K = 7
+MOST_SAVED_BY_HALVING = 0.3  # of the logarithm of the bytes, while indices take 8 bits
 ENOUGH_TRIALS = 12  # once the target is met, no further k is begun after so many
 GAIN_OF_BEST_EFFORT = 2.5  # points; a score missed by less is worth one thorough try
 LOSSY_FOR_HALF_THE_COLORS = 15  # how far the answer tends to fall when k is halved
@@ -69,6 +70,13 @@ class _Search:
         best = max([*exact, last], key=self._rank)
         while last.colors > self.fewest_colors and not self._is_final(last):
             colors = max(1 << (last.colors - 1).bit_length() - 1, self.fewest_colors)
+            is_far = self.goal.max_size is not None and self._spare(last) < -MOST_SAVED_BY_HALVING
+            if (
+                is_far
+                and last.lossy == self.most_lossy
+                and colors > max(2 * self.fewest_colors, PACKED_COLORS)
+            ):
+                colors //= 2
             previous = last
             # With `lossy` at its end, only fewer colours can take the file further.
             is_stuck = last.lossy == self.most_lossy
@@ -95,14 +103,13 @@ class _Search:
         """Return the best trial at one k, from a guess at `lossy`. Give up if `rival` wins both ways."""
         trials: list[Trial] = []
         gentler = harsher = None  # the nearest trials on each side of the target
+        has_rival = rival is not None and self._meets(rival)
         for _ in range(steps):
             lossy = round(min(max(lossy, 0), self.most_lossy), 1)
             if any(trial.lossy == lossy for trial in trials):
                 break
-            trials.append(trial := self._try(colors, lossy))
-            is_beaten = (
-                rival and self._meets(rival) and rival.size <= trial.size and rival.score >= trial.score
-            )
+            trials.append(trial := self._try(colors, lossy, has_rival))
+            is_beaten = has_rival and rival and rival.size <= trial.size and rival.score >= trial.score
             if is_beaten or 0 <= self._spare(trial) <= CLOSE_ENOUGH:
                 break
             if self._shortfall(trial) > 0:
@@ -136,10 +143,13 @@ class _Search:
                 low = trial.colors + 1
         return best
 
-    def _try(self, colors: int, lossy: float) -> Trial:
+    def _try(self, colors: int, lossy: float, has_rival: bool = False) -> Trial:
+        """A file that is too large needs a score only to be compared with a rival."""
         if colors not in self.palettes:
             self.palettes[colors] = self.candidates.fit(colors, self.stages)
-        made = self.candidates.scored(self.candidates.quantized(self.palettes[colors], lossy, self.stages))
+        made = self.candidates.quantized(self.palettes[colors], lossy, self.stages)
+        if has_rival or made.size <= (self.goal.max_size or math.inf):
+            made = self.candidates.scored(made)
         self.trials += 1
         return Trial(colors, lossy, made, made.size, made.grade)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from quantize.color.alpha import PAGES
 from quantize.metrics.ssimulacra2 import SCALES, TILE, Original, count_scales
-from quantize.model import Box, Bytes, Gamut, Picture, words
+from quantize.model import Box, Bytes, Gamut, Mask, Picture, words
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.
@@ -86,16 +86,14 @@ def _mean(values: list[float]) -> float:
     return sum(values) / len(values)
 
 
-def rough_scores(picture: Picture, copies: Iterable[Bytes], threads: int) -> Scores:
-    """Score evenly spaced frames, and evenly spaced bands of them, to bound the time."""
+def rough_scores(picture: Picture, copies: Callable[[Mask], Iterable[Bytes]], threads: int) -> Scores:
+    """Score evenly spaced frames, and evenly spaced bands of them. `copies` gives those rows of each frame."""
     frame_step = -(-len(picture.frames) // ROUGH_FRAMES)
     band_step = -(-picture.width * picture.height // ROUGH_PIXELS)
     bands = np.arange(picture.height) // (REGION_TILES * TILE)
     rows = bands % band_step == min(band_step, bands[-1]) // 2
-    originals, sample = (
-        [frame[rows] for frame in islice(frames, 0, None, frame_step)] for frames in (picture.pixels, copies)
-    )
-    return Judge(originals, picture.gamut, threads).scores(sample)
+    originals = [frame[rows] for frame in islice(picture.pixels, 0, None, frame_step)]
+    return Judge(originals, picture.gamut, threads).scores(islice(copies(rows), 0, None, frame_step))
 
 
 def subject_box(frame: Bytes) -> Box:

@@ -77,4 +77,4 @@ class Witness:
         kept = Picture(
             Stream.of(map(Frame, self._sources)), picture.width, picture.height, gamut=picture.gamut
         )
-        return rough_scores(kept, self._copies, threads)
+        return rough_scores(kept, lambda rows: (copy[rows] for copy in self._copies), threads)

@@ -60,9 +60,7 @@ def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
     for centre in cluster(strays, min(ACCENT_CANDIDATES, len(strays)), max_passes=4).centres:
         for _ in range(2):  # the second time, from the middle of what the first took in
             reach = nearest(cells.values, centre[None])[1] / (ACCENT_RADIUS * ACCENT_RADIUS)
-            means, (inside, ring, _) = cluster_means(
-                cells, (reach > 1).astype(np.int32) + (reach > 4), 3
-            )
+            means, (inside, ring, _) = cluster_means(cells, (reach > 1).astype(np.int32) + (reach > 4), 3)
             centre = means[0]
         gap = float(np.square(centre - offered[nearest(centre[None], offered)[0][0]])[1:].sum())
         is_new = all(np.square(centre - other).sum() > ACCENT_GAP * ACCENT_GAP for _, other in found)
