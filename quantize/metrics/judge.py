@@ -87,7 +87,7 @@ def _mean(values: list[float]) -> float:
 
 
 def rough_scores(picture: Picture, copies: Callable[[Mask], Iterable[Bytes]], threads: int) -> Scores:
-    """Score evenly spaced frames, and evenly spaced bands of them. `copies` gives those rows of each frame."""
+    """Score evenly spaced bands of evenly spaced frames. `copies` gives those rows of each frame."""
     frame_step = -(-len(picture.frames) // ROUGH_FRAMES)
     band_step = -(-picture.width * picture.height // ROUGH_PIXELS)
     bands = np.arange(picture.height) // (REGION_TILES * TILE)
