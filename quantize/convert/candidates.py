@@ -10,7 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from quantize.color.graphic import Graphic, Match
+from quantize.color.graphic import SMALL_IMAGE, Graphic, Match
 from quantize.convert.candidate import Candidate, Original
 from quantize.convert.film import changes_palette, frames_to_write, quantize_film
 from quantize.convert.losses import stored_table, wants_stored_values
@@ -48,7 +48,7 @@ SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
 LEAST_REPACKING_GAIN = 0.125
 # A palette whose RMS error is under this many Oklab levels cannot give a score worth a warning.
 HARMLESS_RMS, HARMLESS_PHOTO_RMS = 2.3, 2.7
-SMALL_IMAGE, QUICKLY_PACKED = 50_000, 1 << 16  # pixels
+QUICKLY_PACKED = 1 << 16  # pixels
 
 
 class Candidates:

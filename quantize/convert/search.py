@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from quantize.convert import budget, graphics, targets
 from quantize.convert.candidate import Candidate
-from quantize.convert.candidates import SMALL_IMAGE, Candidates
+from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
 from quantize.options import MAX_COLORS
 
@@ -39,7 +39,7 @@ def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
     freer, other = candidates.with_distinct_patches(), None
     if len(candidates.pinned) - len(freer.pinned) > MANY_ENTRIES:
         other = graphics.search_same_look(freer)
-    elif graphic.is_shaded and candidates.image.picture.area > SMALL_IMAGE and len(freer.pinned) < MAX_COLORS:
+    elif graphic.has_wide_gradients and len(freer.pinned) < MAX_COLORS:
         other = freer.scored(freer.quantized(freer.largest_palette(stages), goal.lossy / 2, stages))
     return other if other and other.grade > made.grade + WORTH_A_TRY else made
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from skimage import data
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.metrics import structural_similarity
@@ -35,3 +36,11 @@ def test_tiles_give_scikit_images_figures_for_the_whole(height, width, alpha):
 def test_equal_and_tiny_images():
     assert (ssim(frames(9, 9), frames(9, 9)), delta_e(frames(9, 9), frames(9, 9))) == (1, 0)
     assert ssim(frames(6, 50), frames(6, 50)) is None
+
+
+def test_the_sample_of_a_large_image_does_not_fall_in_with_a_pattern():
+    original = np.array(Image.fromarray(data.coffee()).resize((1280, 1024)).convert("RGBA"))
+    copy = original.copy()
+    copy[:, ::5, :3] ^= 32
+    halves = [delta_e([original[rows]], [copy[rows]]) for rows in (np.s_[:512], np.s_[512:])]
+    assert delta_e([original], [copy]) == pytest.approx(np.mean(halves), rel=0.01)
