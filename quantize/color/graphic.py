@@ -19,7 +19,7 @@ from quantize.model import Bytes, Floats, Histogram, Palette
 SPACE = xyb_space(red_green=7.5, blue_yellow=1.15)
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
-MOST_BANDING = 2.5  # up to this, the steps in smooth areas hardly show
+MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
 SMALL_IMAGE = 50_000  # pixels
 SAME_PATCH = 2.5  # levels
 LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
@@ -104,13 +104,9 @@ class Match:
         return math.sqrt(plain * weighted) / graphic.busy_pixels
 
     @property
-    def banding(self) -> float:
-        """The mean squared error of smooth areas, in levels."""
-        graphic = self.graphic
-        smooth = (graphic.color_weights - graphic.histogram.counts) / SMOOTH_GAIN
-        return float((self.errors * smooth).sum() / max(graphic.busy_pixels, smooth[self.errors > 0].sum()))
-
-    @property
     def has_banding(self) -> bool:
         """Whether smooth areas are so far off that they need a dither."""
-        return self.banding > MOST_BANDING
+        graphic = self.graphic
+        smooth = (graphic.color_weights - graphic.histogram.counts) / SMOOTH_GAIN
+        area = max(graphic.busy_pixels, smooth[self.errors > 0].sum())
+        return bool((self.errors * smooth).sum() > MOST_BANDING * area)

@@ -14,9 +14,6 @@ from quantize.palette.fit import fewest_entries, fit_palette, in_table_order
 from quantize.palette.ladder import Ladder
 from quantize.settings import Goal, Settings, Stages
 
-# No score watches over a given number of colours, and steps in a wide gradient cost it up to 20 points.
-MOST_WIDE_BANDING = 1.0
-
 
 def palette_for(
     histogram: Histogram,
@@ -58,11 +55,8 @@ def fit_and_match(
 
 
 def unbanded_match(graphic: Graphic | None, palette: Palette) -> Match | None:
-    if graphic is None:
-        return None
-    match = Match(graphic, palette)
-    bands = match.banding > MOST_WIDE_BANDING if graphic.has_wide_gradients else match.has_banding
-    return None if bands else match
+    match = Match(graphic, palette) if graphic else None
+    return None if match and match.has_banding else match
 
 
 def _fit(

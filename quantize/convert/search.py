@@ -8,9 +8,11 @@ from quantize.convert import budget, graphics, targets
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
+from quantize.model import Palette
 from quantize.options import MAX_COLORS
 
 WORTH_A_TRY, MANY_ENTRIES = 1, 32  # points of score, and entries
+WORTH_A_DITHER = 3  # points; it adds about a third to the bytes
 MERGED_PATCHES = "it has more flat colours than a palette holds, so some would merge"
 
 
@@ -64,9 +66,14 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
     palette, match = candidates.asked_palette()
 
     def quantized(lossy: float) -> Candidate:
-        if match:
-            return candidates.finished(candidates.undithered(match, lossy, stages), stages)
-        return candidates.quantized(palette, lossy, stages)
+        if not match:
+            return candidates.quantized(palette, lossy, stages)
+        made = candidates.finished(candidates.undithered(match, lossy, stages), stages)
+        return (
+            _dithered_if_better(made, palette, lossy, candidates)
+            if match.graphic.has_wide_gradients
+            else made
+        )
 
     if palette.holds(candidates.image.histogram) and not candidates.image.is_footage:
         # An exact file is filtered and packed so well that a little loss can make it larger.
@@ -79,3 +86,11 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
         if meets(made[-1], goal):
             break
     return made
+
+
+def _dithered_if_better(made: Candidate, palette: Palette, lossy: float, candidates: Candidates) -> Candidate:
+    """Steps in a wide gradient can cost 20 points while their mean error is still small."""
+    if (made := candidates.scored(made)).grade >= graphics.LEAST_SAME_LOOK - WORTH_A_DITHER:
+        return made
+    dithered = candidates.scored(candidates.quantized(palette, lossy, candidates.settings.stages))
+    return dithered if dithered.grade > made.grade + WORTH_A_DITHER else made

@@ -9,7 +9,7 @@ import numpy as np
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.cluster.seeding import split_cells
-from quantize.color.fixed_point import UNIT, to_fixed_point
+from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.effort import GraphicEffort
@@ -28,6 +28,8 @@ class _Problem:
         histogram = graphic.histogram
         # A colour weighs as the 3/4 power of its pixels, so that a small icon can stand up to a page of text.
         weights = graphic.color_weights / np.sqrt(np.sqrt(histogram.counts))
+        # Steps in a flat gradient of red, such as a colour bar, show far more than they measure.
+        weights *= 1 + (red_emphasis(graphic.points[:, 1]) - 1) * (histogram.flat / histogram.counts)
         self.sample = sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
         if len(sample) > most_points:
             self.sample = subsample(sample, most_points, seed)

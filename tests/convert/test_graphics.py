@@ -130,3 +130,9 @@ def test_a_shadow_that_gif_cannot_hold_is_named_as_the_cause():
 def test_wide_gradients_are_dithered_under_a_given_number_of_colours(corpus):
     image = Image.open(corpus / "graphics/screens/13.png")
     assert score(image, quantize.convert(image, colors=128)) > 80
+
+
+def test_a_colour_bar_has_no_coarse_steps_in_its_reds(corpus):
+    image, bar = Image.open(corpus / "graphics/charts/05.png"), np.s_[330:400, 892]
+    errors = shown(quantize.convert(image))[bar].astype(int) - np.array(image.convert("RGBA"))[bar]
+    assert np.abs(errors).max() <= 10
