@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, Unpack, get_args, overload
 from quantize.color.histogram import merge
 from quantize.convert.pipeline import convert_source
 from quantize.errors import ArgumentError, InputError
-from quantize.keywords import ColorKeywords, ConvertKeywords, make_options, takes
+from quantize.keywords import ConvertKeywords, ExtractKeywords, make_options, takes
 from quantize.model import Palette, Result
 from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
 from quantize.read.files import AnyImage, AnySource, rereadable
@@ -26,8 +26,11 @@ def convert(source: AnySource, **keywords: Unpack[ConvertKeywords]) -> Result:
     The keywords are the options of `quantize convert`, with `_` for `-`.
     """
     options = make_options(**keywords)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     try:
-        return convert_source(rereadable(source), options.format, resolve(options), options.threads)
+        return convert_source(
+            rereadable(source), options.format, resolve(options), options.threads, name=name
+        )
     except InputError as error:
         if isinstance(source, str | os.PathLike):
             error.args = (f"{os.fspath(source)}: {error}",)
@@ -36,7 +39,7 @@ def convert(source: AnySource, **keywords: Unpack[ConvertKeywords]) -> Result:
 
 @overload
 def extract_palette(
-    source: AnyImage, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ColorKeywords]
+    source: AnyImage, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ExtractKeywords]
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -45,7 +48,7 @@ def extract_palette(
     *,
     sort: Sort = ...,
     shared_palette: Literal[True],
-    **keywords: Unpack[ColorKeywords],
+    **keywords: Unpack[ExtractKeywords],
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -54,16 +57,16 @@ def extract_palette(
     *,
     sort: Sort = ...,
     shared_palette: Literal[False] = ...,
-    **keywords: Unpack[ColorKeywords],
+    **keywords: Unpack[ExtractKeywords],
 ) -> list[Palette]: ...
-@takes(ColorKeywords)
+@takes(ExtractKeywords)
 def extract_palette(
     source: AnyImage | Sources,
     colors: Count = EXTRACTED_COLORS,
     *,
     sort: Sort = "share",
     shared_palette: bool = False,
-    **keywords: Unpack[ColorKeywords],
+    **keywords: Unpack[ExtractKeywords],
 ) -> Palette | list[Palette]:
     """Return the main colours of a path, an open file, its bytes, a PIL image or an array, with their shares.
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar
 from quantize.color.text import parse_color, parse_colors
 from quantize.errors import ArgumentError
 from quantize.options import (
+    Bits,
     Bounds,
     Count,
     Dither,
@@ -18,6 +19,7 @@ from quantize.options import (
     Format,
     MetadataPolicy,
     Metric,
+    NamedColors,
     Options,
     Select,
     Space,
@@ -43,6 +45,7 @@ class ColorKeywords(TypedDict, total=False):
     space: Space | None
     metric: Metric
     lock: str | Sequence[ColorSpec]
+    bits: str | int | Bits | None
     sample: int | None
     seed: int
     background: ColorSpec | None
@@ -50,6 +53,10 @@ class ColorKeywords(TypedDict, total=False):
     fit: Fit
     max_pixels: int
     jobs: int | None
+
+
+class ExtractKeywords(ColorKeywords, total=False):
+    palette: PaletteSpec | None
 
 
 class SweepKeywords(ColorKeywords, total=False):
@@ -65,6 +72,8 @@ class SweepKeywords(ColorKeywords, total=False):
 class ConvertKeywords(SweepKeywords, total=False):
     colors: Count | None
     palette: PaletteSpec | None
+    bleed: bool
+    despeckle: int | None
     quality: float | None
     max_size: int | str | None
     fps: float | None
@@ -117,5 +126,7 @@ def make_options(**keywords: Any) -> Options:
         from quantize.palette.files.load import read_palette
 
         check_number("max_pixels", limit := values.get("max_pixels", Options.max_pixels), 1, whole=True)
-        values["palette"] = read_palette(values["palette"], max_pixels=limit).colors
+        palette = read_palette(values["palette"], max_pixels=limit)
+        values["palette"] = NamedColors(palette.colors)
+        values["palette"].names = palette.names or ()
     return Options(**values)

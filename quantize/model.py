@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.errors import ArgumentError
-from quantize.options import FORMATS, Color, Format
+from quantize.options import FORMATS, IMAGE_FORMATS, Color, Format
 from quantize.storage import write_atomically
 from quantize.stream import Stream
 from quantize.suffixes import format_named
@@ -110,6 +110,7 @@ class Picture:
     gamut: Gamut | None = None  # None is sRGB
     is_resized: bool = False
     is_retimed: bool = False
+    name: str = ""  # for a format that names its contents
 
     @property
     def is_edited(self) -> bool:
@@ -193,6 +194,7 @@ class Palette:
 
     colors: tuple[Color, ...]
     shares: tuple[float, ...] | None = None
+    names: tuple[str, ...] | None = field(default=None, compare=False)  # a file's; "" where it has none
 
     @classmethod
     def from_array(cls, colors: Bytes) -> Palette:
@@ -229,6 +231,11 @@ class Palette:
     @property
     def hex(self) -> list[str]:
         return [to_hex(color) for color in self.colors]
+
+    @property
+    def labels(self) -> list[str]:
+        """Each colour's name, or else its hex."""
+        return [name or text for name, text in zip(self.names or self.hex, self.hex, strict=True)]
 
     def _repr_html_(self) -> str:
         from quantize.display.notebook import swatches
@@ -320,6 +327,8 @@ class Result:
 
         from PIL import ExifTags, Image, ImageOps
 
+        if self.format not in IMAGE_FORMATS:
+            raise ArgumentError(f'a .{self.format} file is no image; format="bmp" has the same pixels')
         image = Image.open(BytesIO(self.data))
         # `getexif` alone would also obey XMP, and an eXIf after the pixels. Browsers obey neither.
         leading = Image.Exif()

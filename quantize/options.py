@@ -12,7 +12,8 @@ from typing import Literal, cast, get_args
 
 from quantize.errors import ArgumentError
 
-Format = Literal["png", "gif", "webp"]  # each is the module of that name in write/
+CompressedFormat = Literal["png", "gif", "webp"]
+Format = Literal[CompressedFormat, "bmp", "bin", "h"]  # each is the module of that name in write/
 Select = Literal["elbow", "silhouette", "gap", "calinski-harabasz"]
 Space = Literal["oklab", "lab", "rgb"]
 Metric = Literal["euclidean", "manhattan"]
@@ -25,15 +26,24 @@ PaletteFormat = Literal["json", "css", "hex", "gpl", "ase", "aco", "act", "pal",
 Count = int | Literal["auto"]
 Bounds = tuple[int | None, int | None]  # a width and a height, of which one may be free
 Color = tuple[int, int, int, int]  # 8-bit sRGB, straight alpha
+Bits = tuple[int, int, int]  # of red, green and blue
 
 CLEAR: Color = (0, 0, 0, 0)
 FORMATS: tuple[Format, ...] = get_args(Format)
+COMPRESSED_FORMATS: tuple[Format, ...] = get_args(CompressedFormat)
+IMAGE_FORMATS: tuple[Format, ...] = (*COMPRESSED_FORMATS, "bmp")  # those that can be read back
 BINARY_PALETTE_FORMATS = ("ase", "aco", "act", "png")
-MAX_COLORS, EXTRACTED_COLORS = 256, 6
+MAX_COLORS, EXTRACTED_COLORS, MAX_CATALOGUE = 256, 6, 4096
 DEFAULT_LOSSY, MOST_LOSSY = 40, 100
 VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is asked for
 SEQUENCE_FPS = 10  # of images that come with no times
 LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
+
+
+class NamedColors(tuple[Color, ...]):
+    """Colours with what a palette file calls them."""
+
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,9 @@ class Options:
     max_size: int | None = None
     palette: tuple[Color, ...] | None = None
     lock: tuple[Color, ...] = ()
+    bits: Bits | None = None
+    bleed: bool = False
+    despeckle: int | None = None
     sample: int | None = None
     seed: int = 0
     background: Color | None = None
@@ -74,12 +87,26 @@ class Options:
         for name, value in vars(self).items():
             if isinstance(value, Real) and not isinstance(value, bool):
                 object.__setattr__(self, name, int(value) if isinstance(value, Integral) else float(value))
-        object.__setattr__(self, "lock", tuple(color if color[3] else CLEAR for color in self.lock))
+        if self.bits is not None:
+            object.__setattr__(self, "bits", parse_bits(self.bits))
         self._check_combinations()
 
     @property
     def threads(self) -> int:
         return self.jobs or available_cores()
+
+    @property
+    def has_catalogue(self) -> bool:
+        """Whether colours are to be picked from `palette`, which is otherwise used whole."""
+        if self.palette is None:
+            return False
+        if self.colors is None or self.colors == MAX_COLORS:
+            return len(self.palette) > MAX_COLORS
+        return self.colors == "auto" or self.colors < len(self.palette) + self._lacks_locked_clear
+
+    @property
+    def _lacks_locked_clear(self) -> bool:
+        return any(not color[3] for color in self.lock) and all(color[3] for color in self.palette or ())
 
     def _check_values(self) -> None:
         if self.colors is not None and not (isinstance(self.colors, str) and self.colors == "auto"):
@@ -93,14 +120,14 @@ class Options:
         for name, most in (("dither_strength", 1), ("lossy", MOST_LOSSY), ("quality", 100)):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0, most)
-        for name, least in (("max_size", 1), ("sample", 0), ("jobs", 1)):
+        for name, least in (("max_size", 1), ("sample", 0), ("jobs", 1), ("despeckle", 1)):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), least, whole=True)
         self._check_editing()
         check_number("seed", self.seed, 0, whole=True)
         check_number("max_pixels", self.max_pixels, 1, whole=True)
-        if self.palette is not None and not 1 <= len(self.palette) <= MAX_COLORS:
-            raise ArgumentError(f"a palette holds 1 to {MAX_COLORS} colours, not {len(self.palette)}")
+        if self.palette is not None and not 1 <= len(self.palette) <= MAX_CATALOGUE:
+            raise ArgumentError(f"a palette holds 1 to {MAX_CATALOGUE} colours, not {len(self.palette)}")
         if self.background is not None and self.background[3] != 255:
             raise ArgumentError("background must be an opaque colour")
 
@@ -118,11 +145,19 @@ class Options:
     def _check_combinations(self) -> None:
         if self.quality is not None and self.max_size is not None:
             raise ArgumentError("give quality or max_size, not both")
-        if self.palette is not None and (self.lock or self.colors not in (None, MAX_COLORS)):
-            raise ArgumentError("a given palette is used whole, so it cannot go with colors or lock")
+        if self.palette is not None and not self.has_catalogue:
+            if any(color[3] and color not in self.palette for color in self.lock):
+                raise ArgumentError("lock must be transparent or one of the given palette's colours")
+            if len(self.palette) + self._lacks_locked_clear > MAX_COLORS:
+                raise ArgumentError(f"a palette of {MAX_COLORS} colours has no room for a clear entry")
         most = self.colors if isinstance(self.colors, int) else MAX_COLORS
-        if len(set(self.lock)) > most:
-            raise ArgumentError(f"{len(set(self.lock))} locked colours do not fit in {most}")
+        if (locked := len({color if color[3] else CLEAR for color in self.lock})) > most:
+            raise ArgumentError(f"{locked} locked colours do not fit in {most}")
+        if len({color for color in self.lock if not color[3]} - {CLEAR}) > 1:
+            raise ArgumentError("lock must give the clear entry one colour")
+        for name in ("dither", "dither_strength", "lossy") if self.despeckle else ():
+            if getattr(self, name) not in (None, "none", 0):
+                raise ArgumentError(f"give despeckle or {name}, not both: one removes the dots of the other")
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
@@ -149,6 +184,21 @@ def parse_size(text: str) -> int:
     number, prefix, binary = match.groups()
     unit: int = (1024 if binary else 1000) ** " kmg".index(prefix or " ")
     return round(float(number) * unit)
+
+
+def parse_bits(value: object) -> Bits:
+    """Return the bits of red, green and blue in `565`, `"565"` or `(5, 6, 5)`."""
+    counts = value
+    if isinstance(value, str | Integral) and re.fullmatch(r"[0-9]{3}", text := str(value).strip()):
+        counts = [int(digit) for digit in text]
+    if not (
+        isinstance(counts, tuple | list)
+        and len(counts) == 3
+        and all(isinstance(count, Integral) and 1 <= int(count) <= 8 for count in counts)
+    ):
+        raise ArgumentError(f"bits must be three digits from 1 to 8, such as 565 or 444, not {value!r}")
+    red, green, blue = map(int, counts)
+    return red, green, blue
 
 
 def parse_bounds(value: object) -> Bounds:

@@ -6,6 +6,15 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
+from quantize.constraints import (
+    Allowed,
+    Retouching,
+    allowed_colors,
+    given_colors,
+    locked_colors,
+    retouching_of,
+    whole_palette,
+)
 from quantize.effort import (
     PICKING_SAMPLE,
     PLAIN_FIT,
@@ -16,6 +25,7 @@ from quantize.effort import (
     SearchEffort,
 )
 from quantize.errors import ArgumentError
+from quantize.lattice import ALL_BITS
 from quantize.options import (
     DEFAULT_LOSSY,
     EXTRACTED_COLORS,
@@ -28,6 +38,7 @@ from quantize.options import (
     Effort,
     MetadataPolicy,
     Metric,
+    NamedColors,
     Options,
     Select,
     Space,
@@ -82,6 +93,7 @@ class Fitting:
     effort: FitEffort
     photo_effort: FitEffort
     graphic_effort: GraphicEffort
+    allowed: Allowed
 
 
 @dataclass(frozen=True)
@@ -141,6 +153,8 @@ class Goal:
     tells_graphics_apart: bool  # no option names a way to fit or to dither
     chooses_colors: bool  # nor a number of colours or a loss, so a graphic gets as few as it needs
     names_count: bool  # `colors` was given, and is no mere default
+    allowed: Allowed
+    retouching: Retouching
 
     @property
     def most_colors(self) -> int:
@@ -160,11 +174,12 @@ class Goal:
 
     @property
     def asks_for_loss(self) -> bool:
-        return bool(self.colors != MAX_COLORS or self.palette or self.asked_lossy or self.has_target)
+        is_coarse = self.palette or self.allowed.is_confined or self.retouching.least_region
+        return bool(self.colors != MAX_COLORS or is_coarse or self.asked_lossy or self.has_target)
 
     @property
     def names_colors(self) -> bool:
-        return bool(self.palette or self.lock)
+        return bool(self.palette or self.lock or self.allowed.is_confined)
 
 
 @dataclass(frozen=True)
@@ -177,8 +192,8 @@ class Settings:
 
     @property
     def orders_wcss(self) -> bool:
-        """Whether WCSS must not rise with k, which textbook k-means and refits cannot promise."""
-        is_free = self.stages.fitting.plain or self.stages.effort == "best"
+        """Whether WCSS must not rise with k, which textbook k-means, refits and confined fits cannot promise."""
+        is_free = self.stages.fitting.plain or self.stages.effort == "best" or self.goal.allowed.is_confined
         return self.goal.names_count and not (is_free or self.goal.palette or self.goal.has_target)
 
     def with_colors(self, colors: int) -> Settings:
@@ -189,12 +204,33 @@ class Settings:
         """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
         return replace(self, goal=replace(self.goal, palette=palette))
 
+    def uncompressed(self) -> Settings:
+        """Return the settings for a format in which only the number of colours changes the size."""
+        goal = self.goal
+        apart = goal.tells_graphics_apart and not goal.has_target
+        return replace(
+            self, goal=replace(goal, lossy=0, asked_lossy=0, most_lossy=0, tells_graphics_apart=apart)
+        )
+
+    def rounding(self, dithers: bool) -> Settings:
+        """Return the settings for an image whose colours need only be moved to a lattice."""
+        stages = self.stages
+        if not (dithers or stages.remapping.is_by_choice):
+            stages = replace(
+                stages, remapping=replace(stages.remapping, photo_strength=0, graphic_strength=0)
+            )
+        return replace(
+            self, goal=replace(self.goal, lossy=self.goal.asked_lossy, steadiness=0), stages=stages
+        )
+
 
 def resolve(
     options: Options, *, in_place: bool = False, force: bool = False, shared: bool = False
 ) -> Settings:
     # Colours that are named, or that many images share, are sRGB.
-    keeps_gamut = not (options.srgb or options.palette or options.lock or shared)
+    keeps_gamut = not (
+        options.srgb or options.palette or options.lock or allowed_colors(options).is_confined or shared
+    )
     return Settings(
         Reading(options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)),
         _goal(options, in_place, force, shared),
@@ -211,6 +247,7 @@ class Extraction:
     reading: Reading
     colors: Count
     fitting: Fitting
+    names: dict[Color, str]  # of a catalogue's colours
 
 
 def resolve_extraction(options: Options) -> Extraction:
@@ -219,11 +256,17 @@ def resolve_extraction(options: Options) -> Extraction:
     usual_sample = 0 if options.plain else PICKING_SAMPLE  # true means are those of all the pixels
     effort = PLAIN_FIT._replace(sample=usual_sample if options.sample is None else options.sample)
     reading = Reading(options.max_pixels, "none", options.background, editing=_editing(options))
-    return Extraction(
-        reading,
-        options.colors or EXTRACTED_COLORS,
-        _fitting(options, effort, effort, PRESETS["default"].graphic_fit),
-    )
+    colors, given = options.colors or EXTRACTED_COLORS, given_colors(options)
+    if any(color[3] < 255 for color in given if color[3]) or (given and not any(c[3] for c in given)):
+        raise ArgumentError("palette must be opaque, as all extracted colours are")
+    allowed = Allowed(options.bits or ALL_BITS, tuple(dict.fromkeys(given)))
+    if not allowed.is_confined:
+        return Extraction(
+            reading, colors, _fitting(options, effort, effort, PRESETS["default"].graphic_fit), {}
+        )
+    names = options.palette.names if isinstance(options.palette, NamedColors) else ()
+    fitting = replace(_stages(options, "default").fitting, allowed=allowed)  # picks what `convert` does
+    return Extraction(reading, colors, fitting, dict(reversed(list(zip(given, names, strict=False)))))
 
 
 def _editing(options: Options) -> Editing:
@@ -248,8 +291,8 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
     )
     return Goal(
         colors=options.colors or MAX_COLORS,
-        palette=options.palette or (),
-        lock=tuple(dict.fromkeys(options.lock)),
+        palette=whole_palette(options),
+        lock=locked_colors(options),
         quality=options.quality,
         max_size=options.max_size,
         lossy=lossy,
@@ -263,12 +306,14 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         tells_graphics_apart=is_automatic,
         chooses_colors=is_automatic and options.colors is None and options.lossy is None and not has_target,
         names_count=options.colors is not None,
+        allowed=allowed_colors(options),
+        retouching=retouching_of(options),
     )
 
 
 def _stages(options: Options, effort: Effort) -> Stages:
     preset, dither = PRESETS[effort], _dither(options)
-    fits = [preset.fit, preset.fit if dither == "none" else preset.photo_fit]
+    fits = [preset.fit, preset.fit if dither == "none" or options.palette else preset.photo_fit]
     if options.plain:
         fits = [PLAIN_FIT._replace(swaps=max(PLAIN_FIT.swaps, fit.swaps)) for fit in fits]
     graphic_fit = preset.graphic_fit
@@ -279,7 +324,7 @@ def _stages(options: Options, effort: Effort) -> Stages:
         _distance(options),
         dither,
         *_strengths(options),
-        mixes_inks=options.palette is not None,
+        mixes_inks=bool(whole_palette(options)),
         is_rough=effort == "fast",
         search=preset.search,
         large_search=preset.large_search,
@@ -293,23 +338,23 @@ def _stages(options: Options, effort: Effort) -> Stages:
         _fitting(options, fits[0], fits[1], graphic_fit),
         _fitting(options, fits[1], fits[1], graphic_fit),
         remapping,
-        preset.refits * (dither == "auto"),
+        preset.refits * (dither == "auto" and not allowed_colors(options).is_confined),
     )
 
 
 def _fitting(
     options: Options, effort: FitEffort, photo_effort: FitEffort, graphic_effort: GraphicEffort
 ) -> Fitting:
-    lock = tuple(dict.fromkeys(options.lock))
     return Fitting(
         _distance(options),
-        lock,
+        locked_colors(options),
         options.plain,
         options.select,
         options.seed,
         effort,
         photo_effort,
         graphic_effort,
+        allowed_colors(options),
     )
 
 
@@ -318,7 +363,7 @@ def _distance(options: Options) -> Distance:
 
 
 def _dither(options: Options) -> Dither:
-    return options.dither or ("none" if options.plain else "auto")
+    return options.dither or ("none" if options.plain or options.despeckle else "auto")
 
 
 def _strengths(options: Options) -> tuple[float, float]:

@@ -27,13 +27,13 @@ BINARY_SUFFIXES = frozenset(
         *("psd", "psb", "xcf", "kra", "ora", "aseprite", "dng", "cr2", "cr3", "nef", "arw", "npy", "npz"),
         *("pdf", "ps", "eps", "ai", "svg", "svgz", "emf", "wmf", "doc", "docx", "odt", "pptx", "xls", "xlsx"),
         *("mp4", "m4v", "mov", "webm", "mkv", "avi", "mpg", "mpeg", "ogv", "wmv"),
-        *("zip", "tar", "gz", "tgz", "bz2", "xz", "zst", "7z", "rar", "ase", "aco", "act"),
+        *("zip", "tar", "gz", "tgz", "bz2", "xz", "zst", "7z", "rar", "ase", "aco", "act", "bin"),
     }
 )
 TEXT_SUFFIXES = frozenset(
     {
         *("txt", "md", "htm", "html", "xml", "json", "jsonl", "yaml", "yml", "toml", "csv", "tsv"),
-        *("css", "scss", "sass", "less", "hex", "gpl", "pal"),
+        *("css", "scss", "sass", "less", "hex", "gpl", "pal", "h"),
     }
 )
 

@@ -79,7 +79,8 @@ def convert_job(
     assert job.output is not None
     with cores.admit(job.input, settings.reading.max_pixels) as threads:
         before = stamp(job.input.name)
-        result = convert_source(job.input.source, job.format, settings, threads, progress)
+        name = job.input.name if job.output == PIPE else job.output
+        result = convert_source(job.input.source, job.format, settings, threads, progress, name)
     # The cores are free again, so no other image waits for the disk.
     if destination.in_place:
         return _replace_input(Path(job.output), result, before, destination.dry_run)

@@ -65,11 +65,13 @@ def plan_destination(output: str | None, format: str | None, mask_folder: str | 
 class Outputs:
     """Writes files under names that no two inputs share, and never over an input."""
 
-    def __init__(self, destination: Destination, inputs: Sequence[Input], force: bool) -> None:
+    def __init__(
+        self, destination: Destination, inputs: Sequence[Input], force: bool, catalogue: str | None = None
+    ) -> None:
         self.destination = destination
         self._force = force
         self._stems = unique_stems(inputs)
-        self._originals = Originals(inputs)
+        self._originals = Originals(inputs, *filter(None, [catalogue]))
         for folder in (destination.file and destination.file.parent, destination.folder, destination.masks):
             if folder is not None:
                 clear_leftovers(folder)

@@ -13,7 +13,7 @@ from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity,
 from quantize.batch.naming import Wishes, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE
-from quantize.options import FORMATS, Format, listed
+from quantize.options import FORMATS, IMAGE_FORMATS, Format, listed
 from quantize.read.decode import is_sequence
 from quantize.read.identify import identify
 from quantize.suffixes import format_named
@@ -107,7 +107,7 @@ def _in_place(job: Job, format: Format | None) -> Job:
         raise ArgumentError("--in-place cannot replace a pipe")
     own = _own_format(job.input)
     if own is None:
-        names = listed([name.upper() for name in FORMATS], "and")
+        names = listed([name.upper() for name in IMAGE_FORMATS], "and")
         return replace(job, skip=f"--in-place replaces only {names}, and this file holds another format")
     if format not in (None, own):
         return replace(job, skip=f"--in-place cannot turn {own.upper()} into {format.upper()}")
@@ -227,11 +227,12 @@ def _guarded(job: Job, originals: Originals, skip_existing: bool) -> Job:
 
 def _own_format(item: Input) -> Format | None:
     """Return the input's format if we can write it. Its contents decide, unless they cannot be read."""
-    return format_of_suffix(f".{_kind(item)}")
+    format = format_of_suffix(f".{_kind(item)}")
+    return format if format in IMAGE_FORMATS else None
 
 
 def _usual_format(item: Input) -> Format:
-    return format_of_suffix(f".{(kind := _kind(item))}") or default_format(kind)
+    return default_format(format_of_suffix(f".{(kind := _kind(item))}") or kind)
 
 
 def _kind(item: Input) -> str:

@@ -22,6 +22,10 @@ from quantize.options import MAX_COLORS, Format
         ("quantize convert assets/ --in-place", "Replace each file that gets smaller"),
         ("quantize convert photo.jpg -o photo.png --max-size 100kB", "The best file within a size"),
         ("quantize convert demo.mp4 --resize 640x --max-size 2MB", "Make a GIF of a video"),
+        (
+            "quantize convert photo.jpg --palette epaper7 --resize 800x480 --fit cover -o panel.h",
+            "For e-paper",
+        ),
         ("quantize convert - < in.png > out.png", "Work in a pipe"),
     ],
 )
@@ -46,6 +50,7 @@ from quantize.options import MAX_COLORS, Format
     *("force", "metadata"),
     *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "quality", "max_size", "dither", "dither_strength"),
+    *("bits", "bleed", "despeckle"),
     *("resize", "fit", "background", "srgb", "max_pixels"),
     *("animate", "fps", "start", "duration", "loop", "jobs", "as_json", "quiet"),
 )
@@ -64,7 +69,7 @@ def convert(
     quiet: bool,
     **values: Any,
 ) -> int:
-    """Write images as small indexed PNG, GIF or WebP files.
+    """Write images as small indexed PNG, GIF or WebP files, or as BMP, bare indices or a C header.
 
     An INPUT is an image, a video, a folder to search, or - for standard input.
     """
@@ -75,14 +80,14 @@ def convert(
     from quantize.cli.outcomes import Summary, show_outcome
     from quantize.settings import resolve
 
-    if values["palette"] is not None and shared_palette:
-        raise ArgumentError("give --palette or --shared-palette, not both")
     if animate and in_place:
         raise ArgumentError("give --animate or --in-place, not both")
     if output is None and inputs == (PIPE,) and not in_place:
         output = PIPE
     destination = Destination(output, in_place, force, skip_existing, dry_run)
     options = to_options(**values)
+    if options.palette and shared_palette and not options.has_catalogue:
+        raise ArgumentError("give --palette or --shared-palette, not both, unless -k picks from the palette")
     settings = resolve(options, in_place=in_place, force=force, shared=shared_palette)
     piped = output == PIPE and not dry_run
     if piped:

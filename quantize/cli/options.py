@@ -33,6 +33,7 @@ Decorator = Callable[[Any], Any]
 # Headings in the help, which lists them in the order of their first option.
 OUTPUT = "Output"
 COLOURS = "Colours"
+DEVICES = "Panels, games and crafts"
 QUALITY = "Size and quality"
 READING = "Input"
 ANIMATION = "Animation"
@@ -118,7 +119,8 @@ _SHARED: dict[str, Decorator] = {
         group=COLOURS,
         type=click.Path(readable=False),
         metavar="FILE|NAME|LIST",
-        help="Use these colours: a palette file, an image, a built-in name, or '#hex,#hex'.",
+        help="Use these colours: a palette file, an image, a built-in name, or '#hex,#hex'. "
+        "With -k, the best of them.",
     ),
     "shared_palette": option(
         "--shared-palette", group=COLOURS, is_flag=True, help="Fit one palette to all inputs."
@@ -128,7 +130,7 @@ _SHARED: dict[str, Decorator] = {
         group=COLOURS,
         multiple=True,
         metavar="COLOR",
-        help="A colour that must be in the palette. Repeat it for more.",
+        help="A colour that must be in the palette. Repeat it for more. With transparent, index 0 is clear.",
     ),
     "plain": option(
         "--plain",
@@ -147,6 +149,26 @@ _SHARED: dict[str, Decorator] = {
     ),
     "seed": _value(
         "--seed", kind=int, metavar="N", group=COLOURS, text=f"Seeds the sampling. Default: {Options.seed}."
+    ),
+    "bits": _value(
+        "--bits",
+        kind=str,
+        metavar="RGB",
+        group=DEVICES,
+        text="Use only colours with so many bits of red, green and blue, such as 565, 555, 444 or 332.",
+    ),
+    "bleed": option(
+        "--bleed",
+        group=DEVICES,
+        is_flag=True,
+        help="Give clear pixels the colours beside them, so that a scaled sprite has no dark halo.",
+    ),
+    "despeckle": _value(
+        "--despeckle",
+        kind=int,
+        metavar="N",
+        group=DEVICES,
+        text="Leave no region of fewer than N pixels. Turns dithering off.",
     ),
     "effort": _choice("--effort", Effort, QUALITY, "Time against size and quality."),
     "lossy": _value(

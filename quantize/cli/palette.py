@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import OUTPUT, colors_option, option, shared_options, to_options
+from quantize.cli.options import COLOURS, OUTPUT, colors_option, option, shared_options, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
 from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
@@ -20,6 +20,7 @@ from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFo
         ("quantize palette photo.jpg -k 8 -o photo.gpl", "Write eight for GIMP"),
         ("quantize palette photos/ -o css/ --format css", "Write a style sheet for each image"),
         ("quantize palette sprites/ --shared-palette -k 16 -o game.hex", "One palette for a folder"),
+        ("quantize palette photo.jpg --palette threads.gpl -k 12", "The best twelve of a catalogue"),
         ("quantize palette photo.jpg --masks masks/", "Write a mask for each colour"),
     ],
 )
@@ -51,8 +52,15 @@ from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFo
     help="Write a black and white image for each colour, white where that colour is.",
 )
 @colors_option(str(EXTRACTED_COLORS))
+@option(
+    "--palette",
+    group=COLOURS,
+    type=click.Path(readable=False),
+    metavar="FILE|NAME|LIST",
+    help="Pick the colours from this catalogue, and show its names for them.",
+)
 @shared_options(
-    *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
+    *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed", "bits"),
     *("resize", "fit", "background", "max_pixels", "jobs", "as_json", "quiet"),
 )
 def palette(
@@ -91,6 +99,8 @@ def palette(
         raise ArgumentError(
             f"{len(found)} palettes do not go into one file; name a folder with -o, or use --shared-palette"
         )
-    run = PaletteRun(console, Outputs(destination, found, force), settings, sort, options.threads)
+    run = PaletteRun(
+        console, Outputs(destination, found, force, values["palette"]), settings, sort, options.threads
+    )
     (run.together if shared_palette else run.each)(found)
     return console.status

@@ -15,7 +15,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_options
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
-from quantize.options import MAX_COLORS, Format
+from quantize.options import MAX_COLORS, CompressedFormat
 from quantize.suffixes import format_named
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def parse_ks(text: str) -> list[int]:
 @option(
     "--format",
     group=OUTPUT,
-    type=click.Choice(get_args(Format), case_sensitive=False),
+    type=click.Choice(get_args(CompressedFormat), case_sensitive=False),
     help="The format to measure. Default: GIF and WebP stay what they are; else PNG.",
 )
 @option(

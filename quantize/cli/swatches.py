@@ -21,5 +21,6 @@ def palette_table(palette: Palette) -> list[str]:
         rgb = f"rgb({red}, {green}, {blue})"
         lch = f"oklch({lightness:.1%} {chroma:.3f} {hue:.1f})"
         share = f"{palette.shares[index]:6.1%}" if palette.shares else ""
-        lines.append(f"  {swatch}{palette.hex[index]}  {rgb:18}  {lch:25}  {share}")
+        name = f"  {palette.names[index]}".rstrip() if palette.names else ""
+        lines.append(f"  {swatch}{palette.hex[index]}  {rgb:18}  {lch:25}  {share}{name}")
     return lines

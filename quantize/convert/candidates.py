@@ -11,6 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from quantize.color.graphic import SMALL_IMAGE, Graphic, Match
+from quantize.constraints import Retouching
 from quantize.convert.candidate import Candidate, Original
 from quantize.convert.film import changes_palette, frames_to_write, quantize_film
 from quantize.convert.losses import stored_table, wants_stored_values
@@ -19,6 +20,7 @@ from quantize.convert.palettes import (
     fewest_colors,
     fit_and_match,
     ladder_for,
+    most_fitted,
     palette_for,
     unbanded_match,
 )
@@ -27,7 +29,7 @@ from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
 from quantize.model import IndexedFrame, Palette, words
 from quantize.options import CLEAR, MAX_COLORS, Color
-from quantize.palette.fit import fit_palette
+from quantize.palette.allowed import fit_allowed
 from quantize.palette.ladder import Ladder
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
@@ -55,7 +57,8 @@ class Candidates:
     """Makes candidates for one image."""
 
     def __init__(self, image: PreparedImage, settings: Settings, threads: int) -> None:
-        self.image, self.settings, self.threads = image, settings, threads
+        self.image, self.settings, self.threads = image, image.suited(settings), threads
+        self._asked = settings
 
     @cached_property
     def original(self) -> Original | None:
@@ -63,6 +66,8 @@ class Candidates:
         picture = self.image.picture
         if picture.source_format != self.image.format.name or picture.is_edited:
             return None
+        if not (self.image.format.is_compressed or self.settings.goal.replaces):
+            return None  # such a format is wanted for its layout, not for its size
         return Original(partial(_read_original, self.image, self.settings), picture.source_bytes or 0)
 
     @property
@@ -81,7 +86,7 @@ class Candidates:
     def with_colors(self, colors: int) -> Candidates:
         """Return a twin for another number of colours, which shares the palettes that both need."""
         twin = copy(self)
-        twin.settings, twin._ladder = self.settings.with_colors(colors), self._ladder
+        twin.settings, twin._ladder = self.image.suited(self._asked.with_colors(colors)), self._ladder
         twin._graphic = self._graphic
         return twin
 
@@ -96,7 +101,9 @@ class Candidates:
         """Store every pixel as it is, or return None if the format cannot."""
         image, stages = self.image, self.settings.stages
         if image.has_few_colors(self.settings.goal):
-            return self.quantized(self.fit(self.settings.goal.most_colors, stages), 0, stages)
+            goal = self.settings.goal
+            palette = self.largest_palette(stages) if goal.palette else self.fit(goal.most_colors, stages)
+            return self.quantized(palette, 0, stages)
         picture, packing = image.picture, Packing(stages.effort, is_thorough=False, threads=self.threads)
         frames = frames_to_write(picture.frames, self.settings.goal)
         try:
@@ -126,20 +133,23 @@ class Candidates:
 
     def fit(self, colors: int, stages: Stages, graphic: Graphic | None = None) -> Palette:
         """With a `graphic`, the palette is one to be used without a dither."""
-        return fit_palette(self.image.histogram, colors, stages.fitting, self.threads, self.pinned, graphic)
+        if self.settings.goal.retouching.bleeds:
+            colors = min(colors, most_fitted(self.image.histogram, self.settings.goal, self.pinned))
+        return fit_allowed(self.image.histogram, colors, stages.fitting, self.threads, self.pinned, graphic)
 
     def quantized(self, palette: Palette, lossy: float, stages: Stages) -> Candidate:
         """Put the image on a palette, with the lossy step at a level from 0 to 100."""
         image, goal = self.image, self.settings.goal
         holds_all = palette.holds(image.histogram)
         if holds_all and not lossy:
-            return self._exact_on(palette, stages)
+            return self._retouched(self._exact_on(palette, stages), stages)
         is_settled = holds_all or goal.palette or changes_palette(image, goal, stages)
         for _ in range(0 if is_settled else stages.refits):
             palette = self._refit(palette, lossy)
         if image.picture.is_animated:
             made = quantize_film(image, palette, self._table(palette), lossy, goal, stages, self.threads)
-            return made if next(iter(made.frames or ())).is_over else self.finished(made, stages)
+            is_layered = next(iter(made.frames or ())).is_over
+            return self._retouched(made, stages) if is_layered else self.finished(made, stages)
         remapper = Remapper(image.histogram, self._table(palette), stages.remapping, self.threads)
         frames, packing = Spool(), Packing(stages.effort, False, not remapper.dithers, self.threads)
         indexed = frames.record(self._remap(remapper, lossy, image.format.cost_model))
@@ -156,6 +166,16 @@ class Candidates:
         return Candidate(data, palette, [frames[0]._replace(patch=None)], is_exact=False)
 
     def finished(self, made: Candidate, stages: Stages) -> Candidate:
+        return self._retouched(self._repacked(made, stages), stages)
+
+    def _retouched(self, made: Candidate, stages: Stages) -> Candidate:
+        if self.settings.goal.retouching == Retouching():
+            return made
+        from quantize.convert.retouch import retouched
+
+        return retouched(made, self.image, self.settings.goal, Packing(stages.effort, threads=self.threads))
+
+    def _repacked(self, made: Candidate, stages: Stages) -> Candidate:
         """Store the same pixels by the best exact means, as a second run would, if that is smaller."""
         image, goal, frames = self.image, self.settings.goal, made.frames
         is_worth_it = self._is_worth_repacking(made, stages)
@@ -238,7 +258,8 @@ class Candidates:
         if not self.settings.goal.tells_graphics_apart or picture.is_animated or picture.width > PIECE_BYTES:
             return None
         is_graphic = histogram.is_graphic or picture.area <= SMALL_IMAGE
-        return Graphic(picture.pixels.first, histogram) if is_graphic else None
+        is_blank = histogram.has_clear and len(histogram) == 1
+        return Graphic(picture.pixels.first, histogram) if is_graphic and not is_blank else None
 
     @property
     def _is_reduced(self) -> bool:

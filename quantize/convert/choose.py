@@ -75,7 +75,7 @@ def reason_to_keep_untried(image: PreparedImage, goal: Goal, original: Original)
 
 def reason_to_spare(image: PreparedImage, goal: Goal, original: Original | None) -> str | None:
     """Say why no pixel should change, although the goal would allow it."""
-    if goal.names_colors:
+    if image.is_dictated(goal):
         return None
     if goal.max_size is not None:
         return FITS if original and _will_do(image, goal) and _fits(original.candidate, goal) else None
@@ -113,7 +113,7 @@ def _will_do(image: PreparedImage, goal: Goal) -> bool:
 
 
 def _is_recolored(image: PreparedImage, goal: Goal) -> bool:
-    return goal.names_colors or image.is_flattened
+    return image.is_dictated(goal) or image.is_flattened
 
 
 def _miss(best: Candidate, goal: Goal) -> str:
@@ -126,7 +126,7 @@ def _miss(best: Candidate, goal: Goal) -> str:
 def _cause(image: PreparedImage) -> str:
     if image.picture is image.reference:
         return ""
-    return f"; {image.format.name.upper()} has no partial transparency, so try --background"
+    return f"; {image.format.title} has no partial transparency, so try --background"
 
 
 def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:

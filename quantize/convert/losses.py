@@ -24,7 +24,10 @@ def wants_stored_values(image: PreparedImage, goal: Goal) -> bool:
     """Whether the table and indices, or the grey levels, should stay. Labels and palette swaps need them."""
     model = image.picture.storage.model
     is_covered = goal.is_guarded if model == "grey" else model == "indexed" and not goal.is_forced
-    return is_covered and image.has_few_colors(goal) and not (goal.names_colors or image.is_flattened)
+    table = image.picture.storage.table
+    if table and len(table) > goal.most_colors and not (image.format.is_compressed or goal.replaces):
+        return False  # the depth is to follow from the colours that were asked for
+    return is_covered and image.has_few_colors(goal) and not (image.is_dictated(goal) or image.is_flattened)
 
 
 def stored_table(image: PreparedImage) -> Palette | None:

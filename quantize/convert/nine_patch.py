@@ -10,8 +10,9 @@ import numpy as np
 
 from quantize.color.histogram import count_colors
 from quantize.errors import InputError
+from quantize.lattice import rounded
 from quantize.model import Bytes, Frame, Palette, Picture, words
-from quantize.options import Color
+from quantize.options import Bits, Color
 from quantize.read.decode import Source
 from quantize.read.resize import Framing, resize_pixels, resized, with_size
 from quantize.remap.exact import look_up
@@ -39,8 +40,14 @@ def is_named_nine_patch(source: Source) -> bool:
     return name.lower().endswith(SUFFIX)
 
 
-def nine_patch_border(source: Source, picture: Picture) -> Border | None:
-    return _border(picture) if is_named_nine_patch(source) else None
+def nine_patch_border(source: Source, picture: Picture, bits: Bits) -> Border | None:
+    """The marks are black and red, which every lattice has."""
+    if not (is_named_nine_patch(source) and (border := _border(picture))):
+        return None
+    from quantize.palette.confined import on_lattice
+
+    colors = dict.fromkeys(rounded(color, bits) for color in border.colors)
+    return Border(tuple(colors), on_lattice(border.pixels, bits))
 
 
 def resized_nine_patch(picture: Picture, to: Framing) -> Picture:

@@ -10,9 +10,12 @@ from quantize.convert.prepare import PreparedImage
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
-from quantize.palette.fit import fewest_entries, fit_palette, in_table_order
+from quantize.palette.allowed import fit_allowed
+from quantize.palette.fit import fewest_entries, in_table_order
 from quantize.palette.ladder import Ladder
 from quantize.settings import Goal, Settings, Stages
+
+ENTRIES_PER_BLEED, MOST_BLEED = 8, 15
 
 
 def palette_for(
@@ -72,9 +75,9 @@ def _fit(
     # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.
     is_crowded = colors == MAX_COLORS < len(histogram) and not histogram.has_clear and CLEAR not in goal.lock
     if marks_unchanged and is_crowded and not stages.fitting.plain and len(goal.lock) < MAX_COLORS:
-        fitted = fit_palette(histogram, colors - 1, stages.fitting, threads, pinned)
+        fitted = fit_allowed(histogram, colors - 1, stages.fitting, threads, pinned)
         return in_table_order(dict.fromkeys((CLEAR, *fitted.colors)), goal.lock)
-    return fit_palette(histogram, colors, stages.fitting, threads, pinned, graphic)
+    return fit_allowed(histogram, colors, stages.fitting, threads, pinned, graphic)
 
 
 def count_for(histogram: Histogram, goal: Goal, stages: Stages, pinned: tuple[Color, ...]) -> int:
@@ -83,7 +86,24 @@ def count_for(histogram: Histogram, goal: Goal, stages: Stages, pinned: tuple[Co
         from quantize.palette.auto_k import choose_count
 
         colors = choose_count(histogram, stages.fitting)
+    colors = min(colors, most_fitted(histogram, goal, pinned))
     return max(colors, min(fewest_colors(histogram, goal, pinned), MAX_COLORS)) if pinned else colors
+
+
+def bleed_entries(goal: Goal) -> int:
+    """Return the most clear entries that bleeding adds to the first."""
+    return (
+        min(max(goal.most_colors // ENTRIES_PER_BLEED, CLEAR in goal.lock), MOST_BLEED)
+        * goal.retouching.bleeds
+    )
+
+
+def most_fitted(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:
+    """Return the entries that bleeding leaves. An image that needs no reducing gives none up."""
+    most = goal.most_colors
+    if not (goal.retouching.bleeds and histogram.has_clear) or len(histogram) <= most:
+        return most
+    return min(max(most - bleed_entries(goal), fewest_colors(histogram, goal, pinned)), most)
 
 
 def fewest_colors(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import Choice, check_editable, choose
 from quantize.convert.measure import measure
@@ -15,10 +17,15 @@ from quantize.stream import Progress
 
 
 def convert_source(
-    source: Source, format: Format | None, settings: Settings, threads: int, progress: Progress | None = None
+    source: Source,
+    format: Format | None,
+    settings: Settings,
+    threads: int,
+    progress: Progress | None = None,
+    name: str = "",
 ) -> Result:
-    """Without a `format`, the source's own is written if it can be."""
-    image = prepare(source, format, settings, threads, progress)
+    """Without a `format`, the source's own is written if it can be. `name` is a path, for a header."""
+    image = prepare(source, format, settings, threads, progress, Path(name).stem)
     return measure(image, best_file(Candidates(image, settings, threads)), settings, threads)
 
 

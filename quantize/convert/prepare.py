@@ -21,6 +21,8 @@ from quantize.settings import Goal, Settings
 from quantize.stream import Progress
 from quantize.write.formats import OutputFormat, default_format, output_format
 
+MOST_DRAWN = 64  # an image of no more colours is taken for pixel art, in which each should stay one colour
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedImage:
@@ -58,6 +60,18 @@ class PreparedImage:
         """Whether this is an animation whose format marks unchanged pixels with a clear entry."""
         return self.picture.is_animated and self.format.table_room is not None
 
+    def suited(self, settings: Settings) -> Settings:
+        """Return the settings without the loss that this image or its format has no use for."""
+        goal = settings.goal
+        if goal.allowed.is_confined and self.has_few_colors(goal) and not self.is_footage:
+            settings = settings.rounding(dithers=len(self.histogram) > MOST_DRAWN)
+        return settings if self.format.is_compressed else settings.uncompressed()
+
+    def is_dictated(self, goal: Goal) -> bool:
+        """Whether the goal asks for more of the file than to look like the image."""
+        least_region, bleeds, _ = goal.retouching
+        return goal.names_colors or least_region > 1 or (bleeds and self.histogram.has_clear)
+
     def has_few_colors(self, goal: Goal) -> bool:
         """Whether it needs no reducing."""
         return len(self.histogram) <= goal.most_colors
@@ -72,7 +86,12 @@ class PreparedImage:
 
 
 def prepare(
-    source: Source, format: Format | None, settings: Settings, threads: int, progress: Progress | None = None
+    source: Source,
+    format: Format | None,
+    settings: Settings,
+    threads: int,
+    progress: Progress | None = None,
+    name: str = "",
 ) -> PreparedImage:
     source, reading = _replayable(source), settings.reading
 
@@ -92,6 +111,7 @@ def prepare(
     )
     output, uncarried = output_for(reference.source_format), None
     output.check_size(reference)
+    reference = replace(reference, name=name, notes=(*reference.notes, *_notes(output, settings.goal)))
     if settings.goal.replaces and reading.metadata != "none":
         from quantize.metadata.survey import survey
 
@@ -103,9 +123,14 @@ def prepare(
         reference, is_flattened = flattened(reference, reading.background), True
         histogram, _ = _count(reference, threads)
     picture = reference
+    if histogram.has_alpha and not output.is_compressed:
+        if settings.goal.is_guarded:
+            uncarried = "transparency"
+        else:
+            _check_color_key(output, settings)
     if not _keeps_soft_alpha(output, settings) and (histogram.colors[:, 3] % 255).any():
         histogram, _ = _count(picture := reference.changed(threshold_alpha), threads)
-    border = nine_patch_border(source, picture)
+    border = nine_patch_border(source, picture, settings.goal.allowed.bits)
     if progress and picture.is_animated and not picture.is_long:  # a long one tells as it is decoded
         watched = replace(reference, frames=reference.frames.watched(progress))
         picture, reference = watched if picture is reference else picture, watched
@@ -141,11 +166,30 @@ def _replayable(source: Source) -> Source:
     return source
 
 
+def _notes(output: OutputFormat, goal: Goal) -> list[str]:
+    notes = {
+        f"{output.title} is not compressed, so it needs no lossy step": goal.asked_lossy
+        and not output.is_compressed,
+        "the file holds no palette; --json lists it": output.name == "bin" and not goal.palette,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _check_color_key(output: OutputFormat, settings: Settings) -> None:
+    """With no alpha, clear pixels are only an index, and whoever reads the file must expect that."""
+    if settings.goal.retouching.bleeds:
+        raise OutputError(f"{output.title} has no alpha for --bleed to hide colours under")
+    given = settings.goal.palette if settings.stages.remapping.mixes_inks else ()
+    if all(color[3] for color in (*settings.goal.lock, *given)):
+        raise OutputError(
+            f"{output.title} has no transparency; give --background COLOR, "
+            "or --lock transparent to put the clear pixels on index 0"
+        )
+
+
 def _keeps_soft_alpha(output: OutputFormat, settings: Settings) -> bool:
-    inks = settings.goal.palette if settings.stages.remapping.mixes_inks else ()
+    inks = settings.goal.palette if settings.stages.remapping.mixes_inks else settings.goal.allowed.catalogue
     asks_for_soft = any(0 < color[3] < 255 for color in (*settings.goal.lock, *inks))
     if asks_for_soft and not output.has_soft_alpha:
-        raise OutputError(
-            f"{output.name.upper()} cannot hold the partly transparent colours that were asked for"
-        )
+        raise OutputError(f"{output.title} cannot hold the partly transparent colours that were asked for")
     return asks_for_soft if inks else output.has_soft_alpha

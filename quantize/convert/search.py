@@ -26,7 +26,7 @@ def search(candidates: Candidates) -> list[Candidate]:
         return _for_target(candidates)
     if not (candidates.graphic and goal.chooses_colors):
         return _as_asked(candidates)
-    same_look = graphics.search_same_look(candidates)
+    same_look = graphics.search_same_look(candidates) if image.format.is_compressed else None
     made = [_bettered(same_look, candidates)] if same_look else _as_asked(candidates)
     is_whole = set(candidates.pinned).issuperset(candidates.graphic.patches.colors)
     return made if is_whole else [replace(candidate, flaw=MERGED_PATCHES) for candidate in made]

@@ -8,6 +8,7 @@ from html import escape
 from typing import Any
 
 from quantize.display.figures import COLUMNS, colours, percent, size_text
+from quantize.options import IMAGE_FORMATS
 
 CHECKS = "repeating-conic-gradient(#bbb 0 25%,#fff 0 50%) 0 0/12px 12px"
 MOST_LABELLED = 16  # past this, a swatch names itself only when pointed at
@@ -27,7 +28,7 @@ def converted(result: Any) -> str:
     figures |= {c.title: c.text(result) for c in COLUMNS if getattr(result, c.field, None) is not None}
     notes = [f"The original is kept: {result.kept}"] * bool(result.kept) + list(result.notes)
     text = paragraph("; ".join([title, *notes]))
-    shown = picture(result.data, result.format, title, result.width)
+    shown = picture(result.data, result.format, title, result.width) * (result.format in IMAGE_FORMATS)
     return shown + text + table(figures, [figures.values()]) + swatches(result.palette.hex, None)
 
 

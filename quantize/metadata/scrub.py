@@ -28,7 +28,7 @@ FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it
 
 def scrub(data: bytes, format: Format, policy: MetadataPolicy) -> bytes:
     """Return a file that `decode` accepted, without what `policy` drops. Pixels are not recompressed."""
-    if policy == "all":
+    if policy == "all" or format == "bmp":  # which has no place for private data
         return data
     return {"png": _scrub_png, "gif": _scrub_gif, "webp": _scrub_webp}[format](BytesIO(data), policy)
 

@@ -6,6 +6,7 @@ Each format has a list of what is known to be harmless or private, so that what 
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
@@ -35,6 +36,8 @@ GIF_GAMMA = b"!\xff\x0bImageMagick"  # which no viewer applies
 GIF_DROPPED = (containers.GIF_CONTROL, *containers.GIF_LOOPS, embedded.GIF_XMP_HEAD, *embedded.GIF_IPTC)
 GIF_SQUARE = (0, 49)  # the aspect ratio of its pixels: not given, or one to one
 WEBP_DROPPED = (*WEBP_SHOWN, b"EXIF", b"XMP ")
+BMP_CORE_HEADER, BMP_INFO_HEADER, BMP_V4_HEADER, BMP_V5_HEADER = 12, 40, 108, 124  # their sizes
+BMP_RLE, BMP_BIT_FIELDS = (1, 2), 3
 UNEVEN_PIXELS = "pixels that are not square"
 
 
@@ -49,7 +52,7 @@ class _Obstacle(Exception):
 
 def survey(data: bytes, format: Format, is_edited: bool = False) -> Extras:
     """Look through a file that `decode` accepted. With an obstacle, no blocks are returned."""
-    walk = {"png": _png_blocks, "gif": _gif_blocks, "webp": _webp_blocks}[format]
+    walk = {"png": _png_blocks, "gif": _gif_blocks, "webp": _webp_blocks, "bmp": _bmp_blocks}[format]
     found, blocks, size = Embedded(), list[bytes](), 0
     try:
         for block in walk(data, found):
@@ -165,6 +168,29 @@ def _webp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
         elif kind not in WEBP_SHOWN:
             found.add_webp_chunk(kind, stream.read(size))
     _check_nothing_follows(len(data) - end)
+
+
+def _bmp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
+    """It has no blocks, but programs keep data in its reserved bytes and around its pixels."""
+    reserved, start, header = struct.unpack_from("<3I", data, 6)
+    if header == BMP_CORE_HEADER:
+        (width, height, depth), packing, size, colors = struct.unpack_from("<2H2xH", data, 18), 0, 0, 0
+    else:
+        width, height, depth, packing, size, colors = struct.unpack_from("<2i2xH2I8xI", data, 18)
+    if header >= BMP_V4_HEADER and data[70:74] == b"KNIL":
+        raise _Obstacle("a link to a colour profile")
+    table = (colors or (1 << depth) * (depth <= 8)) * (3 if header == BMP_CORE_HEADER else 4)
+    masks = 12 * (packing == BMP_BIT_FIELDS and header == BMP_INFO_HEADER)
+    end = start + (size if packing in BMP_RLE else -(-width * depth // 32) * 4 * abs(height))
+    rest = bytearray(data)
+    if header >= BMP_V5_HEADER and data[70:74] == b"DEBM":  # a profile, which has been applied
+        offset, length = struct.unpack_from("<2I", data, 126)
+        profile = slice(14 + offset, 14 + offset + length)
+        rest[profile] = bytes(len(rest[profile]))
+    if reserved or any(rest[14 + header + masks + table : start]):
+        raise _Obstacle("an application's data before its pixels")
+    _check_nothing_follows(len(rest[end:].strip(b"\0")))  # Photoshop pads the file
+    return iter(())
 
 
 def _check_nothing_follows(count: int) -> None:

@@ -13,7 +13,7 @@ from quantize.color.histogram import count_colors, subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Bytes, Histogram, Labels, Palette
 from quantize.options import Count, Sort
-from quantize.palette.fit import fit_palette
+from quantize.palette.allowed import fit_allowed
 from quantize.palette.picking import pick_colors
 from quantize.settings import Fitting
 
@@ -63,8 +63,8 @@ def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int)
         k = choose_count(histogram, fitting)
     else:
         k = colors
-    if fitting.plain:
-        return fit_palette(histogram, k, fitting, threads)
+    if fitting.plain or fitting.allowed.is_confined:
+        return fit_allowed(histogram, k, fitting, threads)
     locked = Palette(fitting.lock)
     if len(histogram) <= k:
         everything = tuple(dict.fromkeys(locked.colors + Palette.from_array(histogram.colors).colors))
@@ -88,7 +88,7 @@ def _opaque(visible: Histogram) -> Histogram:
 
 
 def _owners(colors: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Labels:
-    place = to_vectors if fitting.plain else appearance
+    place = to_vectors if fitting.plain or fitting.allowed.is_confined else appearance
     order = np.argsort(morton_keys(palette.array))  # so that sorting the palette settles no tie anew
     centres = place(palette.array[order], fitting.distance.space)
     labels, _ = nearest(place(colors, fitting.distance.space), centres, fitting.distance.manhattan, threads)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from quantize.color.alpha import flattened
 from quantize.color.histogram import count_film, count_frames
@@ -21,7 +22,9 @@ def count_visible(
     source: Source, settings: Extraction, threads: int, warn: Callable[[str], None] | None = None
 ) -> Histogram:
     """Count the visible colours. A large JPEG is read small, with counts that stand for its whole size."""
-    picture = read_picture(source, settings.reading, ENOUGH_PIXELS)
+    picture = read_picture(
+        source, settings.reading, None if settings.fitting.allowed.is_confined else ENOUGH_PIXELS
+    )
     if warn and picture.notes:
         warn("; ".join(picture.notes))
     visible = (count_film if picture.is_long else count_frames)(picture.pixels, threads).visible
@@ -37,7 +40,9 @@ def count_visible(
 def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: int) -> Palette:
     if not len(visible):
         raise InputError("every pixel is fully transparent, so there are no colours to extract")
-    return sort_palette(dominant_palette(visible, settings.colors, settings.fitting, threads), sort)
+    palette = sort_palette(dominant_palette(visible, settings.colors, settings.fitting, threads), sort)
+    names = tuple(settings.names.get(color, "") for color in palette.colors)
+    return replace(palette, names=names if any(names) else None)
 
 
 def read_picture(source: Source, reading: Reading, at_least: int | None = None) -> Picture:

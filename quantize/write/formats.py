@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from quantize.errors import OutputError
 from quantize.model import SEQUENCE, VIDEO, Frame, IndexedFrame, Picture
-from quantize.options import FORMATS, MOST_FPS, Effort, Format
+from quantize.options import COMPRESSED_FORMATS, FORMATS, IMAGE_FORMATS, MOST_FPS, Effort, Format
 from quantize.remap.frames import CostModel
 
 
@@ -23,6 +23,9 @@ class Packing(NamedTuple):
     is_grey: bool = False  # the table is every grey level in order, and is to be stored as grey
 
 
+Writer = Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]
+
+
 @dataclass(frozen=True)
 class OutputFormat:
     name: Format
@@ -33,18 +36,43 @@ class OutputFormat:
     cost_model: CostModel
     # How far a table of so many entries can grow at next to no cost. None if the file has no table of ours.
     table_room: Callable[[int], int] | None
-    write: Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]
+    write: Writer
     # For frames that no one palette holds. A format without it takes a palette for each frame.
     write_true_color: Callable[[Picture, Iterable[Frame], Packing], bytes] | None = None
     changes_palette: bool = True  # from frame to frame
     most_fps: float = MOST_FPS
 
+    @property
+    def is_compressed(self) -> bool:
+        """Else it holds one picture, with no alpha, in bytes that depend only on its size and depth."""
+        return self.name in COMPRESSED_FORMATS
+
+    @property
+    def title(self) -> str:
+        return self.name.upper() if self.name in IMAGE_FORMATS else f"a .{self.name} file"
+
     def check_size(self, picture: Picture) -> None:
+        if picture.is_animated and not self.is_compressed:
+            raise OutputError(f"{self.title} holds one picture, and this has {len(picture.frames)} frames")
         if max(picture.width, picture.height) > self.most_side:
             raise OutputError(
-                f"{self.name.upper()} holds at most {self.most_side} pixels a side, "
+                f"{self.title} holds at most {self.most_side} pixels a side, "
                 f"and this is {picture.width}x{picture.height}"
             )
+
+
+def uncompressed_format(name: Format, write: Writer) -> OutputFormat:
+    return OutputFormat(
+        name,
+        suffixes=(f".{name}",),
+        most_side=(1 << 31) - 1,
+        has_soft_alpha=False,
+        carries_gamut=False,
+        cost_model="deflate",  # no lossy step is taken
+        table_room=lambda colors: colors,
+        write=write,
+        changes_palette=False,
+    )
 
 
 def output_format(name: Format) -> OutputFormat:
@@ -57,7 +85,7 @@ def format_of_suffix(suffix: str) -> Format | None:
 
 
 def default_format(source_format: str | None) -> Format:
-    """A file stays in its format if we write that. Else a film becomes GIF, and the rest our first."""
+    """A file stays in its format if we compress that. Else a film becomes GIF, and the rest our first."""
     if source_format in (VIDEO, SEQUENCE):
         return "gif"
-    return next((name for name in FORMATS if name == source_format), FORMATS[0])
+    return next((name for name in COMPRESSED_FORMATS if name == source_format), FORMATS[0])

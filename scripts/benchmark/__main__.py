@@ -20,6 +20,7 @@ PARTS = [
     "tables",
     "report",
     "palettes",
+    "panels",
 ]
 
 if __name__ == "__main__":

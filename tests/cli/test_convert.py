@@ -116,7 +116,7 @@ def test_a_folder_without_images_is_an_error(convert):
         ("a.png --palette nope", "or palette name"),
         ("a.png --quality 80 --max-size 1kB", "--quality or --max-size"),
         ("a.png --palette #000,#fff --shared-palette", "not both"),
-        ("a.png --palette #000,#fff -k 4", "--colors or --lock"),
+        ("a.png --palette #000,#fff --lock red", "--lock must be transparent"),
         ("a.png --in-place -o out", "not both"),
         ("a.png --force --skip-existing", "cannot go with"),
         ("a.png -o out.jpg", "cannot write .jpg"),

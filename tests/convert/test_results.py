@@ -132,7 +132,7 @@ def test_save_writes_the_data_and_refuses_a_suffix_that_lies(tmp_path):
         {"space": "hsv"},
         {"max_size": "big"},
         {"quality": 80, "max_size": 100},
-        {"palette": "bw", "colors": 4},
+        {"palette": "bw", "lock": ["red"]},
         {"lock": ["red", "blue"], "colors": 1},
         {"lock": 5},
         {"background": "#ff000080"},

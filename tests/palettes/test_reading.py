@@ -154,7 +154,7 @@ def test_alpha_in_gimp_and_jasc_dialects(read):
         ("hex", "ff8800\n".encode("utf-16"), "save it again as UTF-8"),
         ("hex", "; Hexadecimal format: aarrggbb\nFFFFFF", "line 2: .* clear to Pinta"),
         ("hex", "; nothing\n", "no colours"),
-        ("hex", "ff8800\n" * 257, "257 colours are more than the 256"),
+        ("hex", "ff8800\n" * 4097, "4097 colours are more than the 4096"),
         ("hex", b"\n" * 2_000_000, "too large"),
         ("gpl", "255 0 0\n", "line 1: expected 'GIMP Palette'"),
         ("gpl", "GIMP Palette\n#\n255 0 Red\n", "line 3: expected 3 whole numbers"),
@@ -307,7 +307,7 @@ def test_an_animation_gives_the_colours_of_every_frame(tmp_path):
 
 
 def test_a_photo_is_refused_with_the_command_to_run(samples):
-    with pytest.raises(ArgumentError, match=r"more than 256 colours.*quantize palette"):
+    with pytest.raises(ArgumentError, match=r"more than 4096 colours.*quantize palette"):
         read_palette(samples / "rocket.jpg")
     with pytest.raises(ArgumentError, match="pixels"):
         read_palette(samples / "rocket.jpg", max_pixels=100)

@@ -6,6 +6,7 @@ import colorsys
 import math
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -32,19 +33,19 @@ def read_ase(data: bytes) -> Palette:
     if not data.startswith(b"ASEF"):
         raise ArgumentError("not an Adobe Swatch Exchange file; from Aseprite, export the palette as .gpl")
     file = BytesIO(data)
-    colors = []
+    colors, names = [], []
     for _ in range(_take(file, "8xI")[0]):
         kind, length = _take(file, "HI")
         block = BytesIO(_take(file, f"{length}s")[0])
         if kind == _ASE_COLOR:
-            (model,) = _take(block, f"{2 * _take(block, 'H')[0]}x4s")
-            colors.append(_ase_color(model.strip().upper(), block))
-    return Palette(tuple(colors))
+            names.append(_take_name(block, "H"))
+            colors.append(_ase_color(_take(block, "4s")[0].strip().upper(), block))
+    return Palette(tuple(colors), names=tuple(names))
 
 
 def write_ase(palette: Palette, title: str) -> bytes:
     blocks = [(_ASE_GROUP_START, _name(title, "H"))]
-    for text, color in zip(palette.hex, palette.colors, strict=True):
+    for text, color in zip(palette.labels, palette.colors, strict=True):
         values = struct.pack(">4s3fH", b"RGB ", *map(_ase_level, color[:3]), _ASE_PROCESS_COLOR)
         blocks.append((_ASE_COLOR, _name(text, "H") + values))
     blocks.append((_ASE_GROUP_END, b""))
@@ -55,21 +56,28 @@ def write_ase(palette: Palette, title: str) -> bytes:
 def read_aco(data: bytes) -> Palette:
     """Read the first section. A second one holds the same colours again, with names."""
     file = BytesIO(data)
+    palette = _aco_section(file)
+    with suppress(ArgumentError):
+        if (named := _aco_section(file)) == palette:
+            return named
+    return palette
+
+
+def _aco_section(file: BytesIO) -> Palette:
     version, count = _take(file, "HH")
     if version not in (1, 2):
         raise ArgumentError("not an Adobe Color Swatch file")
-    colors = []
+    colors, names = [], []
     for _ in range(count):
         space, *values = _take(file, "5H")
         colors.append(_aco_color(space, values))
-        if version == 2:
-            _take(file, f"{2 * _take(file, 'I')[0]}x")
-    return Palette(tuple(colors))
+        names.append(_take_name(file, "I") if version == 2 else "")
+    return Palette(tuple(colors), names=tuple(names))
 
 
 def write_aco(palette: Palette, title: str) -> bytes:
     entries = [struct.pack(">5H", _ACO_RGB, 257 * r, 257 * g, 257 * b, 0) for r, g, b, _ in palette.colors]
-    named = [entry + _name(text, "I") for entry, text in zip(entries, palette.hex, strict=True)]
+    named = [entry + _name(text, "I") for entry, text in zip(entries, palette.labels, strict=True)]
     return b"".join(
         [struct.pack(">HH", 1, len(palette)), *entries, struct.pack(">HH", 2, len(palette)), *named]
     )
@@ -97,6 +105,11 @@ def _take(file: BytesIO, layout: str) -> tuple[Any, ...]:
     if len(data) < size:
         raise ArgumentError("the file is cut short or damaged")
     return struct.unpack(">" + layout, data)
+
+
+def _take_name(file: BytesIO, length_layout: str) -> str:
+    encoded: bytes = _take(file, f"{2 * _take(file, length_layout)[0]}s")[0]
+    return encoded.decode("utf-16-be", "replace")
 
 
 def _name(text: str, length_layout: str) -> bytes:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from quantize.errors import ArgumentError
 from quantize.model import Bytes, Palette, words
-from quantize.options import MAX_COLORS
+from quantize.options import MAX_CATALOGUE
 from quantize.parallel import spans
 from quantize.read.decode import decode
 
@@ -28,9 +28,9 @@ def _distinct_colors(frames: Iterable[Bytes]) -> Palette:
     for chunk in (words(frame).ravel()[part] for frame in frames for part in spans(frame.size // 4, _CHUNK)):
         values, first = np.unique(chunk, return_index=True)
         seen |= dict.fromkeys(values[np.argsort(first)].tolist())
-        if len(seen) > MAX_COLORS:
+        if len(seen) > MAX_CATALOGUE:
             raise ArgumentError(
-                f"the image has more than {MAX_COLORS} colours; "
+                f"the image has more than {MAX_CATALOGUE} colours; "
                 "take a palette from it first, with `quantize palette IMAGE -k 16 -o palette.gpl`"
             )
     return Palette.from_array(np.array(list(seen), np.uint32).view(np.uint8).reshape(-1, 4))

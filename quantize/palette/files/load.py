@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -12,7 +13,7 @@ from PIL import Image
 from quantize.color.text import parse_color, parse_colors, quote
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Palette
-from quantize.options import MAX_COLORS, Options
+from quantize.options import MAX_CATALOGUE, Options
 from quantize.palette.files import adobe, text_readers
 from quantize.palette.files.image import read_image
 from quantize.palette.files.named import NAMES, named_palette
@@ -20,7 +21,8 @@ from quantize.read.decode import IMAGE_SUFFIXES
 
 PaletteSpec = str | os.PathLike[str] | Palette | Image.Image | Iterable[str | Iterable[int]]
 
-_LARGEST_FILE = 1 << 20  # bytes; 256 colours with long names and comments fill a tenth of it
+_LARGEST_FILE = 1 << 20  # bytes; a catalogue with long names fills half of it
+_LONGEST_NAME = 255  # characters
 _READERS: dict[str, Callable[[bytes], Palette]] = {
     ".aco": adobe.read_aco,
     ".act": adobe.read_act,
@@ -46,7 +48,7 @@ def read_palette(spec: PaletteSpec, *, max_pixels: int = Options.max_pixels) -> 
     A name wins over a file called the same; `./bw` is the file. Raises ArgumentError.
     """
     if isinstance(spec, Palette):
-        return _checked(Palette(tuple(map(parse_color, spec.colors)), spec.shares))
+        return _checked(Palette(tuple(map(parse_color, spec.colors)), spec.shares, spec.names))
     if isinstance(spec, Image.Image):
         return _checked(read_image(spec, max_pixels))
     if isinstance(spec, str):
@@ -84,7 +86,7 @@ def _from_file(path: Path, max_pixels: int) -> Palette:
     if suffix in _WRITTEN_ONLY:
         raise ArgumentError(f"{suffix} is written but not read; use {', '.join(_READERS)} or an image")
     if len(data) > _LARGEST_FILE:
-        raise ArgumentError(f"over {_LARGEST_FILE >> 20} MiB, too large for at most {MAX_COLORS} colours")
+        raise ArgumentError(f"over {_LARGEST_FILE >> 20} MiB, too large for at most {MAX_CATALOGUE} colours")
     if suffix not in (".aco", ".act"):  # these two have no signature, and may start with any bytes
         start = data.removeprefix(b"\xef\xbb\xbf").lstrip()
         suffix = next((kind for sign, kind in _SIGNS.items() if re.search(sign, start, re.I | re.M)), suffix)
@@ -94,6 +96,17 @@ def _from_file(path: Path, max_pixels: int) -> Palette:
 def _checked(palette: Palette) -> Palette:
     if not palette.colors:
         raise ArgumentError("the palette holds no colours")
-    if len(palette) > MAX_COLORS:
-        raise ArgumentError(f"{len(palette)} colours are more than the {MAX_COLORS} that a palette can hold")
-    return palette
+    if len(palette) > MAX_CATALOGUE:
+        raise ArgumentError(
+            f"{len(palette)} colours are more than the {MAX_CATALOGUE} that a palette can hold"
+        )
+    names = tuple(map(_name, palette.names or (), palette.hex))
+    return replace(palette, names=names if any(names) else None)
+
+
+def _name(text: str, color: str) -> str:
+    """Return one printable line, or nothing for what editors write where a colour has no name."""
+    name = " ".join(
+        "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_NAME]).split()
+    )
+    return "" if name.lower().removeprefix("#") in ("untitled", color[1:]) else name

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import check_choice
+from quantize.options import MAX_COLORS, check_choice
 from quantize.palette.files import adobe, sheets, text_writers
 from quantize.palette.files.load import PaletteSpec, read_palette
 from quantize.storage import write_atomically
@@ -33,6 +33,8 @@ _LONGEST_TITLE = 255  # characters, as for a file name
 def encode_palette(palette: Palette, format: str, title: str) -> bytes:
     """Return the bytes of a palette file. The title may be any text, such as a file's name."""
     check_choice("a palette's format", format, tuple(WRITERS))
+    if len(palette) > MAX_COLORS and format in ("act", "png"):
+        raise ArgumentError(f".{format} holds at most {MAX_COLORS} colours; use .gpl or .json")
     alphas = [color[3] for color in palette.colors if color[3] < 255]
     if alphas and format in _OPAQUE_FORMATS and (format, alphas) != ("act", [0]):
         raise ArgumentError(f".{format} cannot hold this palette's transparency; use .json, .hex or .png")

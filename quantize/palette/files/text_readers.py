@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -27,22 +28,25 @@ _WORD_OR_COLOR = r"#?(?i:(?!(.)\1\1)[a-f]{3,4})\s+[^\W\d]"  # "#add more later",
 def read_hex(data: bytes) -> Palette:
     """Read a colour a line with an optional name after it, or lists of colours."""
     comments, words, colors = list[str](), list[tuple[int, str]](), []
+    names: list[str] = []
     for number, line in _lines(data):
         if re.match(_COMMENT, line) and not re.match(_MEANT_AS_COLOR, line):
             comments.append(line)
             continue
         with _at(f"line {number}"):
             is_pintas = bool(comments) and comments[0].lower().startswith(PINTA_HEADER)
-            words += ((number, word) for word in _hex_words(with_leading_zeros(line) if is_pintas else line))
+            found = _hex_words(with_leading_zeros(line) if is_pintas else line)
+        words += ((number, word) for word in found)
+        names += [_name_after(line, found[0])] if len(found) == 1 else [""] * len(found)
     order = AlphaOrder(comments, [word for _, word in words])
     for number, word in words:
         with _at(f"line {number}"):
             colors.append(order.color(word))
-    return Palette(tuple(colors))
+    return Palette(tuple(colors), names=tuple(names))
 
 
 def read_gpl(data: bytes) -> Palette:
-    colors = []
+    colors, names = [], []
     channels = 3
     for number, line in _after_header(data, "GIMP Palette"):
         if re.fullmatch(r"(?i)channels:\s*rgba", line):  # Aseprite's extension
@@ -50,7 +54,8 @@ def read_gpl(data: bytes) -> Palette:
         elif not re.match(r"(?i)(name|columns|channels)\s*:", line):
             with _at(f"line {number}"):
                 colors.append(_decimal_color(line, channels))
-    return Palette(tuple(colors))
+            names.append(re.sub(rf"^(?:[0-9]+[\s,]*){{{channels}}}", "", line))
+    return Palette(tuple(colors), names=tuple(names))
 
 
 def read_jasc(data: bytes) -> Palette:
@@ -92,7 +97,7 @@ def read_json(data: bytes) -> Palette:
         entries = document.get("palette", document.get("colors"))
     if not isinstance(entries, list):
         raise ArgumentError('expected a list of colours, or an object with one under "colors"')
-    colors, shares = [], []
+    colors, shares, names = [], [], []
     for number, entry in enumerate(entries, 1):
         fields = entry if isinstance(entry, dict) else {"hex": entry}
         with _at(f"colour {number}"):
@@ -101,14 +106,19 @@ def read_json(data: bytes) -> Palette:
                 raise ArgumentError('"hex" and "rgb" disagree; correct or remove one')
         if isinstance(share := fields.get("share"), int | float) and 0 <= share <= 1:
             shares.append(float(share))
-    return Palette(tuple(colors), tuple(shares) if len(shares) == len(colors) else None)
+        names.append(str(name) if isinstance(name := fields.get("name"), str | int) else "")
+    return Palette(tuple(colors), tuple(shares) if len(shares) == len(colors) else None, tuple(names))
 
 
 def _text(data: bytes) -> str:
     if b"\0" in data:
         raise ArgumentError("not UTF-8 text; if it is UTF-16, save it again as UTF-8")
-    # Only names and comments can be in another encoding, and neither is used.
-    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace"))
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:  # only names and comments can be in another encoding
+        text = data.decode("cp1252", "replace")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
@@ -138,6 +148,10 @@ def _hex_words(line: str) -> list[str]:
         if not re.fullmatch(HEX, word):
             raise ArgumentError(f"{quote(word)} is not a hex colour; a comment starts with ;")
     return words
+
+
+def _name_after(line: str, color: str) -> str:
+    return re.sub(r"""^["']?[\s,;]*(//|#\s)?""", "", line.partition(color)[2]).strip('", ')
 
 
 def _is_sibling(word: str, first: str) -> bool:

@@ -17,7 +17,8 @@ def color_records(palette: Palette) -> list[dict[str, object]]:
     records: list[dict[str, object]] = []
     for index, (text, color) in enumerate(zip(palette.hex, palette.colors, strict=True)):
         share = {"share": palette.shares[index]} if palette.shares else {}
-        records.append({"hex": text, "rgb": list(color[:3]), **share})
+        name = {"name": palette.names[index]} if palette.names and palette.names[index] else {}
+        records.append({"hex": text, "rgb": list(color[:3]), **share, **name})
     return records
 
 
@@ -43,7 +44,7 @@ def write_hex(palette: Palette, title: str) -> bytes:
 def write_gpl(palette: Palette, title: str) -> bytes:
     rows = [
         f"{red:3} {green:3} {blue:3}\t{text}"
-        for (red, green, blue, _), text in zip(palette.colors, palette.hex, strict=True)
+        for (red, green, blue, _), text in zip(palette.colors, palette.labels, strict=True)
     ]
     return _file(["GIMP Palette", f"Name: {title}", f"Columns: {min(len(rows), _GIMP_COLUMNS)}", "#", *rows])
 
@@ -59,7 +60,14 @@ def write_csv(palette: Palette, title: str) -> bytes:
         f"{text},{red},{green},{blue},{share}"
         for text, (red, green, blue, _), share in zip(palette.hex, palette.colors, shares, strict=True)
     ]
-    return _file(["hex,red,green,blue,share", *rows], "\r\n")
+    if palette.names:
+        rows = [f"{row},{_cell(name)}" for row, name in zip(rows, palette.names, strict=True)]
+    return _file(["hex,red,green,blue,share" + ",name" * bool(palette.names), *rows], "\r\n")
+
+
+def _cell(text: str) -> str:
+    """Quote text, and keep a spreadsheet from taking it for a formula."""
+    return '"' + "'" * text.startswith(("=", "+", "-", "@")) + text.replace('"', '""') + '"'
 
 
 def _file(lines: list[str], ending: str = "\n") -> bytes:
