@@ -192,7 +192,7 @@ class Settings:
 
     @property
     def orders_wcss(self) -> bool:
-        """Whether WCSS must not rise with k, which textbook k-means, refits and confined fits cannot promise."""
+        """Whether WCSS must not rise with k, which plain, refitted and confined palettes cannot promise."""
         is_free = self.stages.fitting.plain or self.stages.effort == "best" or self.goal.allowed.is_confined
         return self.goal.names_count and not (is_free or self.goal.palette or self.goal.has_target)
 
