@@ -64,6 +64,9 @@ class Embedded:
                 self.add_text(keyword, to_text(records[start + 5 : end]))
             start = end
 
+    def add_wrapped_iptc(self, block: bytes) -> None:
+        self.add_iptc(block.split(IPTC_RESOURCE, 1)[1][4:] if IPTC_RESOURCE in block else block)
+
     def add_png_chunk(self, kind: bytes, data: bytes, is_late: bool = False) -> None:
         """Browsers turn a picture only by the first eXIf, and not if it is late: after the pixels."""
         if kind == b"eXIf" and not self._has_leading_exif:
@@ -91,7 +94,7 @@ class Embedded:
         elif block.startswith(GIF_XMP_HEAD) and block.endswith(GIF_XMP_TAIL):
             self.xmp = block[len(GIF_XMP_HEAD) : -len(GIF_XMP_TAIL)]
         elif block.startswith(GIF_IPTC):
-            self._add_wrapped_iptc(gif_extension_data(block)[block[2] :])
+            self.add_wrapped_iptc(gif_extension_data(block)[block[2] :])
 
     def add_webp_chunk(self, kind: bytes, data: bytes) -> None:
         if kind == b"EXIF":
@@ -190,9 +193,6 @@ class Embedded:
         else:
             self.text.append(text)
 
-    def _add_wrapped_iptc(self, block: bytes) -> None:
-        self.add_iptc(block.split(IPTC_RESOURCE, 1)[1][4:] if IPTC_RESOURCE in block else block)
-
     def _add_raw_profile(self, name: str, value: str) -> None:
         """Add a block as ImageMagick writes it: its name, its length, then lines of hex."""
         with suppress(ValueError, IndexError):
@@ -202,7 +202,7 @@ class Embedded:
             elif name == "xmp":
                 self.xmp = block
             elif name in ("iptc", "8bim"):
-                self._add_wrapped_iptc(block)
+                self.add_wrapped_iptc(block)
 
 
 def from_comment(comment: bytes) -> Text:

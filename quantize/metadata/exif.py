@@ -13,6 +13,7 @@ from contextlib import suppress
 ORIENTATION, ARTIST, COPYRIGHT = 0x0112, 0x013B, 0x8298
 X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 0x011A, 0x011B, 0x0128
 INCH, CENTIMETRE = 2, 3
+EMPTY_EXIF = b"II*\0\x08\0\0\0" + bytes(6)  # one directory, with no entry
 
 Tags = dict[int, bytes | int | float]  # stored as ASCII, SHORT and RATIONAL
 

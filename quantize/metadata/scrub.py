@@ -8,12 +8,15 @@ from __future__ import annotations
 from dataclasses import replace
 from io import BytesIO
 
-from quantize.metadata import containers, exif
-from quantize.metadata.blocks import exif_tags, gif_extensions, png_chunks
+from quantize.metadata import containers
+from quantize.metadata.blocks import gif_extensions, png_chunks
 from quantize.metadata.containers import png_chunk, riff_chunk
-from quantize.metadata.embedded import COMMENT, PNG_TEXT_CHUNKS, Embedded, exif_text, from_comment
+from quantize.metadata.embedded import COMMENT, PNG_TEXT_CHUNKS, Embedded, from_comment
+from quantize.metadata.remains import lost_fields, small_exif
+from quantize.metadata.scrub_boxes import scrub_boxes
+from quantize.metadata.scrub_jpeg import scrub_jpeg
 from quantize.model import Metadata
-from quantize.options import Format, MetadataPolicy
+from quantize.options import MetadataPolicy
 
 # What a viewer needs: pixels, colour and animation.
 PNG_SHOWN = (
@@ -23,14 +26,27 @@ PNG_SHOWN = (
 GIF_SHOWN = (containers.GIF_IMAGE, containers.GIF_CONTROL, *containers.GIF_LOOPS, b"!\xff\x0bICCRGBG1012")
 WEBP_SHOWN = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF")
 
+JP2_SIGNATURE = b"\0\0\0\x0cjP  "  # a bare codestream has no boxes
 FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it
 
 
-def scrub(data: bytes, format: Format, policy: MetadataPolicy) -> bytes:
-    """Return a file that `decode` accepted, without what `policy` drops. Pixels are not recompressed."""
-    if policy == "all" or format == "bmp":  # which has no place for private data
+def scrub(data: bytes, format: str, policy: MetadataPolicy) -> bytes:
+    """Return a file of the format that `identify` gave, without what `policy` drops.
+
+    Pixels are not recompressed. A format that has no place for EXIF or XMP is returned as it is.
+    """
+    if policy == "all":
         return data
-    return {"png": _scrub_png, "gif": _scrub_gif, "webp": _scrub_webp}[format](BytesIO(data), policy)
+    if format == "jpeg":
+        return scrub_jpeg(data, policy)
+    if format == "tiff":
+        from quantize.metadata.scrub_tiff import scrub_tiff
+
+        return scrub_tiff(data, policy)
+    if format in ("avif", "heic") or data.startswith(JP2_SIGNATURE):
+        return scrub_boxes(data, policy)
+    scrubber = {"png": _scrub_png, "gif": _scrub_gif, "webp": _scrub_webp}.get(format)
+    return scrubber(BytesIO(data), policy) if scrubber else data
 
 
 def _scrub_png(stream: BytesIO, policy: MetadataPolicy) -> bytes:
@@ -45,9 +61,9 @@ def _scrub_png(stream: BytesIO, policy: MetadataPolicy) -> bytes:
         if chunk.kind in PNG_SHOWN or (is_carried and policy == "default"):
             left.add_png_chunk(chunk.kind, data)
             chunks.append(png_chunk(chunk.kind, data))
-    lost = _lost(found, left, policy)
-    as_exif = _png_bytes(Metadata(exif=_small_exif(lost, found)))
-    as_chunks = _png_bytes(replace(lost, exif=_small_exif(Metadata(), found)))
+    lost = lost_fields(found, left, policy)
+    as_exif = _png_bytes(Metadata(exif=small_exif(lost, found)))
+    as_chunks = _png_bytes(replace(lost, exif=small_exif(Metadata(), found)))
     # The shorter form is no longer than the one that was dropped. A PNG may have only one pHYs.
     has_phys = any(chunk[4:8] == b"pHYs" for chunk in chunks)
     restored = as_exif if lost.dpi and has_phys else min(as_chunks, as_exif, key=len)
@@ -69,7 +85,7 @@ def _scrub_gif(stream: BytesIO, policy: MetadataPolicy) -> bytes:
         if block.startswith(GIF_SHOWN) or _is_credit(block, policy):
             left.add_gif_block(block)
             blocks.append(block)
-    lost = _lost(found, left, policy)
+    lost = lost_fields(found, left, policy)
     # At the end, because some viewers look for the loop count only right after the screen.
     return _ended([screen, *blocks, gif_extensions(lost)], containers.GIF_TRAILER, stream)
 
@@ -86,7 +102,7 @@ def _scrub_webp(stream: BytesIO, policy: MetadataPolicy) -> bytes:
         return containers.webp_file([riff_chunk(*chunks[0])])
     for kind, data in chunks:
         found.add_webp_chunk(kind, data)
-    block = _small_exif(_lost(found, Embedded(), policy), found)
+    block = small_exif(lost_fields(found, Embedded(), policy), found)
     flags = features[0] & ~(containers.WEBP_EXIF | containers.WEBP_XMP) | containers.WEBP_EXIF * bool(block)
     kept = [riff_chunk(first, bytes([flags]) + features[1:]), *_shown_in_webp(chunks[1:])]
     return containers.webp_file([*kept, riff_chunk(b"EXIF", block)] if block else kept)
@@ -105,29 +121,7 @@ def _shown_in_webp(chunks: list[tuple[bytes, bytes]]) -> list[bytes]:
     return kept
 
 
-def _small_exif(lost: Metadata, found: Embedded) -> bytes:
-    """Return a block with only the orientation and what is in `lost`; nothing if it would be empty."""
-    tags, stored = exif_tags(lost), exif.read_tags(found.exif) if found.exif else {}
-    for tag in (exif.ARTIST, exif.COPYRIGHT):
-        if tags.get(tag) == exif_text(stored.get(tag)).encode():
-            tags[tag] = stored[tag]  # Latin-1 would be longer as UTF-8
-    if found.orientation != 1:
-        tags[exif.ORIENTATION] = found.orientation
-    return exif.with_tags(None, tags)
-
-
 def _ended(parts: list[bytes], ending: bytes, original: BytesIO) -> bytes:
     """Viewers show a file that lacks its ending, so one that came without need not grow by it."""
     has_room = sum(map(len, parts)) + len(ending) <= len(original.getvalue())
     return b"".join([*parts, ending] if has_room else parts)
-
-
-def _lost(found: Embedded, left: Embedded, policy: MetadataPolicy) -> Metadata:
-    """Return the fields to be carried that went out with a dropped block."""
-    # The pixels stay as stored, so the two resolutions must not change places.
-    wanted, present = replace(found, orientation=1).carried(policy), left.carried(policy)
-    return Metadata(
-        dpi=None if present.dpi else wanted.dpi,
-        author=None if present.author else wanted.author,
-        copyright=None if present.copyright else wanted.copyright,
-    )

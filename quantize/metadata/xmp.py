@@ -67,6 +67,22 @@ def credits(packet: bytes) -> tuple[str, str]:
     return "", ""
 
 
+def packet_of(author: str | None, rights: str | None) -> bytes:
+    """Return a packet that holds only these credits."""
+    from html import escape
+
+    forms = (
+        (author, "<dc:creator><rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq></dc:creator>"),
+        (rights, '<dc:rights><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:rights>'),
+    )
+    properties = "".join(form.format(escape(text, quote=False)) for text, form in forms if text)
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:dc="{NAMESPACES["dc"].decode()}">{properties}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
 def with_values(packet: bytes, values: Mapping[str, int | None]) -> bytes:
     """Return the packet with those of the properties that it has set anew, or removed for None."""
     for usual_name, value in values.items():

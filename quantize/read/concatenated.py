@@ -91,7 +91,7 @@ def _pnm_end(stream: IO[bytes]) -> int:
 
 
 def _jpeg_ends(stream: IO[bytes]) -> Iterator[int]:
-    from quantize.read.jpeg_segments import photo_ends
+    from quantize.metadata.jpeg_segments import photo_ends
 
     return photo_ends(read_whole(stream) if _find(stream, JPEG_SEAM) else b"")
 

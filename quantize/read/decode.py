@@ -105,7 +105,7 @@ def _parts(source: Source) -> Sequence[Any] | None:
     if isinstance(source, np.ndarray) and source.ndim == 4:
         return list(source)
     if isinstance(source, Scratch):  # what a pipe held
-        with source.open() as stream, _explained(format := identify(stream)):
+        with source.open() as stream, explained(format := identify(stream)):
             places = list(islice(split_images(stream, format), MOST_FRAMES + 1))
         return _Pieces(source, places) if len(places) > 1 else None
     return None
@@ -175,7 +175,7 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
     turn, table = decoded.embedded.orientation, decoded.table and decoded.table.palette(to_srgb)
 
     def frames() -> Iterator[Frame]:
-        with _explained(format):
+        with explained(format):
             for pixels, duration, indices in decoded.frames(to_srgb):
                 duration = 0 if count == 1 else HASTY_DURATION if duration <= MOST_HASTY else duration
                 pixels = _upright(words(pixels), turn)[..., None].view(np.uint8)
@@ -204,7 +204,7 @@ def probe(source: Source) -> Header:
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
     """Yield a reader and the file's size."""
-    with _explained(None), ExitStack() as stack:
+    with explained(None), ExitStack() as stack:
         if isinstance(source, np.ndarray):
             from quantize.read.array import ArrayReader
 
@@ -212,7 +212,7 @@ def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
         elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Scratch):
             stream = _open_stream(source, stack)
             size, format = stream.seek(0, os.SEEK_END), identify(stream)
-            with _explained(format):
+            with explained(format):
                 if len(list(islice(split_images(stream, format), 2))) > 1:
                     raise InputError(f"it holds several {format.upper()} images; give each a file of its own")
                 yield _open_video(source, stream) if format == VIDEO else open_reader(stream, format), size
@@ -223,7 +223,7 @@ def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
 
 
 @contextmanager
-def _explained(format: str | None) -> Iterator[None]:
+def explained(format: str | None) -> Iterator[None]:
     """Turn whatever a decoder raises into an InputError."""
     try:
         yield

@@ -14,10 +14,10 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from quantize.errors import InputError
 from quantize.metadata import exif
+from quantize.metadata.boxes import locate_items, walk_boxes
 from quantize.model import Box, Frame
 from quantize.read import pillow
 from quantize.read.base import Decoded, Header, Request, read_whole
-from quantize.read.boxes import walk_boxes
 from quantize.read.samples import ToSrgb
 
 
@@ -75,16 +75,9 @@ class AvifReader:
 
     def _item(self, data: bytes, wanted: int) -> bytes:
         """Return an item's bytes, from where the `iloc` box says that they lie."""
-        take = BytesIO(self._boxes[b"iloc"]).read
-        version, sizes = take(4)[0], [int(digit, 16) for digit in take(2).hex()]
-        id_size = 4 if version == 2 else 2
-        for _ in range(min(int.from_bytes(take(id_size)), 0xFFFF)):
-            fields = (id_size, 2 if version else 0, 2, sizes[2], 2)
-            item, method, _, base, count = (int.from_bytes(take(size)) for size in fields)
-            extents = BytesIO(take(count * (sizes[0] + sizes[1] + sizes[3])))
-            if item == wanted and count == 1:
-                _, start, length = (int.from_bytes(extents.read(sizes[at])) for at in (3, 0, 1))
-                return (self._boxes.get(b"idat", b"") if method else data)[base + start :][:length]
+        for item, is_inline, extents in locate_items(self._boxes[b"iloc"]):
+            if item == wanted and len(extents) == 1:
+                return (self._boxes.get(b"idat", b"") if is_inline else data)[extents[0]]
         return b""
 
 

@@ -11,10 +11,18 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from quantize.metadata.containers import TruncatedError
+from quantize.metadata.jpeg_segments import (
+    APP1,
+    END,
+    EXIF,
+    SCAN,
+    SEQUENTIAL_HUFFMAN,
+    has_every_scan,
+    walk_jpeg,
+)
 from quantize.model import Frame, Storage
 from quantize.read import pillow, samples
 from quantize.read.base import Decoded, Header, Request
-from quantize.read.jpeg_segments import APP1, END, EXIF, SCAN, SEQUENTIAL_HUFFMAN, has_every_scan, walk_jpeg
 from quantize.read.samples import ToSrgb
 
 SCALES = (8, 4, 2)  # the reductions that libjpeg makes while it decodes

@@ -9,8 +9,8 @@ from typing import IO
 
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
+from quantize.metadata.boxes import walk_boxes
 from quantize.read.base import read_whole
-from quantize.read.boxes import walk_boxes
 from quantize.read.pillow import PillowReader
 
 # The first component's depth less one, then the wavelet, which is 1 if it is reversible.

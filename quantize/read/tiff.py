@@ -12,6 +12,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT, TiffFi
 
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
+from quantize.metadata.jpeg_segments import area
 from quantize.metadata.tiff_tags import tiff_metadata
 from quantize.model import Bytes, Frame, Storage
 from quantize.parallel import spans
@@ -19,7 +20,6 @@ from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, read_whole
 from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
-from quantize.read.jpeg_segments import area
 from quantize.read.samples import Model, Samples, Table, ToSrgb
 
 # Each photometric interpretation's model, and how many samples hold the colour.
