@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,12 +22,15 @@ if sys.platform != "win32":
 _TEMPORARY_NAME = re.compile(r"\.quantize-[0-9a-f]{16}\.tmp")
 # Another run's clean-up can take a temporary file only in the instant before or after its lock.
 _ATTEMPTS = 3
+_PART_SIZE = 1 << 20
+
+Contents = bytes | Path  # a path stands for its file, which may be too large for memory
 
 _unfinished: set[Path] = set()
 _creating = threading.RLock()  # re-entrant, because a signal handler may interrupt its holder
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: Contents) -> None:
     """Put `data` at `path`, through any symlink, keeping the permissions of a file that is there."""
     with _as_output_error(path):
         target = Path(os.path.realpath(path))
@@ -49,7 +53,7 @@ def check_replaceable(path: Path) -> None:
             raise OSError("the file is write-protected")
 
 
-def write_output(path: Path, data: bytes, *, force: bool = False, dry_run: bool = False) -> bool:
+def write_output(path: Path, data: Contents, *, force: bool = False, dry_run: bool = False) -> bool:
     """Write a command's output, making its folder. Return False if it already holds `data`.
 
     A file with other bytes is an error unless `force` is set.
@@ -67,8 +71,18 @@ def write_output(path: Path, data: bytes, *, force: bool = False, dry_run: bool 
     return True
 
 
-def holds(path: Path, data: bytes) -> bool:
-    return path.stat().st_size == len(data) and path.read_bytes() == data
+def holds(path: Path, data: Contents) -> bool:
+    if not path.is_file() or path.stat().st_size != size_of(data):
+        return False
+    with open(path, "rb") as file, _opened(data) as other:
+        while part := file.read(_PART_SIZE):
+            if part != other.read(_PART_SIZE):
+                return False
+    return True
+
+
+def size_of(data: Contents) -> int:
+    return data.stat().st_size if isinstance(data, Path) else len(data)
 
 
 @contextmanager
@@ -88,11 +102,15 @@ def abandon_writes() -> None:
             temporary.unlink()
 
 
+def is_temporary(name: str) -> bool:
+    return _TEMPORARY_NAME.fullmatch(name) is not None
+
+
 def clear_leftovers(folder: Path) -> None:
     """Remove the temporary files that a killed process left in `folder`, but none that is being written."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            if _TEMPORARY_NAME.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
+            if is_temporary(entry.name) and entry.is_file(follow_symlinks=False):
                 with suppress(OSError):
                     with open(entry, "rb") as file:
                         _lock(file)
@@ -117,12 +135,20 @@ def _existing_file(path: Path) -> os.stat_result | None:
     return status
 
 
-def _write_and_rename(target: Path, data: bytes, old: os.stat_result | None) -> None:
+def _opened(data: Contents) -> BinaryIO:
+    return open(data, "rb") if isinstance(data, Path) else BytesIO(data)
+
+
+def _write_and_rename(target: Path, data: Contents, old: os.stat_result | None) -> None:
+    # The copy of a script can be run, and that of a secret is one too.
+    mode = data.stat().st_mode & 0o777 | stat.S_IWUSR if isinstance(data, Path) else 0o666
     # A replacement is private until it has the old file's permissions.
-    with _temporary(target.parent, 0o666 if old is None else 0o600) as (temporary, file):
+    with _temporary(target.parent, mode if old is None else 0o600) as (temporary, file):
         if old is not None:
             _copy_permissions(target, old, temporary)
-        file.write(data)
+        with _opened(data) as source:
+            while part := source.read(_PART_SIZE):
+                file.write(part)
         if old is not None:
             # Only here could a power cut lose something, so only here is the disk waited for.
             file.flush()

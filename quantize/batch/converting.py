@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure
 from quantize.batch.inputs import PIPE, Input
 from quantize.batch.jobs import Outcome, convert_job, count_job
-from quantize.batch.plan import Destination, Job
 from quantize.batch.runner import Cores, on_threads
 from quantize.batch.shared import sum_histograms
 from quantize.convert.palettes import palette_for
@@ -52,7 +52,7 @@ class Threads:
     ) -> Iterator[Outcome | Failure]:
         cores = Cores(self.cores, len(jobs))
         # Replacing a file waits for the disk, and meanwhile a spare thread takes the core.
-        threads = self.cores * (2 if destination.in_place or destination.force else 1)
+        threads = self.cores * (2 if destination.in_place or destination.replaces_outputs else 1)
         return on_threads(
             lambda job: convert_job(job, settings, destination, cores, self.progress),
             jobs,
@@ -66,7 +66,7 @@ def with_shared_palette(
 ) -> tuple[list[Job], Settings]:
     """Fit one palette to the inputs. Return the jobs, some now failing, and settings that carry it."""
     # An input whose output exists counts too, so that a resumed run arrives at the same palette.
-    counted = [job for job in jobs if job.output is not None and job.input.problem is None]
+    counted = [job for job in jobs if job.is_converted and job.input.problem is None]
     failures: dict[Input, Failure] = {}
     animated = False
 
@@ -91,7 +91,7 @@ def convert_all(
     jobs: Sequence[Job], settings: Settings, destination: Destination, workers: Workers
 ) -> Iterator[tuple[Job, Outcome]]:
     """Yield each job with its outcome, in order."""
-    if not destination.dry_run:
+    if destination.writes:
         for folder in _output_folders(jobs):
             clear_leftovers(Path(folder))
     done = workers.convert([job for job in jobs if job.needs_work], settings, destination)
@@ -105,6 +105,7 @@ def convert_all(
             yield job, Outcome("failed", outcome.reason) if isinstance(outcome, Failure) else outcome
 
 
-def _output_folders(jobs: Iterable[Job]) -> set[str]:
+def _output_folders(jobs: Sequence[Job]) -> set[str]:
     outputs = (job.output for job in jobs if job.output is not None and job.output != PIPE)
-    return {os.path.dirname(os.path.realpath(name) if os.path.islink(name) else name) for name in outputs}
+    real = (os.path.realpath(name) if os.path.islink(name) else name for name in outputs)
+    return {*map(os.path.dirname, real), *(job.masks.folder for job in jobs if job.masks)}

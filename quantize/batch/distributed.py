@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from quantize import __version__
+from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure, attempt, describe
 from quantize.batch.inputs import PIPE
 from quantize.batch.jobs import Outcome, convert_job, count_job, stamp
-from quantize.batch.plan import Destination, Job
 from quantize.batch.runner import Cores, in_order
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Histogram
@@ -70,14 +70,18 @@ class Cluster:
         with ExitStack() as stack:
             # A worker that had a folder of the same name on its own disk would write there unnoticed.
             marker = None
-            if destination.output not in (None, PIPE) and not destination.dry_run:
+            if destination.output not in (None, PIPE) and destination.writes:
                 folder = destination.folder or Path(str(destination.output)).parent
                 marker = stack.enter_context(marker_file(folder.absolute()))
 
             def submit(job: Job) -> _Task[Outcome]:
                 # A job whose worker dies is run again, and may then meet its own first output.
-                force = destination.force or not os.path.lexists(str(job.output))
-                rules = replace(destination, force=force, skip_existing=False)
+                is_new = not (os.path.lexists(str(job.output)) or (job.masks and job.masks.existing))
+                rules = (
+                    replace(destination, force=True, skip_existing=False, update=False)
+                    if is_new
+                    else destination
+                )
                 return self._submit(partial(convert_job, settings=settings, destination=rules), job, marker)
 
             for value in in_order(submit, jobs, JOBS_AHEAD):
@@ -91,7 +95,8 @@ class Cluster:
         name = os.path.join(here, job.input.name)
         output = job.output if job.output in (None, PIPE) else os.path.join(here, str(job.output))
         frames = tuple(os.path.join(here, frame) for frame in job.input.frames)
-        placed = replace(job, input=replace(job.input, name=name, frames=frames), output=output)
+        masks = job.masks and job.masks._replace(folder=os.path.join(here, job.masks.folder))
+        placed = replace(job, input=replace(job.input, name=name, frames=frames), output=output, masks=masks)
         order = _Order(work, placed, stamp(name), marker, __version__)
         return _Task(self._client.submit(_on_worker, order, pure=False), job, order, self._address)
 

@@ -12,12 +12,15 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from quantize.batch.globs import Globs
 from quantize.errors import ArgumentError, InputError, OutputError
 from quantize.read.decode import IMAGE_SUFFIXES
 from quantize.scratch import Scratch
+from quantize.storage import is_temporary
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input
+NOT_MIRRORED = frozenset({".git", ".hg", ".svn", ".DS_Store"})  # a published copy would give secrets away
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -38,41 +41,59 @@ class Input:
         return self.frames or (self.name if self.data is None else self.data)
 
 
+@dataclass(frozen=True)
+class Search:
+    """What the INPUT arguments take in."""
+
+    exclude: Globs = field(default_factory=Globs)
+    output_folders: tuple[Path, ...] = ()  # which are not searched
+    takes_every_file: bool = False  # as a mirror does; else only images, and not our earlier outputs
+
+
 def find_inputs(
     arguments: Sequence[str],
+    search: Search,
     *,
     read_stdin: Callable[[int], bytes],
     warn: Callable[[str], None],
-    exclude: Path | None = None,
 ) -> list[Input]:
-    """Return the images in argument order, folders in name order, each name once.
+    """Return the inputs in argument order, folders in name order, each name once.
 
-    A search leaves out the folder `exclude` and our earlier outputs.
+    There are none only if `search.exclude` left them all out.
     """
     found: dict[str, Input] = {}
+    excluded: list[str] = []
     for argument in dict.fromkeys(arguments):
         if argument == PIPE:
-            found[PIPE] = Input(PIPE, "stdin", data=Scratch.of(read_stdin))
+            found[PIPE] = piped_input(read_stdin)
+        elif search.exclude.covers(argument):
+            excluded.append(argument)
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
-            for item in _search(argument, exclude, warn):
+            for item in _search(argument, search, warn, excluded.append):
                 _add(found, os.path.join(real, item.relative), item)
         else:
             folder, name = os.path.split(argument)
-            _add(found, os.path.join(os.path.realpath(folder), name), _named_file(argument))
-    if not found:
-        raise InputError(f"no images in {', '.join(arguments)}")
+            _add(found, os.path.join(os.path.realpath(folder), name), named_file(argument))
+    if not (found or excluded):
+        raise InputError(f"no {'files' if search.takes_every_file else 'images'} in {', '.join(arguments)}")
     return list(found.values())
 
 
-def join_inputs(arguments: Sequence[str]) -> Input:
+def piped_input(read_stdin: Callable[[int], bytes]) -> Input:
+    return Input(PIPE, "stdin", data=Scratch.of(read_stdin))
+
+
+def join_inputs(arguments: Sequence[str], exclude: Globs) -> Input:
     """Return one animation, named after the first argument: files as given, and folders in natural order."""
     frames: list[str] = []
     for argument in arguments:
         if argument == PIPE:
             raise ArgumentError("--animate joins files or standard input, not both")
+        if exclude.covers(argument):
+            continue
         if os.path.isdir(argument):
-            names = [item.name for item in images_in(argument)]
+            names = [item.name for item in images_in(argument) if not exclude.matches(item.name)]
             # Our own results are no frames, unless the folder holds nothing else.
             frames += sorted([name for name in names if not _is_marked(name)] or names, key=_natural_order)
         else:
@@ -126,7 +147,7 @@ class Originals:
 def images_in(folder: str) -> list[Input]:
     """Return the images directly in a folder, as if each had been named; none if it cannot be listed."""
     try:
-        names = sorted(filter(_has_image_name, os.listdir(folder or os.curdir)))
+        names = sorted(filter(has_image_name, os.listdir(folder or os.curdir)))
     except OSError:
         return []
     paths = {name: os.path.join(folder, name) for name in names}
@@ -138,7 +159,7 @@ def _add(found: dict[str, Input], place: str, item: Input) -> None:
         found[place] = replace(found[place], leads_out=False)
 
 
-def _named_file(path: str) -> Input:
+def named_file(path: str) -> Input:
     name = os.path.basename(path)
     with suppress(OSError):
         if Path(path).is_fifo():
@@ -154,12 +175,14 @@ def _problem(path: str) -> str | None:
         return error.strerror
 
 
-def _search(root: str, exclude: Path | None, warn: Callable[[str], None]) -> Iterator[Input]:
-    excluded = exclude and identity(exclude)
+def _search(
+    root: str, search: Search, warn: Callable[[str], None], excluded: Callable[[str], None]
+) -> Iterator[Input]:
+    outputs = set(filter(None, map(identity, search.output_folders)))
     real_root = Path(os.path.realpath(root))
-    folders = [""]
+    folders = [("", [identity(root)])]  # each with the folders that lead to it
     while folders:
-        below = folders.pop()
+        below, trail = folders.pop()
         folder = os.path.join(root, below) if below else root
         try:
             with os.scandir(folder) as listing:
@@ -167,25 +190,44 @@ def _search(root: str, exclude: Path | None, warn: Callable[[str], None]) -> Ite
         except OSError as error:
             yield Input(folder, below, in_folder=True, problem=error.strerror)
             continue
-        images, subfolders = [], []
+        files, subfolders = [], []
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if not excluded or identity(entry.path) != excluded:
-                    subfolders.append(os.path.join(below, entry.name))
-            elif entry.is_symlink() and os.path.isdir(entry):
+            is_link = entry.is_symlink()
+            is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
+            if not _is_wanted(entry.name, is_folder, search):
+                continue
+            if not is_folder:
+                files.append(entry)
+            elif search.exclude.matches(entry.path):
+                excluded(entry.path)
+            elif is_link and _leads_out(entry, real_root):
                 # Such a link may lead anywhere, and --in-place must not wander off.
-                if not Path(os.path.realpath(entry)).is_relative_to(real_root):
-                    warn(f"{entry.path}: a link to a folder is followed only when you name it")
-            elif _has_image_name(entry.name):
-                images.append(entry)
-        for entry in _without_earlier_outputs(images):
-            leads_out = entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(real_root)
+                warn(f"{entry.path}: a link to a folder is followed only when you name it")
+            elif search.takes_every_file or not is_link:
+                place = identity(entry.path)
+                if place is None or place not in (*outputs, *trail):
+                    subfolders.append((os.path.join(below, entry.name), [*trail, place]))
+        for entry in files if search.takes_every_file else _without_earlier_outputs(files):
+            if search.exclude.matches(entry.path):
+                excluded(entry.path)
+                continue
+            leads_out = entry.is_symlink() and _leads_out(entry, real_root)
             relative, problem = os.path.join(below, entry.name), _problem(entry.path)
             yield Input(entry.path, relative, in_folder=True, leads_out=leads_out, problem=problem)
         folders += reversed(subfolders)
 
 
-def _has_image_name(name: str) -> bool:
+def _leads_out(link: os.DirEntry[str], real_root: Path) -> bool:
+    return not Path(os.path.realpath(link)).is_relative_to(real_root)
+
+
+def _is_wanted(name: str, is_folder: bool, search: Search) -> bool:
+    if search.takes_every_file:
+        return not (name in NOT_MIRRORED or name.startswith("._") or is_temporary(name))
+    return is_folder or has_image_name(name)
+
+
+def has_image_name(name: str) -> bool:
     # macOS keeps a file's attributes in `._NAME` on foreign disks and in archives.
     return os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES and not name.startswith("._")
 

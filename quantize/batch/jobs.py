@@ -5,20 +5,25 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from quantize.batch.copying import contents_of_copy, loses_transparency
+from quantize.batch.destination import Destination, Job
 from quantize.batch.inputs import PIPE
-from quantize.batch.plan import Destination, Job
+from quantize.batch.masks import mask_files
 from quantize.batch.runner import Cores
-from quantize.convert.pipeline import convert_source
+from quantize.batch.saving import save
+from quantize.convert.candidates import Candidates
+from quantize.convert.measure import measure
+from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.errors import OutputError
 from quantize.model import Histogram, Result
 from quantize.settings import Settings
-from quantize.storage import check_replaceable, holds, write_atomically, write_output
+from quantize.storage import Contents, check_replaceable, size_of, write_atomically
 from quantize.stream import Progress
 
-Status = Literal["written", "kept", "skipped", "failed"]
+Status = Literal["written", "kept", "copied", "skipped", "failed"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,17 @@ class Outcome:
     reason: str | None = None
     figures: Figures | None = None
     piped: bytes | None = field(default=None, repr=False)  # the file, if it is meant for standard output
+    copied_bytes: tuple[int, int] | None = None  # of the input and the output, where there are no figures
+    masks: tuple[str, ...] = ()  # their names in the job's folder for them
+    changes: bool = False  # a file was written or removed, or would have been
+
+
+class Made(NamedTuple):
+    """What a job has ready to be written."""
+
+    outcome: Outcome
+    contents: Contents
+    masks: dict[str, bytes]
 
 
 def count_job(job: Job, settings: Settings, cores: Cores) -> tuple[Histogram, bool]:
@@ -76,26 +92,45 @@ def count_job(job: Job, settings: Settings, cores: Cores) -> tuple[Histogram, bo
 def convert_job(
     job: Job, settings: Settings, destination: Destination, cores: Cores, progress: Progress | None = None
 ) -> Outcome:
-    assert job.output is not None
     with cores.admit(job.input, settings.reading.max_pixels) as threads:
         before = stamp(job.input.name)
-        name = job.input.name if job.output == PIPE else job.output
-        result = convert_source(job.input.source, job.format, settings, threads, progress, name)
+        is_copied = job.copy or (destination.keep_format and loses_transparency(job, settings))
+        made = _copy(job, settings) if is_copied else _convert(job, settings, threads, progress)
     # The cores are free again, so no other image waits for the disk.
+    outcome, contents, masks = made
+    # An output that is newer than such an input would pass for up to date.
+    is_changed = job.input.data is None and not job.input.frames and stamp(job.input.name) != before
     if destination.in_place:
-        return _replace_input(Path(job.output), result, before, destination.dry_run)
-    outcome = Outcome("kept" if result.kept else "written", result.kept, Figures.of(result))
+        return _replace_input(Path(job.input.name), outcome, contents, is_changed, destination.writes)
+    if is_changed:
+        raise OutputError("changed while it was being converted; run again")
+    changes = save(job, contents, masks, destination)
     if job.output == PIPE:
-        return outcome if destination.dry_run else replace(outcome, piped=result.data)
-    output = Path(job.output)
-    if job.protected and not holds(output, result.data):
-        raise OutputError(f"{output} is an input, and only --in-place replaces one")
-    if job.rival and not holds(output, result.data):
-        raise OutputError(f"{output} may have been made from {job.rival}; delete it and run again")
-    force = destination.force and not job.protected
-    if write_output(output, result.data, force=force, dry_run=destination.dry_run):
-        return outcome
+        assert isinstance(contents, bytes)
+        return replace(outcome, piped=contents if destination.writes else None, changes=True)
+    if changes:
+        return replace(outcome, changes=True)
     return replace(outcome, status="skipped", reason="the output is up to date")
+
+
+def _convert(job: Job, settings: Settings, threads: int, progress: Progress | None) -> Made:
+    name = Path(job.input.name if job.output == PIPE else str(job.output)).stem
+    image = prepare(job.input.source, job.format, settings, threads, progress, name)
+    if job.masks and image.picture.is_animated:
+        raise OutputError("--masks separates still images, and this is an animation")
+    choice = best_file(Candidates(image, settings, threads))
+    result = measure(image, choice, settings, threads)
+    masks = mask_files(job.masks, image, choice.candidate, result) if job.masks else {}
+    outcome = Outcome(
+        "kept" if result.kept else "written", result.kept, Figures.of(result), masks=tuple(masks)
+    )
+    return Made(outcome, result.data, masks)
+
+
+def _copy(job: Job, settings: Settings) -> Made:
+    contents, reason = contents_of_copy(job, settings)
+    sizes = os.path.getsize(job.input.name), size_of(contents)
+    return Made(Outcome("copied", reason, copied_bytes=sizes), contents, {})
 
 
 def stamp(path: str) -> tuple[int, int] | None:
@@ -107,14 +142,18 @@ def stamp(path: str) -> tuple[int, int] | None:
     return status.st_size, status.st_mtime_ns
 
 
-def _replace_input(path: Path, result: Result, before: tuple[int, int] | None, dry_run: bool) -> Outcome:
-    if result.kept:
-        if len(result.data) == result.input_bytes:
-            return Outcome("kept", result.kept, Figures.of(result))
-        result = replace(result, notes=(*result.notes, f"only its metadata was removed: {result.kept}"))
-    if stamp(str(path)) != before:
+def _replace_input(
+    path: Path, outcome: Outcome, contents: Contents, is_changed: bool, writes: bool
+) -> Outcome:
+    figures = outcome.figures
+    assert figures
+    if outcome.status == "kept":
+        if figures.output_bytes == figures.input_bytes:
+            return outcome
+        figures = replace(figures, notes=(*figures.notes, f"only its metadata was removed: {outcome.reason}"))
+    if is_changed:
         raise OutputError("changed while it was being converted, so it was left alone")
     check_replaceable(path)
-    if not dry_run:
-        write_atomically(path, result.data)
-    return Outcome("written", figures=Figures.of(result))
+    if writes:
+        write_atomically(path, contents)
+    return Outcome("written", figures=figures, changes=True)

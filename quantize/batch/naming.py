@@ -37,23 +37,23 @@ def unique_names(
 
     A contested name goes to nobody, so that names do not depend on the order of the items.
     """
-    claims = Counter(map(_folded, reserved))
+    claims = Counter(map(folded, reserved))
     names = [""] * len(items)
     waiting: Sequence[int] = range(len(items))
     for rank in range(3):
         for index in waiting:
             names[index] = wishes(items[index])[rank]
-        claims.update(_folded(names[index]) for index in waiting)
-        waiting = [index for index in waiting if claims[_folded(names[index])] > 1]
-        claims.subtract(_folded(names[index]) for index in waiting)
+        claims.update(folded(names[index]) for index in waiting)
+        waiting = [index for index in waiting if claims[folded(names[index])] > 1]
+        claims.subtract(folded(names[index]) for index in waiting)
     last_number: Counter[str] = Counter()
     for index in waiting:
         name = wish = wishes(items[index])[1]
-        while claims[_folded(name)]:
-            last_number[_folded(wish)] += 1
-            name = numbered(wish, last_number[_folded(wish)] + 1)
+        while claims[folded(name)]:
+            last_number[folded(wish)] += 1
+            name = numbered(wish, last_number[folded(wish)] + 1)
         names[index] = name
-        claims[_folded(name)] = 1
+        claims[folded(name)] = 1
     return names
 
 
@@ -66,18 +66,18 @@ def rivals(
 ) -> list[Item | None]:
     """For each item, return another that could have had its name in a run with fewer or other items."""
     everyone = [*items, *bystanders]
-    claims: dict[str, set[int]] = {_folded(name): set() for name in names}
+    claims: dict[str, set[int]] = {folded(name): set() for name in names}
     sharing: dict[str, list[int]] = {}
     for index, item in enumerate(everyone):
         wished = wishes(item)
-        sharing.setdefault(_folded(wished[1]), []).append(index)
+        sharing.setdefault(folded(wished[1]), []).append(index)
         for wish in wished:
-            claims.get(_folded(wish), set()).add(index)
+            claims.get(folded(wish), set()).add(index)
     for wish, sharers in sharing.items():
         for number in range(2, len(sharers) + 1):
-            claims.get(_folded(numbered(wish, number)), set()).update(sharers[:2])
+            claims.get(folded(numbered(wish, number)), set()).update(sharers[:2])
     others = (
-        next((other for other in claims[_folded(name)] if other != index), None)
+        next((other for other in claims[folded(name)] if other != index), None)
         for index, name in enumerate(names)
     )
     return [None if other is None else everyone[other] for other in others]
@@ -85,13 +85,13 @@ def rivals(
 
 def folded_stem(name: str) -> str:
     """Return what the names of two neighbours have in common if they can wish for one output."""
-    return _folded(name).partition(".")[0].partition("-")[0]
+    return folded(name).partition(".")[0].partition("-")[0]
 
 
 def folder_name(path: str) -> str:
     return os.path.basename(os.path.dirname(os.path.abspath(path)))
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """Names that differ only in letter case or in how an accent is encoded are one file on many disks."""
     return unicodedata.normalize("NFD", name).casefold()

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from quantize.batch.destination import checked_folder
 from quantize.batch.inputs import PIPE, Input, Originals
+from quantize.batch.masks import mask_names
 from quantize.batch.naming import unique_stems
 from quantize.errors import ArgumentError
 from quantize.model import Palette
@@ -42,12 +44,12 @@ class Destination:
 def plan_destination(output: str | None, format: str | None, mask_folder: str | None) -> Destination:
     if "" in (output, mask_folder):
         raise ArgumentError(f"--{'output' if output == '' else 'masks'} is empty")
-    masks = _folder("--masks", mask_folder) if mask_folder else None
+    masks = checked_folder("--masks", mask_folder) if mask_folder else None
     if output is None or output == PIPE:
         return Destination(format or "json", piped=bool(output or format), masks=masks)
     suffix = os.path.splitext(output)[1].lower().removeprefix(".")
     if not suffix or os.path.isdir(output) or not (format or format_named(output)):
-        return Destination(format or "json", folder=_folder("-o", output), masks=masks)
+        return Destination(format or "json", folder=checked_folder("-o", output), masks=masks)
     formats = get_args(PaletteFormat)
     if suffix in formats and format not in (None, suffix):
         raise ArgumentError(f"-o {output} disagrees with --format {format}")
@@ -95,11 +97,7 @@ class Outputs:
         """Write an input's masks if they are wanted, and return their paths in the palette's order."""
         if self.destination.masks is None:
             return []
-        digits = len(str(len(palette)))
-        paths = [
-            self.destination.masks / f"{self._name(item)}-{number:0{digits}}-{text[1:]}.png"
-            for number, text in enumerate(palette.hex, 1)
-        ]
+        paths = [self.destination.masks / name for name in mask_names(self._name(item), palette)]
         picture, fitting = read_picture(item.source, settings.reading), settings.fitting
         layers = [
             (segment(pixels, palette, fitting, threads), coverage(pixels, fitting))
@@ -115,11 +113,3 @@ class Outputs:
     def _write(self, path: Path, data: bytes) -> bool:
         self._originals.protect(path)
         return write_output(path, data, force=self._force)
-
-
-def _folder(option: str, name: str) -> Path:
-    if os.path.lexists(name) and not os.path.isdir(name):
-        raise ArgumentError(f"{option} {name} is not a folder")
-    if suffix := format_named(name):
-        raise ArgumentError(f"{option} takes a folder, not a .{suffix} file; end it in / if it is one")
-    return Path(name)

@@ -5,68 +5,32 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, identity, images_in
-from quantize.batch.naming import Wishes, folded_stem, folder_name, rivals, unique_names
+from quantize.batch.destination import Destination, Job
+from quantize.batch.existing import guarded
+from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, has_image_name, identity, images_in
+from quantize.batch.masks import with_masks
+from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
-from quantize.model import SEQUENCE
+from quantize.model import SEQUENCE, VIDEO
 from quantize.options import FORMATS, IMAGE_FORMATS, Format, listed
 from quantize.read.decode import is_sequence
 from quantize.read.identify import identify
-from quantize.suffixes import format_named
 from quantize.write.formats import default_format, format_of_suffix
 
 _SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
-
-
-@dataclass(frozen=True)
-class Destination:
-    """Where results go, and what happens to the files that are there."""
-
-    output: str | None = None
-    in_place: bool = False
-    force: bool = False
-    skip_existing: bool = False
-    dry_run: bool = False
-
-    def __post_init__(self) -> None:
-        if self.in_place and self.output is not None:
-            raise ArgumentError("give --in-place or --output, not both")
-        if self.skip_existing and (self.force or self.in_place):
-            raise ArgumentError("--skip-existing cannot go with --force or --in-place")
-        if self.output == "":
-            raise ArgumentError("--output is empty")
-
-    @property
-    def folder(self) -> Path | None:
-        """`output`, if it stands for a folder."""
-        if self.output is None or self.output == PIPE:
-            return None
-        return None if format_named(self.output) else Path(self.output)
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    input: Input
-    output: str | None = None  # None for an input that is left out
-    format: Format = FORMATS[0]
-    skip: str | None = None  # why there is nothing to do
-    protected: bool = False  # `output` is one of the inputs, so it is never written
-    rival: str | None = None  # another image that the existing `output` may have been made from
-
-    @property
-    def needs_work(self) -> bool:
-        return self.skip is None and self.input.problem is None
-
-    def failing(self, reason: str) -> Job:
-        return replace(self, input=replace(self.input, problem=reason))
+TOLD_WITHOUT_SUFFIX = ("png", "jpeg", "gif", "webp", "avif", "heic")  # their signatures are no accident
 
 
 def plan_jobs(
-    inputs: Sequence[Input], destination: Destination, format: Format | None, palette_file: str | None = None
+    inputs: Sequence[Input],
+    destination: Destination,
+    format: Format | None,
+    palette_file: str | None = None,
+    shares_palette: bool = False,
 ) -> list[Job]:
     """Return a job for each input, in order. Only the first bytes of the inputs are read."""
     folder = destination.folder
@@ -74,15 +38,19 @@ def plan_jobs(
         return _all_in_place(inputs, format)
     jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
     if destination.output is None:
-        jobs = _beside_inputs(jobs, format, destination.skip_existing)
+        jobs = _beside_inputs(jobs, format, destination.trusts_outputs)
     elif folder is None:
         jobs = [_to_one_file(jobs, destination.output, format)]
     elif os.path.lexists(folder) and not os.path.isdir(folder):
         raise ArgumentError(f"-o {folder} is not a folder, and does not end in {_SUFFIXES}")
+    elif destination.keep_format:
+        jobs = list(_under_the_same_names(jobs, folder))
     else:
-        jobs = _with_own_names(jobs, folder, format, destination.skip_existing)
-    originals = Originals(inputs, *filter(None, [palette_file]))
-    return [_guarded(job, originals, destination.skip_existing) for job in _one_job_an_output(jobs)]
+        jobs = _with_own_names(jobs, folder, format, destination.trusts_outputs)
+    jobs = list(_one_job_an_output(jobs))
+    if destination.masks is not None:
+        jobs = with_masks(jobs, destination.masks, palette_file)
+    return guarded(jobs, destination, palette_file, shares_palette)
 
 
 def _one_job_a_file(inputs: Sequence[Input], mirrored: bool) -> Iterator[Job]:
@@ -193,6 +161,33 @@ def _with_own_names(
     return [next(named) if job.needs_work else job for job in jobs]
 
 
+def _under_the_same_names(jobs: list[Job], folder: Path) -> Iterator[Job]:
+    """Give each job its input's name and format. Links depend on names, so a contested one is a failure."""
+    owners: dict[str, Input] = {}
+    for job in jobs:
+        item, output = job.input, os.path.join(folder, job.input.relative)
+        if item.data is not None:
+            raise ArgumentError("--keep-format mirrors files, and a pipe has no name to keep")
+        if not job.needs_work:
+            yield job
+            continue
+        owner = owners.setdefault(folded(item.relative), item)
+        # Names that differ only in letter case are told apart by whoever keeps them in one tree.
+        if owner.name.removesuffix(owner.relative) != item.name.removesuffix(item.relative):
+            yield job.failing(f"{output} is the output of {owner.name}; give each its own run and folder")
+        elif (kind := _image_kind(item)) and (format := format_of_suffix(f".{kind}")):
+            yield replace(job, output=output, format=format)
+        else:
+            yield replace(job, output=output, copy="image" if kind else "bytes")
+
+
+def _image_kind(item: Input) -> str | None:
+    """Return the format of a file that is an image by both its name and its contents."""
+    if has_image_name(os.path.basename(item.name)):
+        return None if (kind := _kind(item)) == VIDEO else kind
+    return kind if not _suffix(item.name) and (kind := _kind(item)) in TOLD_WITHOUT_SUFFIX else None
+
+
 def _bystanders(jobs: Sequence[Job]) -> Iterator[Input]:
     """Yield what an earlier run may have converted: inputs that now fail, and namesakes of named files."""
     yield from (job.input for job in jobs if job.input.problem is not None)
@@ -214,15 +209,6 @@ def _one_job_an_output(jobs: list[Job]) -> Iterator[Job]:
         owner = owners.setdefault(os.path.realpath(job.output), job.output) if job.output in links else None
         shared = owner not in (None, job.output)
         yield job.failing(f"{job.output} is a link to another output, {owner}") if shared else job
-
-
-def _guarded(job: Job, originals: Originals, skip_existing: bool) -> Job:
-    if job.output is None or job.output == PIPE or not job.needs_work:
-        return job
-    is_input = job.output in originals
-    if not (skip_existing and os.path.isfile(job.output)):
-        return replace(job, protected=is_input, rival=None)
-    return job if job.rival and not is_input else replace(job, skip="the output exists")
 
 
 def _own_format(item: Input) -> Format | None:

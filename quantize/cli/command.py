@@ -1,11 +1,23 @@
-"""Help that opens with examples and lists the options in groups."""
+"""What commands share: help with examples and groups of options, and wildcards in their inputs."""
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import click
+
+
+def expanded(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """Expand wildcards, as the shells of Windows do not. Click would do so in `--exclude` too."""
+    if sys.platform == "win32":
+        from glob import glob
+
+        found = ([path] if os.path.exists(path) else sorted(glob(path, recursive=True)) for path in paths)
+        paths = tuple(name for path, names in zip(paths, found, strict=True) for name in names or [path])
+    return paths
 
 
 class Option(click.Option):

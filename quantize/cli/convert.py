@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import OUTPUT, RUNNING, colors_option, option, shared_options, to_options
+from quantize.cli.options import BUILDS, OUTPUT, RUNNING, colors_option, option, shared_options, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError
 from quantize.options import MAX_COLORS, Format
@@ -20,6 +22,7 @@ from quantize.options import MAX_COLORS, Format
         ("quantize convert photo.png", "Write photo-quantized.png beside the input"),
         ("quantize convert photos/ -o small/ -k 64", "Mirror a folder, with 64 colours an image"),
         ("quantize convert assets/ --in-place", "Replace each file that gets smaller"),
+        ("quantize convert site/ -o dist/ --keep-format --update", "Copy a site, with smaller images"),
         ("quantize convert photo.jpg -o photo.png --max-size 100kB", "The best file within a size"),
         ("quantize convert demo.mp4 --resize 640x --max-size 2MB", "Make a GIF of a video"),
         (
@@ -43,15 +46,30 @@ from quantize.options import MAX_COLORS, Format
     type=click.Choice(get_args(Format), case_sensitive=False),
     help="Default: the suffix of -o; else GIF and WebP stay what they are, a film becomes GIF, the rest PNG.",
 )
-@option("--skip-existing", group=OUTPUT, is_flag=True, help="Skip an input whose output exists.")
-@option("-n", "--dry-run", group=OUTPUT, is_flag=True, help="Measure, but write nothing.")
+@option(
+    "--masks",
+    group=OUTPUT,
+    type=click.Path(readable=False),
+    metavar="DIR",
+    help="Also write a black and white image for each colour of the result.",
+)
+@option(
+    "--keep-format",
+    group=BUILDS,
+    is_flag=True,
+    help="Mirror every file under -o with its own name and format. What cannot be written is copied.",
+)
+@option("--update", group=BUILDS, is_flag=True, help="Convert only inputs that are newer than their outputs.")
+@option("--skip-existing", group=BUILDS, is_flag=True, help="Convert only inputs that have no output.")
+@option("--check", group=BUILDS, is_flag=True, help="Write nothing; list what would change, and then exit 1.")
+@option("-n", "--dry-run", group=BUILDS, is_flag=True, help="Measure, but write nothing.")
 @colors_option(f"{MAX_COLORS}, or as few as a graphic needs")
 @shared_options(
     *("force", "metadata"),
     *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "quality", "max_size", "dither", "dither_strength"),
     *("bits", "bleed", "despeckle"),
-    *("resize", "fit", "background", "srgb", "max_pixels"),
+    *("exclude", "resize", "fit", "background", "srgb", "max_pixels"),
     *("animate", "fps", "start", "duration", "loop", "jobs", "as_json", "quiet"),
 )
 @option("--scheduler", group=RUNNING, metavar="ADDRESS", help="Run on the Dask cluster at this address.")
@@ -60,8 +78,13 @@ def convert(
     output: str | None,
     in_place: bool,
     force: bool,
+    masks: str | None,
+    keep_format: bool,
+    update: bool,
     skip_existing: bool,
+    check: bool,
     dry_run: bool,
+    exclude: tuple[str, ...],
     shared_palette: bool,
     animate: bool,
     scheduler: str | None,
@@ -75,16 +98,25 @@ def convert(
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.converting import Threads, Workers, convert_all, with_shared_palette
-    from quantize.batch.inputs import PIPE, join_inputs
-    from quantize.batch.plan import Destination, plan_jobs
+    from quantize.batch.destination import Destination
+    from quantize.batch.globs import Globs
+    from quantize.batch.inputs import PIPE, Search, identity, join_inputs
+    from quantize.batch.plan import plan_jobs
     from quantize.cli.outcomes import Summary, show_outcome
     from quantize.settings import resolve
 
     if animate and in_place:
         raise ArgumentError("give --animate or --in-place, not both")
+    if keep_format and (in_place or animate or values["format"]):
+        other = "--in-place" if in_place else "--animate" if animate else "--format"
+        raise ArgumentError(f"give --keep-format or {other}, not both")
+    if masks and os.path.isdir(masks) and identity(masks) in map(identity, inputs):
+        raise ArgumentError(f"--masks {masks} is an input, so its masks would be too; name another folder")
     if output is None and inputs == (PIPE,) and not in_place:
         output = PIPE
-    destination = Destination(output, in_place, force, skip_existing, dry_run)
+    destination = Destination(
+        output, in_place, keep_format, masks, force, skip_existing, update, dry_run, check
+    )
     options = to_options(**values)
     if options.palette and shared_palette and not options.has_catalogue:
         raise ArgumentError("give --palette or --shared-palette, not both, unless -k picks from the palette")
@@ -94,12 +126,13 @@ def convert(
         refuse_binary_on_terminal()
     console = Console(as_json=as_json, quiet=quiet, piped=piped)
     if animate and inputs != (PIPE,):
-        found = [join_inputs(inputs)]
+        found = [join_inputs(inputs, Globs(exclude))]
     else:
-        found = console.find_inputs(inputs, exclude=destination.folder)
-    jobs = plan_jobs(found, destination, options.format, values["palette"])
+        folders = tuple(Path(folder) for folder in (destination.folder, masks) if folder)
+        found = console.find_inputs(inputs, Search(Globs(exclude), folders, takes_every_file=keep_format))
+    jobs = plan_jobs(found, destination, options.format, values["palette"], shared_palette)
 
-    summary = Summary(dry_run)
+    summary = Summary(destination)
     with ExitStack() as stack:
         workers: Workers = Threads(options.threads, console.show_frames if len(jobs) == 1 else None)
         stack.callback(console.end_frames)
@@ -107,14 +140,14 @@ def convert(
             from quantize.batch.distributed import connect
 
             workers = stack.enter_context(connect(scheduler, console.warn))
-        if shared_palette and any(job.needs_work for job in jobs):
+        if shared_palette and any(job.needs_work and job.is_converted for job in jobs):
             with console.progress(len(jobs), label="counting colours"):
                 jobs, settings = with_shared_palette(
                     jobs, settings, workers, options.threads, console.advance
                 )
         for job, outcome in console.track(convert_all(jobs, settings, destination, workers), len(jobs)):
-            show_outcome(console, job, outcome, dry_run)
+            show_outcome(console, job, outcome, destination)
             summary.add(outcome)
     if len(jobs) > 1 or not console.status:
         console.say(str(summary))
-    return console.status
+    return console.status or int(check and summary.changes > 0)

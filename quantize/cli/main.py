@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from types import FrameType
@@ -18,7 +18,7 @@ import click
 from quantize import __version__
 from quantize.batch.failure import describe
 from quantize.cli.command import Command
-from quantize.cli.terminal import ReaderGone, complain
+from quantize.cli.terminal import NothingToDo, ReaderGone, complain
 from quantize.errors import ArgumentError
 from quantize.storage import abandon_writes
 
@@ -72,13 +72,15 @@ def program() -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     try:
-        return int(program.main(arguments, "quantize", standalone_mode=False) or 0)
+        return int(program.main(arguments, "quantize", standalone_mode=False, windows_expand_args=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return WRONG_USAGE
     except click.UsageError as error:
         complain(error.format_message())
         return WRONG_USAGE
+    except NothingToDo:
+        return 0
     except ReaderGone:
         return READER_GONE
     except Exception as error:
@@ -86,7 +88,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return WRONG_USAGE if isinstance(error, ArgumentError) else FAILED
 
 
-def main() -> None:
+def main(run: Callable[[], int] = run) -> None:
     """Set the process up, run its command line, and exit."""
     # Nothing here gains from BLAS, whose threads take time to start and then spin on our cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from quantize.cli.command import Option
+from quantize.cli.command import Option, expanded
 from quantize.errors import ArgumentError
 from quantize.options import (
     DEFAULT_LOSSY,
@@ -32,6 +32,7 @@ Decorator = Callable[[Any], Any]
 
 # Headings in the help, which lists them in the order of their first option.
 OUTPUT = "Output"
+BUILDS = "Sites and builds"
 COLOURS = "Colours"
 DEVICES = "Panels, games and crafts"
 QUALITY = "Size and quality"
@@ -62,7 +63,9 @@ def shared_options(*names: str) -> Callable[[Function], Function]:
         for name in reversed(names):
             function = _SHARED[name](function)
         paths = click.Path(readable=False, allow_dash=True)  # a bad one fails alone, later
-        return click.argument("inputs", nargs=-1, required=True, type=paths, metavar="INPUT...")(function)
+        return click.argument(
+            "inputs", nargs=-1, required=True, type=paths, metavar="INPUT...", callback=expanded
+        )(function)
 
     return decorate
 
@@ -204,6 +207,13 @@ _SHARED: dict[str, Decorator] = {
         metavar="0..1",
         group=QUALITY,
         text="How strongly to dither. Default: to suit the palette.",
+    ),
+    "exclude": option(
+        "--exclude",
+        group=READING,
+        multiple=True,
+        metavar="GLOB",
+        help="Leave out files and folders that match, such as '*.9.png' or 'img/raw'. Repeat it for more.",
     ),
     "background": _value(
         "--background", kind=str, metavar="COLOR", group=READING, text="Flatten transparency on this colour."

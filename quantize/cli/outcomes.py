@@ -2,54 +2,68 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from typing import Any, get_args
 
+from quantize.batch.destination import Destination, Job
 from quantize.batch.jobs import Figures, Outcome, Status
-from quantize.batch.plan import Job
 from quantize.cli.terminal import Console, format_size, printable, write_to_stdout
 
 
-def show_outcome(console: Console, job: Job, outcome: Outcome, dry_run: bool) -> None:
+def show_outcome(console: Console, job: Job, outcome: Outcome, destination: Destination) -> None:
     if outcome.status == "failed":
         console.failure(job.input.name, str(outcome.reason), output=None)
         return
     if outcome.piped is not None:
         write_to_stdout(outcome.piped)
-    console.result(_record(job, outcome, dry_run), printable(_line(job, outcome)))
+    is_listed = outcome.changes or not (destination.check or destination.update)
+    console.result(_record(job, outcome, destination), printable(_line(job, outcome)) if is_listed else None)
 
 
 class Summary:
     """The last line: how many files ended how, and the bytes of those that were measured."""
 
-    def __init__(self, dry_run: bool) -> None:
-        self._dry_run = dry_run
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self.changes = 0
         self._statuses: Counter[Status] = Counter()
         self._before = self._after = 0
 
     def add(self, outcome: Outcome) -> None:
         self._statuses[outcome.status] += 1
-        if outcome.figures is not None:
-            self._before += outcome.figures.input_bytes
-            self._after += outcome.figures.output_bytes
+        self.changes += outcome.changes
+        figures = outcome.figures
+        sizes = (figures.input_bytes, figures.output_bytes) if figures else outcome.copied_bytes
+        if sizes and (outcome.changes or not self._destination.check):
+            self._before += sizes[0]
+            self._after += sizes[1]
 
     def __str__(self) -> str:
         counts = [f"{self._statuses[name]} {name}" for name in get_args(Status) if self._statuses[name]]
-        title = "Total (dry run)" if self._dry_run else "Total"
+        title = "Total" if self._destination.writes else "Total (dry run)"
+        if self._destination.check:
+            failed = self._statuses["failed"]
+            title, counts = "Check", [f"{self.changes} of {self._statuses.total()} would change"]
+            counts += [f"{failed} failed"] if failed else []
         parts = [f"{title}: {', '.join(counts)}"]
         if self._after:
             parts.append(_sizes(self._before, self._after))
         return "  ".join(parts)
 
 
-def _record(job: Job, outcome: Outcome, dry_run: bool) -> dict[str, Any]:
+def _record(job: Job, outcome: Outcome, destination: Destination) -> dict[str, Any]:
     record = {"input": job.input.name, "output": job.output, "status": outcome.status}
     figures = vars(outcome.figures).copy() if outcome.figures else {}
+    figures |= zip(("input_bytes", "output_bytes"), outcome.copied_bytes or (), strict=False)
+    folder = job.masks.folder if job.masks else ""
     optional = {
         "ssimulacra2": figures.pop("ssimulacra2", None),
         "notes": figures.pop("notes", None) or None,
         "reason": outcome.reason,
-        "dry_run": dry_run or None,
+        "masks": [os.path.join(folder, name) for name in outcome.masks] or None,
+        "dry_run": not destination.writes or None,
+        "would_change": outcome.changes if destination.check else None,
     }
     return record | figures | {key: value for key, value in optional.items() if value is not None}
 
@@ -58,8 +72,14 @@ def _line(job: Job, outcome: Outcome) -> str:
     parts = [job.input.name if job.output in (None, job.input.name) else f"{job.input.name} -> {job.output}"]
     if outcome.figures is not None:
         parts += _measures(outcome.figures, is_original=outcome.status == "kept")
+    if outcome.copied_bytes and job.copy != "bytes":
+        parts.append(_sizes(*outcome.copied_bytes))
+    if job.masks and outcome.masks:
+        parts.append(f"{len(outcome.masks)} mask{'s' * (len(outcome.masks) > 1)} in {job.masks.folder}")
     if outcome.reason is not None:
         parts.append(f"{outcome.status}: {outcome.reason}")
+    elif outcome.status == "copied":
+        parts.append(outcome.status)
     return "  ".join(parts)
 
 

@@ -61,7 +61,7 @@ from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFo
 )
 @shared_options(
     *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed", "bits"),
-    *("resize", "fit", "background", "max_pixels", "jobs", "as_json", "quiet"),
+    *("exclude", "resize", "fit", "background", "max_pixels", "jobs", "as_json", "quiet"),
 )
 def palette(
     inputs: tuple[str, ...],
@@ -70,6 +70,7 @@ def palette(
     sort: Sort,
     masks: str | None,
     force: bool,
+    exclude: tuple[str, ...],
     shared_palette: bool,
     as_json: bool,
     quiet: bool,
@@ -80,6 +81,8 @@ def palette(
     An INPUT is a file, a folder to search, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
+    from quantize.batch.globs import Globs
+    from quantize.batch.inputs import Search
     from quantize.batch.palettes import Outputs, plan_destination
     from quantize.cli.palette_run import PaletteRun
     from quantize.settings import resolve_extraction
@@ -92,7 +95,8 @@ def palette(
     if destination.piped and destination.format in BINARY_PALETTE_FORMATS:
         refuse_binary_on_terminal()
     console = Console(as_json=as_json, quiet=quiet)
-    found = [item for item in console.find_inputs(inputs) if not destination.is_earlier_output(item)]
+    found = console.find_inputs(inputs, Search(Globs(exclude)))
+    found = [item for item in found if not destination.is_earlier_output(item)]
     if not found:
         raise InputError(f"no images in {', '.join(inputs)} outside the output folders")
     if len(found) > 1 and not shared_palette and (destination.piped or destination.file):

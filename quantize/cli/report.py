@@ -76,13 +76,14 @@ def parse_ks(text: str) -> list[int]:
 @shared_options(
     *("force", "metadata", "select", "lock", "plain", "space", "metric", "sample", "seed"),
     *("effort", "lossy", "dither", "dither_strength"),
-    *("resize", "fit", "background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
+    *("exclude", "resize", "fit", "background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
 )
 def report(
     inputs: tuple[str, ...],
     output: str,
     ks: list[int] | None,
     force: bool,
+    exclude: tuple[str, ...],
     as_json: bool,
     quiet: bool,
     **values: Any,
@@ -93,7 +94,8 @@ def report(
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.failure import Failure
-    from quantize.batch.inputs import PIPE, Originals
+    from quantize.batch.globs import Globs
+    from quantize.batch.inputs import PIPE, Originals, Search
     from quantize.batch.runner import run_each
     from quantize.report.files import make_report, name_reports, write_files, write_index
     from quantize.settings import resolve
@@ -108,7 +110,7 @@ def report(
     tried = checked_ks(ks or DEFAULT_KS, options.lock)
     settings = resolve(options)
     console = Console(as_json=as_json, quiet=quiet)
-    stems = name_reports(console.find_inputs(inputs, exclude=folder), folder)
+    stems = name_reports(console.find_inputs(inputs, Search(Globs(exclude), (folder,))), folder)
     originals = Originals(stems)
     clear_leftovers(folder)
 

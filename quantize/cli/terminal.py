@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 from quantize.errors import ArgumentError, OutputError
@@ -16,7 +15,7 @@ from quantize.errors import ArgumentError, OutputError
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-    from quantize.batch.inputs import Input
+    from quantize.batch.inputs import Input, Search
 
 Item = TypeVar("Item")
 
@@ -27,6 +26,10 @@ _DRAWING = threading.RLock()  # in place of tqdm's own lock, which would load mu
 
 class ReaderGone(Exception):
     """The other end of our output was closed, as `head` does."""
+
+
+class NothingToDo(Exception):
+    """Ends a command that has succeeded already."""
 
 
 def printable(text: object) -> str:
@@ -53,6 +56,15 @@ def refuse_binary_on_terminal() -> None:
         raise ArgumentError("the output is binary and would go to the terminal; redirect it or use -o FILE")
 
 
+def refuse_terminal_as_input() -> None:
+    if sys.stdin.isatty():
+        raise ArgumentError("- reads an image from standard input, but that is the terminal")
+
+
+def read_from_stdin(size: int) -> bytes:
+    return sys.stdin.buffer.read(size)
+
+
 def write_to_stdout(data: bytes) -> None:
     with _writing():
         while data:  # an unbuffered stream may take only a part
@@ -70,21 +82,23 @@ class Console:
         self._bar: tqdm[NoReturn] | None = None
         self.status = 0  # the exit status so far
 
-    def find_inputs(self, arguments: Sequence[str], exclude: Path | None = None) -> list[Input]:
-        """Return the images that the INPUT arguments stand for, without those in the folder `exclude`."""
+    def find_inputs(self, arguments: Sequence[str], search: Search) -> list[Input]:
+        """Return the files that the INPUT arguments stand for."""
         from quantize.batch.inputs import PIPE, find_inputs
 
-        if PIPE in arguments and sys.stdin.isatty():
-            raise ArgumentError("- reads an image from standard input, but that is the terminal")
-        return find_inputs(
-            arguments, read_stdin=lambda size: sys.stdin.buffer.read(size), warn=self.warn, exclude=exclude
-        )
+        if PIPE in arguments:
+            refuse_terminal_as_input()
+        found = find_inputs(arguments, search, read_stdin=read_from_stdin, warn=self.warn)
+        if not found:  # no failure: a hook may be handed just the files that it is to leave alone
+            self.warn("--exclude leaves nothing to do")
+            raise NothingToDo
+        return found
 
-    def result(self, record: Mapping[str, Any], text: str) -> None:
+    def result(self, record: Mapping[str, Any], text: str | None) -> None:
         """Show what became of an input: `record` as JSON, or `text`, whose names must be `printable`."""
         if self._as_json:
             self._record(record)
-        else:
+        elif text is not None:
             self.say(text)
 
     def failure(self, name: str, reason: str, **more: Any) -> None:

@@ -17,5 +17,7 @@ def encode_mask(mask: Iterable[Bytes], picture: Picture) -> bytes:
     first, *rest = map(Image.fromarray, mask)
     file = BytesIO()
     timing = {"duration": [frame.duration for frame in picture.frames], "loop": picture.plays} if rest else {}
-    first.save(file, "png", compress_level=DEFLATE_LEVEL, append_images=rest, **timing)
+    first.save(
+        file, "png", compress_level=DEFLATE_LEVEL, append_images=rest, dpi=picture.metadata.dpi, **timing
+    )
     return file.getvalue()

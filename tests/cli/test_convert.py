@@ -87,9 +87,9 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_done(convert):
 
 
 def test_running_out_of_memory_fails_one_file(convert, monkeypatch):
-    real = jobs.convert_source
+    real = jobs.prepare
     monkeypatch.setattr(
-        jobs, "convert_source", lambda name, *rest: bytes(1 << 60) if name == "a.png" else real(name, *rest)
+        jobs, "prepare", lambda name, *rest: bytes(1 << 60) if name == "a.png" else real(name, *rest)
     )
     run = convert(photo("a.png"), photo("b.png"), "--json")
     assert run.statuses == {"a.png": "failed", "b.png": "written"}

@@ -113,10 +113,8 @@ def test_skip_existing_decodes_only_what_is_missing(convert, monkeypatch):
     photo("in/a.png")
     convert("in", "-o", "out")
     photo("in/b.png")
-    decoded, real = [], jobs.convert_source
-    monkeypatch.setattr(
-        jobs, "convert_source", lambda source, *rest: decoded.append(source) or real(source, *rest)
-    )
+    decoded, real = [], jobs.prepare
+    monkeypatch.setattr(jobs, "prepare", lambda source, *rest: decoded.append(source) or real(source, *rest))
     run = convert("in", "-o", "out", "--skip-existing", "-k", 4, "--json")
     assert run.statuses == {"in/a.png": "skipped", "in/b.png": "written"}
     assert decoded == ["in/b.png"]
@@ -281,14 +279,14 @@ def test_in_place_trades_quality_a_second_time_only_by_force(convert):
 
 
 def test_in_place_spares_a_file_that_was_edited_meanwhile(convert, monkeypatch):
-    real = jobs.convert_source
+    real = jobs.prepare
 
     def convert_while_editing(name, *rest):
         result = real(name, *rest)
         Path(name).write_bytes(b"edited")
         return result
 
-    monkeypatch.setattr(jobs, "convert_source", convert_while_editing)
+    monkeypatch.setattr(jobs, "prepare", convert_while_editing)
     assert convert(photo("a.png"), "--in-place").status == 1
     assert contents() == {"a.png": b"edited"}
 

@@ -49,6 +49,17 @@ def die_after_second_write(flag):
     storage._write_and_rename = write_and_die
 
 
+def test_a_cluster_updates_a_mirror_with_masks(convert, remote):
+    photo("in/a.png"), photo("in/b.jpg")
+    runs = []
+    for run in (convert, remote):
+        done = run("in", "-o", "out", "--keep-format", "--update", "--masks", "out/masks", "-k", 2, "--json")
+        runs.append((done.rows, contents("out")))
+        shutil.rmtree("out")
+    assert runs[0] == runs[1]
+    assert len(runs[0][1]) == 4
+
+
 @pytest.mark.parametrize("arguments", [[], ["--shared-palette", "-k", 16]])
 def test_a_cluster_gives_the_same_bytes_and_json(convert, remote, arguments):
     for seed in range(4):

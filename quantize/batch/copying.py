@@ -1,0 +1,44 @@
+"""The files of a mirror that are not converted."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from pathlib import Path
+
+from quantize.batch.destination import Job
+from quantize.errors import OutputError, TargetError
+from quantize.read.decode import decode, explained
+from quantize.read.identify import identify
+from quantize.settings import Settings
+from quantize.storage import Contents
+from quantize.write.formats import output_format
+
+
+def loses_transparency(job: Job, settings: Settings) -> bool:
+    """Whether the input has alpha, its format is written without, and no option says what becomes of it."""
+    goal, reading = settings.goal, settings.reading
+    has_key = not all(color[3] for color in (*goal.lock, *goal.palette))
+    if output_format(job.format).is_compressed or reading.background or has_key:
+        return False
+    pixels = decode(job.input.source, max_pixels=reading.max_pixels).pixels.first
+    return bool(pixels[..., 3].min() < 255)
+
+
+def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None]:
+    """Return what the copy holds, and for an image, why it is not converted."""
+    from quantize.metadata.scrub import scrub
+
+    path = Path(job.input.name)
+    if job.copy == "bytes":
+        path.open("rb").close()  # so that an error is laid to the input
+        return path, None
+    data = path.read_bytes()
+    format, most = identify(BytesIO(data)), settings.goal.max_size
+    reason = f"{format.upper()} is not written{'' if job.copy else ' with transparency'}"
+    if settings.reading.editing.bounds:
+        raise OutputError(f"{reason}, so it cannot keep its format and be resized")
+    with explained(format):
+        data = scrub(data, format, settings.reading.metadata)
+    if most is not None and len(data) > most:
+        raise TargetError(f"{reason}, and a copy of {len(data)} bytes does not fit in {most}")
+    return data, reason

@@ -1,0 +1,47 @@
+"""Putting a job's files in their places."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from quantize.batch.destination import Destination, Job
+from quantize.batch.inputs import PIPE
+from quantize.errors import OutputError
+from quantize.storage import Contents, check_replaceable, holds, write_output
+
+
+def save(job: Job, contents: Contents, masks: Mapping[str, bytes], destination: Destination) -> bool:
+    """Write the output and its masks, or none if one is refused. Return whether any file changes."""
+    folder, output = Path(job.masks.folder if job.masks else ""), Path(str(job.output))
+    # The output comes last, so that where it is found, its masks are whole.
+    files: dict[Path, Contents] = {folder / name: mask for name, mask in masks.items()}
+    outdated = [folder / name for name in job.masks.existing if name not in masks] if job.masks else []
+    if job.protected and not holds(output, contents):
+        raise OutputError(f"{output} is an input, and only --in-place replaces one")
+    if job.rival and not holds(output, contents):
+        raise OutputError(f"{output} may have been made from {job.rival}; delete it and run again")
+    if job.output != PIPE and not job.protected:
+        files[output] = contents
+
+    force = destination.replaces_outputs
+    is_rewritten = destination.force and not destination.check
+    changed = {path: data for path, data in files.items() if is_rewritten or not holds(path, data)}
+    for path, data in reversed(changed.items()):
+        write_output(path, data, force=force, dry_run=True)
+    for path in outdated:
+        if not force:
+            raise OutputError(f"{path} is a mask of another result; --force removes it")
+        check_replaceable(path)
+
+    if destination.writes:
+        for path in outdated:
+            path.unlink(missing_ok=True)
+        for path, data in changed.items():
+            write_output(path, data, force=force)
+        for path in files.keys() - changed.keys() if destination.update else ():
+            with suppress(OSError):  # which costs only another conversion
+                os.utime(path)
+    return bool(changed or outdated)

@@ -1,0 +1,273 @@
+"""`convert` in a build: `--keep-format`, `--update`, `--check` and `--exclude`."""
+
+import os
+import re
+import shlex
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from command_line import contents, photo
+from image_files import exif_of
+from quantize.cli.main import run
+
+pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
+
+EXIF = exif_of({0x0112: 6, 0x013B: "Ann", 0x8825: {18: "SECRET"}})
+MIRROR = ["site", "-o", "dist", "--keep-format"]
+
+
+def write(path, data):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(data)
+
+
+def age(*paths, seconds=100):
+    for path in paths:
+        os.utime(path, (moment := os.stat(path).st_mtime - seconds, moment))
+
+
+def times(folder):
+    return {name: Path(folder, name).stat().st_mtime_ns for name in contents(folder)}
+
+
+@pytest.fixture
+def site():
+    photo("site/img/a.png")
+    photo("site/img/a.jpg", 1, exif=EXIF)
+    write("site/index.html", b"<img src=img/a.jpg>")
+    age(*(Path("site", name) for name in contents("site")))
+
+
+def test_a_mirror_has_every_file_under_its_own_name_and_format(convert, site):
+    photo("site/img/a-quantized.png", 2)
+    photo("site/jpeg.png", format="JPEG", exif=EXIF)
+    photo("site/upload", format="JPEG", exif=EXIF)
+    photo("site/png.jpg", format="PNG")
+    photo("site/favicon.ico", format="PNG")
+    others = {
+        ".htaccess": b"Deny",
+        "empty": b"",
+        "a.h": b"int a;",
+        "clip.gif": b"\0\0\0\x18ftypmp42" + bytes(99),
+    }
+    for name, data in others.items():
+        write(f"site/{name}", data)
+    before = contents("site")
+    write("site/.git/config", b"SECRET")
+    write("site/.DS_Store", b"SECRET")
+
+    done, after = convert(*MIRROR, "--json"), contents("dist")
+    assert (done.status, after.keys()) == (0, before.keys())
+    for name in (*others, "index.html", "favicon.ico"):
+        assert (after[name], done.statuses[f"site/{name}"]) == (before[name], "copied")
+    for name in ("img/a.png", "png.jpg"):
+        with Image.open(f"dist/{name}") as image:
+            assert (image.format, image.mode) == ("PNG", "P")
+    for name in ("img/a.jpg", "jpeg.png", "upload"):
+        with Image.open(f"dist/{name}") as image, Image.open(f"site/{name}") as original:
+            assert (image.format, dict(image.getexif())) == ("JPEG", {0x0112: 6, 0x013B: "Ann"})
+            assert np.array_equal(image, original)
+    assert not any(b"SECRET" in data for data in after.values())
+    assert {row["input"]: row["output_bytes"] for row in done.rows} == {
+        f"site/{name}": len(data) for name, data in after.items()
+    }
+    assert set(convert(*MIRROR, "--json").statuses.values()) == {"skipped"}
+
+
+def test_a_bmp_is_indexed_unless_that_would_lose_its_transparency(convert):
+    photo("site/opaque.bmp")
+    header = struct.pack("<I2i2H6I4I", 56, 1, 1, 1, 32, 3, 4, 0, 0, 0, 0, 0xFF0000, 0xFF00, 0xFF, 0xFF << 24)
+    write("site/glass.bmp", glass := b"BM" + struct.pack("<3I", 74, 0, 70) + header + b"\1\2\3\x80")
+    assert convert(*MIRROR).status == 0
+    assert (Image.open("dist/opaque.bmp").mode, contents("dist")["glass.bmp"]) == ("P", glass)
+
+
+def test_the_metadata_policy_applies_to_copies(convert, site):
+    convert(*MIRROR, "--metadata", "all")
+    assert contents("dist")["img/a.jpg"] == contents("site")["img/a.jpg"]
+    convert(*MIRROR, "--metadata", "none", "--force")
+    assert b"Ann" not in contents("dist")["img/a.jpg"]
+
+
+def test_a_copy_has_the_mode_of_its_file(convert, site):
+    os.chmod("site/index.html", 0o500)
+    convert(*MIRROR)
+    assert os.stat("dist/index.html").st_mode & 0o777 == 0o700
+
+
+def test_a_mirror_follows_links_within_its_tree_but_not_in_circles(convert, site):
+    os.symlink("img", "site/latest")
+    os.symlink("..", "site/img/up")
+    assert convert(*MIRROR).status == 0
+    assert set(contents("dist")) == {"index.html", "img/a.png", "img/a.jpg", "latest/a.png", "latest/a.jpg"}
+
+
+def test_a_mirror_renames_nothing(convert):
+    photo("x/a.png"), photo("x/A.png", 1), photo("y/a.png", 2)
+    done = convert("x", "y", "-o", "dist", "--keep-format", "--json")
+    assert done.statuses == {"x/A.png": "written", "x/a.png": "written", "y/a.png": "failed"}
+    assert set(contents("dist")) == {"a.png", "A.png"}
+
+
+def test_a_mirror_never_replaces_its_inputs(convert, site):
+    before = contents("site")
+    for way in ("--force", "--update"):
+        assert convert("site", "-o", "site", "--keep-format", way).status == 1
+    assert contents("site") == before
+
+
+@pytest.mark.parametrize(
+    ("option", "words"), [("--resize=20x", "resized"), ("--max-size=600", "does not fit")]
+)
+def test_a_copy_does_not_pass_for_what_was_asked(convert, site, option, words):
+    done = convert(*MIRROR, option)
+    assert (done.status, set(contents("dist"))) == (1, {"img/a.png", "index.html"})
+    assert words in done.errors[0]
+
+
+def test_a_damaged_image_fails_and_is_not_copied(convert):
+    write("site/cut.jpg", photo("a.jpg", exif=EXIF).read_bytes()[:99])
+    write("site/page.jpg", b"<html>")
+    done = convert(*MIRROR)
+    assert (done.status, len(done.errors), contents("dist")) == (1, 2, {})
+
+
+def test_copies_take_no_part_in_a_shared_palette(convert, site):
+    assert convert(*MIRROR, "--shared-palette", "-k", 8).status == 0
+    convert("site/img/a.png", "-o", "alone.png", "--shared-palette", "-k", 8)
+    assert contents("dist")["img/a.png"] == Path("alone.png").read_bytes()
+
+
+def test_update_replaces_only_what_is_older_than_its_input(convert, site):
+    convert(*MIRROR, "--update")
+    age(*(Path("dist", name) for name in contents("dist")), seconds=50)
+    before = times("dist")
+    photo("site/img/a.png", 5)
+    write("site/new.css", b"a {}")
+    done = convert(*MIRROR, "--update")
+    assert [line.split()[0] for line in done.lines] == ["site/new.css", "site/img/a.png", "Total:"]
+    assert {name for name, time in times("dist").items() if time != before.get(name)} == {
+        "img/a.png",
+        "new.css",
+    }
+    assert convert(*MIRROR, "--check").status == 0
+
+
+def test_update_converts_a_touched_input_once(convert):
+    photo("a.png")
+    convert("a.png")
+    age("a-quantized.png")
+    first, second = (convert("a.png", "--update", "--json").rows[0] for _ in range(2))
+    assert (first["status"], "colors" in first, "colors" in second) == ("skipped", True, False)
+
+
+def test_update_does_not_trust_the_output_of_a_namesake(convert):
+    photo("in/a.jpg")
+    convert("in", "-o", "out")
+    age(photo("in/a.png", 1))
+    assert convert("in", "-o", "out", "--update").status == 0
+    assert convert("in", "-o", "out", "--check").status == 0
+
+
+def test_update_follows_the_palette(convert):
+    age(photo("in/a.png"), photo("in/b.png", 1))
+    write("inks.hex", b"000000\nffffff\n")
+    convert("in", "-o", "given", "--palette", "inks.hex")
+    convert("in", "-o", "shared", "--shared-palette")
+    age("given/a.png", "given/b.png", seconds=50)
+    write("inks.hex", b"000000\nff0000\n")
+    photo("in/c.png", 2)
+    for way in (["given", "--palette", "inks.hex"], ["shared", "--shared-palette"]):
+        assert list(convert("in", "-o", *way, "--update", "--json").statuses.values()) == ["written"] * 3
+
+
+@pytest.mark.parametrize(
+    ("way", "listed"),
+    [
+        (["--in-place"], ["site/img/a.png"]),
+        (["--in-place", "--quality", 80], ["site/img/a.png"]),
+        (["--in-place", "--metadata", "none", "-k", 64], ["site/img/a.png"]),
+        ([], ["site/img/a.jpg", "site/img/a.png"]),
+        (["-o", "dist", "--force"], ["site/img/a.jpg", "site/img/a.png"]),
+        (
+            ["-o", "dist", "--keep-format", "--update"],
+            ["site/index.html", "site/img/a.jpg", "site/img/a.png"],
+        ),
+    ],
+)
+def test_check_lists_what_a_run_changes_and_passes_after_it(convert, site, way, listed):
+    before = times(".")
+    done = convert("site", *way, "--check")
+    assert (done.status, done.errors, times("."), os.listdir()) == (1, [], before, ["site"])
+    assert [line.split()[0] for line in done.lines] == [*listed, "Check:"]
+    assert convert("site", *way).status == 0
+    again = convert("site", *way, "--check")
+    assert (again.status, len(again.lines)) == (0, 1)
+
+
+def test_check_takes_an_output_with_other_bytes_for_a_change(convert, site):
+    convert(*MIRROR)
+    write("dist/index.html", b"<img src=img/b.jpg>")
+    done = convert(*MIRROR, "--check", "--json")
+    assert (done.status, done.errors) == (1, [])
+    assert [row["would_change"] for row in done.rows] == [True, False, False]
+
+
+def test_the_hooks_of_pre_commit_are_commands_that_work(site):
+    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    fix, check = (
+        [*shlex.split(entry), "site/img/a.png"] for entry in re.findall("entry: quantize (.*)", hooks)
+    )
+    assert [run(check), run(fix), run(check)] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("command", [["convert", "-n"], ["palette"], ["report", "-k", "2"]])
+def test_every_command_leaves_out_what_is_excluded(command, capfdbinary):
+    for name in ("in/a.png", "in/b.JPG", "in/raw/c.png", "vendor/d.png"):
+        photo(name, size=(16, 16))
+    patterns = ["--exclude", "*.jpg", "--exclude", "in/raw", "--exclude", "vendor"]
+    assert run([*command, "in", "vendor/d.png", *patterns, "--json"]) == 0
+    assert re.findall(b'"input": "(.*?)"', capfdbinary.readouterr().out) == [b"in/a.png"]
+
+
+def test_excluding_everything_is_no_failure(convert):
+    before = photo("a.png").read_bytes()
+    done = convert("a.png", "--in-place", "--exclude", "*.png")
+    assert (done.status, done.errors) == (0, ["quantize: --exclude leaves nothing to do"])
+    assert contents() == {"a.png": before}
+
+
+def test_frames_can_be_excluded(convert):
+    for seed, name in enumerate(("1", "2", "cover")):
+        photo(f"in/{name}.png", seed, size=(16, 16))
+    assert convert("in", "--animate", "--exclude", "cover.*", "--json").rows[0]["frames"] == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--keep-format",
+        "--keep-format -o a.png",
+        "--keep-format --in-place",
+        "--keep-format -o dist --format gif",
+        "--keep-format -o dist --animate",
+        "--update --in-place",
+        "--update --force",
+        "--update --skip-existing",
+        "--update -o -",
+        "--check -o -",
+        "--exclude ''",
+        "--masks ''",
+        "--masks masks --in-place",
+        "--masks masks.png",
+        "--masks site",
+    ],
+)
+def test_an_impossible_combination_gets_one_line(convert, site, line):
+    done = convert("site", *shlex.split(line))
+    assert (done.status, done.lines, len(done.errors), os.listdir()) == (2, [], 1, ["site"])
+    assert line.split()[0] in done.errors[0]
