@@ -155,6 +155,8 @@ class Goal:
     names_count: bool  # `colors` was given, and is no mere default
     allowed: Allowed
     retouching: Retouching
+    is_always_indexed: bool = False  # so the original is no answer, and nor is true colour
+    floor: float | None = None  # the score that will do, where `quality` is out of reach or not given
 
     @property
     def most_colors(self) -> int:
@@ -170,7 +172,9 @@ class Goal:
 
     @property
     def least_score(self) -> float | None:
-        return GOOD_SCORE if self.quality is None and self.is_guarded else self.quality
+        if self.quality is not None:
+            return self.quality
+        return GOOD_SCORE if self.is_guarded else self.floor or None
 
     @property
     def asks_for_loss(self) -> bool:
@@ -199,6 +203,10 @@ class Settings:
     def with_colors(self, colors: int) -> Settings:
         """Return the settings that asking for so many colours would have given."""
         return replace(self, goal=replace(self.goal, colors=colors, chooses_colors=False, names_count=True))
+
+    def always_indexed(self, floor: float) -> Settings:
+        """Return the settings for a new file on one palette, which fails only under the score `floor`."""
+        return replace(self, goal=replace(self.goal, is_always_indexed=True, floor=floor))
 
     def sharing(self, palette: tuple[Color, ...]) -> Settings:
         """Return the settings for a batch whose images all take `palette`, which was fitted to them."""

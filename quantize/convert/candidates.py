@@ -68,6 +68,8 @@ class Candidates:
             return None
         if not (self.image.format.is_compressed or self.settings.goal.replaces):
             return None  # such a format is wanted for its layout, not for its size
+        if self.settings.goal.is_always_indexed:
+            return None
         return Original(partial(_read_original, self.image, self.settings), picture.source_bytes or 0)
 
     @property

@@ -36,7 +36,7 @@ def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Se
     spared = reason_to_spare(image, goal, original) if best.is_exact else None
     if original and (reason := _reason_to_keep(image, goal, original, best)):
         return Choice(original.candidate, kept=spared or reason)
-    if not meets(best, goal):
+    if not (meets(best, goal) or _clears_floor(best, goal)):
         raise TargetError(_miss(best, goal) + (_cause(image) if _fits(best, goal) else ""))
     if best.flaw and goal.is_guarded and image.picture.is_edited:
         raise TargetError(f"{best.flaw}; {FORCE}")
@@ -75,7 +75,7 @@ def reason_to_keep_untried(image: PreparedImage, goal: Goal, original: Original)
 
 def reason_to_spare(image: PreparedImage, goal: Goal, original: Original | None) -> str | None:
     """Say why no pixel should change, although the goal would allow it."""
-    if image.is_dictated(goal):
+    if image.is_dictated(goal) or goal.is_always_indexed:
         return None
     if goal.max_size is not None:
         return FITS if original and _will_do(image, goal) and _fits(original.candidate, goal) else None
@@ -106,6 +106,10 @@ def _fits(candidate: Candidate, goal: Goal) -> bool:
     return goal.max_size is None or candidate.size <= goal.max_size
 
 
+def _clears_floor(candidate: Candidate, goal: Goal) -> bool:
+    return goal.floor is not None and (goal.floor == 0 or candidate.grade >= goal.floor)
+
+
 def _will_do(image: PreparedImage, goal: Goal) -> bool:
     """Whether the original has the colours that were asked for. Asking for 256 is asking for a small file."""
     is_enough = goal.colors == MAX_COLORS or (goal.colors != "auto" and image.has_few_colors(goal))
@@ -119,8 +123,8 @@ def _is_recolored(image: PreparedImage, goal: Goal) -> bool:
 def _miss(best: Candidate, goal: Goal) -> str:
     if not _fits(best, goal):
         return f"cannot fit in {goal.max_size} bytes; the smallest possible is {best.size} bytes"
-    miss = f"no palette reaches a score of {goal.least_score:g}; the best is {best.grade:.2f}"
-    return miss if goal.quality is not None else f"{miss}; {FORCE}"
+    miss = f"no palette reaches a score of {goal.floor or goal.least_score:g}; the best is {best.grade:.2f}"
+    return f"{miss}; {FORCE}" if goal.quality is None and goal.is_guarded else miss
 
 
 def _cause(image: PreparedImage) -> str:

@@ -9,6 +9,7 @@ PARTS = [
     "graphics",
     "sizes",
     "curve",
+    "quality_scale",
     "gifs",
     "clips",
     "films",

@@ -1,0 +1,162 @@
+"""`quantize-pngquant`: pngquant's command line, for the tools that call it."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+
+import click
+
+from quantize import __version__
+from quantize.batch.failure import describe
+from quantize.cli import main as process
+from quantize.cli.command import Command, expanded
+from quantize.cli.options import OUTPUT, QUALITY, RUNNING, option
+from quantize.cli.terminal import ReaderGone, complain
+from quantize.errors import ArgumentError
+from quantize.options import MAX_COLORS, Effort, Options
+
+NAME = "quantize-pngquant"
+STANDS_IN_FOR = "3.0.3"  # callers read the first word of the version, and refuse an old one
+WRONG_USAGE, BAD_VALUE = 1, 4
+SLOWEST, USUAL_SPEED, FASTEST = 1, 4, 11
+EFFORTS: dict[int, Effort] = {SLOWEST: "best", FASTEST - 1: "fast", FASTEST: "fast"}
+
+
+def parse_quality(text: str) -> tuple[int, int]:
+    """Return the least and the most in `MIN-MAX`, `MIN-`, `-MAX`, or `MAX`, which allows a tenth less."""
+    match = re.fullmatch(r"([0-9]{1,3})?(-)?([0-9]{1,3})?", text)
+    if match is None or not (match[1] or match[3]):
+        raise ValueError(f"{text!r} is not a range such as 65-80")
+    least, most = (int(match[1] or 0), int(match[3] or 100)) if match[2] else (int(text) * 9 // 10, int(text))
+    if not least <= most <= 100:
+        raise ValueError(f"{text!r} is not a rising range from 0 to 100")
+    return least, most
+
+
+@click.command(
+    NAME,
+    cls=Command,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    no_args_is_help=True,
+    examples=[
+        (f"{NAME} --quality 65-80 *.png", "Write NAME-fs8.png beside each"),
+        (f"{NAME} 64 - < in.png > out.png", "Work in a pipe, with 64 colours"),
+    ],
+)
+@click.argument("files", nargs=-1, metavar="[COLORS] [--] FILE...|-", callback=expanded)
+@option(
+    "-o", "--output", group=OUTPUT, metavar="FILE", help="The file for one input, or - for standard output."
+)
+@option(
+    "--ext", group=OUTPUT, metavar="END", help="Put this for .png. Default: -fs8.png; -or8.png with --nofs."
+)
+@option("-f", "--force/--no-force", group=OUTPUT, help="Replace outputs that exist.")
+@option("--skip-if-larger", group=OUTPUT, is_flag=True, help="Write only what is smaller than its input.")
+@option("--strip", group=OUTPUT, is_flag=True, help="Carry no metadata over.")
+@option(
+    "-Q",
+    "--quality",
+    group=QUALITY,
+    type=parse_quality,
+    metavar="MIN-MAX",
+    help="Aim at MAX, and write nothing under MIN, on pngquant's scale of 0 to 100.",
+)
+@option(
+    "-s",
+    "--speed",
+    group=QUALITY,
+    type=click.IntRange(SLOWEST, FASTEST),
+    default=USUAL_SPEED,
+    metavar="N",
+    help="1 is the best effort; 10 is fast, and 11 also does not dither.",
+)
+@option("--nofs", "--ordered", group=QUALITY, is_flag=True, help="Do not dither.")
+@option(
+    "--floyd",
+    group=QUALITY,
+    type=click.FloatRange(0, 1),
+    default=1,
+    metavar="[=X]",
+    help="How strongly to dither.",
+)
+@option(
+    "--posterize",
+    group=QUALITY,
+    type=click.IntRange(0, 4),
+    default=0,
+    metavar="BITS",
+    help="Leave out so many low bits of red, green and blue.",
+)
+@option("-v/-q", "--verbose/--quiet", group=RUNNING, help="Print a line for each file, or only errors.")
+@click.version_option(__version__, "-V", "--version", message=f"{STANDS_IN_FOR} (quantize %(version)s)")
+def pngquant(
+    files: tuple[str, ...],
+    output: str | None,
+    ext: str | None,
+    force: bool,
+    skip_if_larger: bool,
+    strip: bool,
+    quality: tuple[int, int] | None,
+    speed: int,
+    nofs: bool,
+    floyd: float,
+    posterize: int,
+    verbose: bool,
+) -> int:
+    """Write PNG files as indexed PNG, with pngquant's options, file names and exit statuses."""
+    # Imported here, so that the help and the version need no NumPy.
+    from quantize.batch.inputs import PIPE
+    from quantize.cli.pngquant_run import PngquantRun
+
+    colors = MAX_COLORS
+    if files and re.fullmatch("[0-9]{1,9}", files[0]):
+        colors, files = int(files[0]) or MAX_COLORS, files[1:] or (PIPE,)
+    if not files:
+        raise click.UsageError("name the files, or - for standard input")
+    if not 2 <= colors <= MAX_COLORS:
+        raise ArgumentError(f"the number of colours must be from 2 to {MAX_COLORS}, not {colors}")
+    if output is not None and ext is not None:
+        raise ArgumentError("give --output or --ext, not both")
+    if len(files) > 1 and (output is not None or PIPE in files):
+        raise ArgumentError(f"{'-' if output is None else '--output'} takes one input, not {len(files)}")
+    dithers = not (nofs or floyd == 0 or speed == FASTEST)
+    options = Options(
+        colors=None if colors == MAX_COLORS else colors,
+        dither=None if dithers else "none",
+        dither_strength=floyd if dithers and floyd != 1 else None,
+        effort=EFFORTS.get(speed, "default"),
+        bits=(8 - posterize,) * 3 if posterize else None,
+        metadata="none" if strip else "default",
+    )
+    ending = ext if ext is not None else "-fs8.png" if dithers else "-or8.png"
+    return PngquantRun(options, quality or (0, 100), output, ending, force, skip_if_larger, verbose).each(
+        files
+    )
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # --floyd takes a value only after =, and click would take the next word.
+    before_files = list(takewhile("--".__ne__, words))
+    words[: len(before_files)] = ["--floyd=1" if word == "--floyd" else word for word in before_files]
+    try:
+        return int(pngquant.main(words, NAME, standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return WRONG_USAGE
+    except click.UsageError as error:
+        complain(error.format_message())
+        return BAD_VALUE if isinstance(error, click.BadParameter) else WRONG_USAGE
+    except ReaderGone:
+        return process.READER_GONE
+    except Exception as error:
+        complain(describe(error))
+        return BAD_VALUE if isinstance(error, ArgumentError) else process.FAILED
+
+
+def main() -> None:
+    process.main(run)
