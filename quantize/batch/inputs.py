@@ -70,8 +70,12 @@ def find_inputs(
             excluded.append(argument)
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
+            # So that site/* gives the same mirror as site.
+            keeps_name = search.takes_every_file and len(arguments) > 1
+            own_name = os.path.basename(os.path.abspath(argument)) if keeps_name else ""
             for item in _search(argument, search, warn, excluded.append):
-                _add(found, os.path.join(real, item.relative), item)
+                placed = replace(item, relative=os.path.join(own_name, item.relative))
+                _add(found, os.path.join(real, item.relative), placed)
         else:
             folder, name = os.path.split(argument)
             _add(found, os.path.join(os.path.realpath(folder), name), named_file(argument))

@@ -106,11 +106,16 @@ def test_a_mirror_follows_links_within_its_tree_but_not_in_circles(convert, site
     assert set(contents("dist")) == {"index.html", "img/a.png", "img/a.jpg", "latest/a.png", "latest/a.jpg"}
 
 
+def test_one_of_several_folders_keeps_its_name(convert, site):
+    assert convert("site/img/", "site/index.html", "-o", "dist", "--keep-format").status == 0
+    assert contents("dist").keys() == contents("site").keys()
+
+
 def test_a_mirror_renames_nothing(convert):
-    photo("x/a.png"), photo("x/A.png", 1), photo("y/a.png", 2)
-    done = convert("x", "y", "-o", "dist", "--keep-format", "--json")
-    assert done.statuses == {"x/A.png": "written", "x/a.png": "written", "y/a.png": "failed"}
-    assert set(contents("dist")) == {"a.png", "A.png"}
+    photo("x/img/a.png"), photo("x/img/A.png", 1), photo("y/img/a.png", 2)
+    done = convert("x/img", "y/img", "-o", "dist", "--keep-format", "--json")
+    assert done.statuses == {"x/img/A.png": "written", "x/img/a.png": "written", "y/img/a.png": "failed"}
+    assert set(contents("dist")) == {"img/a.png", "img/A.png"}
 
 
 def test_a_mirror_never_replaces_its_inputs(convert, site):
