@@ -18,7 +18,7 @@ from quantize.convert.candidate import Candidate
 from quantize.convert.prepare import PreparedImage
 from quantize.errors import OutputError
 from quantize.model import Palette, Result, words
-from quantize.write.masks import encode_mask
+from quantize.write.masks import encode_mask, is_mask
 
 MASK_NAME = re.compile(r"(?P<stem>.*)-[0-9]{1,3}-[0-9a-f]{6}([0-9a-f]{2})?\.png", re.DOTALL)
 
@@ -66,7 +66,8 @@ def _masks_in(folder: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     with suppress(OSError):
         for match in filter(None, map(MASK_NAME.fullmatch, sorted(os.listdir(folder)))):
-            found.setdefault(match["stem"], []).append(match[0])
+            if is_mask(os.path.join(folder, match[0])):
+                found.setdefault(match["stem"], []).append(match[0])
     return found
 
 

@@ -107,3 +107,12 @@ def test_an_input_that_is_named_like_a_mask_is_safe(convert):
     done = convert("a.png", "a-1-000000.png", "-o", "out", "--masks", ".", "-k", 2, "--force", "--json")
     assert done.statuses == {"a.png": "failed", "a-1-000000.png": "written"}
     assert Path("a-1-000000.png").read_bytes() == before
+
+
+@pytest.mark.parametrize("way", [[], ["--update"], ["--force"]])
+def test_a_file_that_is_only_named_like_a_mask_stays(convert, way):
+    photo("art/a-1-20241231.png")
+    Image.new("L", (64, 48), 255).save("art/a-2-241231.png")
+    before = contents("art")
+    assert convert(photo("a.png"), "-k", 2, "--masks", "art", *way).status == 0
+    assert before.items() < contents("art").items()
