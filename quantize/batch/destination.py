@@ -86,7 +86,7 @@ class Job:
     masks: Masks | None = None
     skip: str | None = None  # why there is nothing to do
     protected: bool = False  # `output` is one of the inputs, so it is never written
-    rival: str | None = None  # another image that the existing `output` may have been made from
+    rival: str | None = None  # another image that the existing `output` may have been made from, or may be
 
     @property
     def needs_work(self) -> bool:

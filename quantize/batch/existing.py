@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from quantize.batch.destination import Destination, Job
-from quantize.batch.inputs import PIPE, Originals
+from quantize.batch.inputs import PIPE, Originals, has_image_name
 
 
 def guarded(
@@ -28,13 +28,21 @@ def guarded(
         may_be_fresh = destination.update and is_whole and not (is_input or is_outdated or job.rival)
         if may_be_fresh and not _is_newer(job, palette_file):
             return replace(job, skip="the input is no newer than the output")
-        return replace(job, protected=is_input, rival=None)
+        may_be_original = destination.update and exists and not is_input and _lies_beside(job, destination)
+        return replace(job, protected=is_input, rival=job.output if may_be_original else None)
 
     plan = [planned(job) for job in jobs]
     if shares_palette and any(job.needs_work and job.is_converted for job in plan):
         # One new image changes the palette of them all.
         return [planned(job, is_outdated=job.is_converted) for job in jobs]
     return plan
+
+
+def _lies_beside(job: Job, destination: Destination) -> bool:
+    """Whether the output is an image in the input's own folder, under a name that nobody typed or marked."""
+    here, there = (os.path.realpath(os.path.dirname(name)) for name in (job.input.name, str(job.output)))
+    is_file = job.input.data is None and not os.path.isdir(job.input.name)
+    return bool(destination.folder) and is_file and here == there and has_image_name(str(job.output))
 
 
 def _outputs(job: Job) -> list[str]:

@@ -22,6 +22,8 @@ def save(job: Job, contents: Contents, masks: Mapping[str, bytes], destination: 
     if job.protected and not holds(output, contents):
         raise OutputError(f"{output} is an input, and only --in-place replaces one")
     if job.rival and not holds(output, contents):
+        if job.rival == job.output:
+            raise OutputError(f"{output} lies beside its input and may be an original; --force replaces it")
         raise OutputError(f"{output} may have been made from {job.rival}; delete it and run again")
     if job.output != PIPE and not job.protected:
         files[output] = contents

@@ -178,6 +178,17 @@ def test_update_does_not_trust_the_output_of_a_namesake(convert):
     assert convert("in", "-o", "out", "--check").status == 0
 
 
+@pytest.mark.parametrize("inputs", [["in/a.jpg"], ["in", "--exclude", "*.png"]])
+def test_update_spares_an_original_beside_the_input(convert, inputs):
+    age(photo("in/a.png", 1))
+    photo("in/a.jpg")
+    before, done = contents(), convert(*inputs, "-o", "in", "--update")
+    assert (done.status, contents()) == (1, before)
+    assert "may be an original" in done.errors[0]
+    os.remove("in/a.png")
+    assert [convert(*inputs, "-o", "in", "--update").status for _ in range(2)] == [0, 0]
+
+
 def test_update_follows_the_palette(convert):
     age(photo("in/a.png"), photo("in/b.png", 1))
     write("inks.hex", b"000000\nffffff\n")
