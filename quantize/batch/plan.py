@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,12 +18,14 @@ from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, riva
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
 from quantize.options import FORMATS, IMAGE_FORMATS, Format, listed
-from quantize.read.decode import is_sequence
+from quantize.read.decode import IMAGE_SUFFIXES, is_sequence
 from quantize.read.identify import identify
 from quantize.write.formats import default_format, format_of_suffix
 
 _SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
-TOLD_WITHOUT_SUFFIX = ("png", "jpeg", "gif", "webp", "avif", "heic")  # their signatures are no accident
+# The signatures of these are no accident.
+PHOTO_FORMATS, TOLD_WITHOUT_SUFFIX = ("jpeg", "avif", "heic"), ("png", "gif", "webp")
+JPEG_SERIES = (".mjpeg", ".mjpg", ".mpo")  # a scrubbed copy would hold only the first picture
 
 
 def plan_jobs(
@@ -182,10 +185,15 @@ def _under_the_same_names(jobs: list[Job], folder: Path) -> Iterator[Job]:
 
 
 def _image_kind(item: Input) -> str | None:
-    """Return the format of a file that is an image by both its name and its contents."""
-    if has_image_name(os.path.basename(item.name)):
-        return None if (kind := _kind(item)) == VIDEO else kind
-    return kind if not _suffix(item.name) and (kind := _kind(item)) in TOLD_WITHOUT_SUFFIX else None
+    """Return the format of an image. Under an unknown suffix, a PNG may be another program's document."""
+    name, kind = os.path.basename(item.name), _kind(item)
+    if has_image_name(name):
+        return None if kind == VIDEO else kind
+    if kind in PHOTO_FORMATS:
+        return None if _suffix(name) in JPEG_SERIES else kind
+    # As in a.png.bak, or a.png?v=2 from a crawler.
+    may_be_image = not _suffix(name) or not IMAGE_SUFFIXES.isdisjoint(re.findall(r"\.[a-z]+", name.lower()))
+    return kind if may_be_image and kind in TOLD_WITHOUT_SUFFIX else None
 
 
 def _bystanders(jobs: Sequence[Job]) -> Iterator[Input]:

@@ -78,6 +78,17 @@ def test_a_mirror_has_every_file_under_its_own_name_and_format(convert, site):
     assert set(convert(*MIRROR, "--json").statuses.values()) == {"skipped"}
 
 
+def test_a_photo_loses_its_location_under_any_name(convert):
+    for name in ("a.jpg_original", "a.jpg?v=2", "a.pjpeg", "a.thm", "Photo 10.32.11"):
+        photo(f"site/{name}", format="JPEG", exif=EXIF)
+    photo("site/a.png.bak", format="PNG", exif=EXIF)
+    assert all(b"SECRET" in data for data in contents("site").values())
+    write("site/film.mjpeg", film := photo("frame.jpg").read_bytes() * 2)
+    assert convert(*MIRROR).status == 0
+    assert not any(b"SECRET" in data for data in contents("dist").values())
+    assert (contents("dist").keys(), contents("dist")["film.mjpeg"]) == (contents("site").keys(), film)
+
+
 def test_a_bmp_is_indexed_unless_that_would_lose_its_transparency(convert):
     photo("site/opaque.bmp")
     header = struct.pack("<I2i2H6I4I", 56, 1, 1, 1, 32, 3, 4, 0, 0, 0, 0, 0xFF0000, 0xFF00, 0xFF, 0xFF << 24)
