@@ -20,8 +20,10 @@ def loses_transparency(job: Job, settings: Settings) -> bool:
     has_key = not all(color[3] for color in (*goal.lock, *goal.palette))
     if output_format(job.format).is_compressed or reading.background or has_key:
         return False
+    from quantize.read.bmp import has_undeclared_alpha
+
     pixels = decode(job.input.source, max_pixels=reading.max_pixels).pixels.first
-    return bool(pixels[..., 3].min() < 255)
+    return bool(pixels[..., 3].min() < 255) or has_undeclared_alpha(Path(job.input.name).read_bytes())
 
 
 def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None]:

@@ -118,6 +118,12 @@ def prepare(
         blocks, uncarried = survey(source_bytes(source), output.name, reference.is_edited)
         reference = replace(reference, metadata=replace(reference.metadata, blocks=blocks))
 
+    if settings.goal.is_guarded and reference.source_format == "bmp":
+        from quantize.read.bmp import has_undeclared_alpha
+
+        if has_undeclared_alpha(source_bytes(source)):
+            uncarried = "what some programs read as transparency"
+
     (histogram, durations), is_flattened = _count(reference, threads), False
     if reading.background is not None and histogram.has_alpha:
         reference, is_flattened = flattened(reference, reading.background), True

@@ -20,6 +20,21 @@ CORE_SIZE, ALPHA_SIZE, V4_SIZE, V5_SIZE = 12, 56, 108, 124
 CALIBRATED, EMBEDDED, LINKED = bytes(4), b"DEBM", b"KNIL"
 
 
+def has_undeclared_alpha(data: bytes) -> bool:
+    """Whether the spare bits of 32-bit pixels vary. Browsers skip them; FFmpeg puts alpha there."""
+    start, size = struct.unpack_from("<II", data, INFO - 4)
+    if size == CORE_SIZE:
+        return False
+    width, height, bits, packing = struct.unpack_from("<2i2xHI", data, INFO + 4)
+    if bits != 32:
+        return False
+    declared = struct.unpack_from("<I", data, INFO + 52)[0] if size >= ALPHA_SIZE else 0
+    for mask in struct.unpack_from("<3I", data, INFO + 40) if packing else (0xFFFFFF,):
+        declared |= mask
+    spare = np.frombuffer(data, "<u4", width * abs(height), start) & ~np.uint32(declared)
+    return bool(spare.min() != spare.max())
+
+
 class BmpReader(PillowReader):
     def __init__(self, stream: IO[bytes]) -> None:
         self._data = data = read_whole(stream)

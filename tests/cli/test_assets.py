@@ -90,11 +90,13 @@ def test_a_photo_loses_its_location_under_any_name(convert):
 
 
 def test_a_bmp_is_indexed_unless_that_would_lose_its_transparency(convert):
-    photo("site/opaque.bmp")
+    Image.open(photo("site/opaque.bmp")).convert("RGBA").save("site/opaque.bmp")
+    Image.frombytes("RGBA", (2, 1), b"abc\0def\xff").save("site/undeclared.bmp")
     header = struct.pack("<I2i2H6I4I", 56, 1, 1, 1, 32, 3, 4, 0, 0, 0, 0, 0xFF0000, 0xFF00, 0xFF, 0xFF << 24)
     write("site/glass.bmp", glass := b"BM" + struct.pack("<3I", 74, 0, 70) + header + b"\1\2\3\x80")
     assert convert(*MIRROR).status == 0
     assert (Image.open("dist/opaque.bmp").mode, contents("dist")["glass.bmp"]) == ("P", glass)
+    assert contents("dist")["undeclared.bmp"] == contents("site")["undeclared.bmp"]
 
 
 def test_the_metadata_policy_applies_to_copies(convert, site):

@@ -118,6 +118,12 @@ def with_alpha(data):
     return struct.pack("<2sI4xI", b"BM", 122 + len(pixels), 122) + info + pixels
 
 
+def with_undeclared_alpha(data):
+    """As FFmpeg and Pillow write it."""
+    Image.open(BytesIO(with_alpha(data))).save(file := BytesIO(), "bmp")
+    return file.getvalue()
+
+
 def with_gap(data):
     return data[:10] + struct.pack("<I", 58) + data[14:54] + b"save" + data[54:]
 
@@ -126,6 +132,8 @@ def with_gap(data):
     ("change", "arguments", "reason"),
     [
         (with_alpha, [], "it holds transparency"),
+        (with_undeclared_alpha, [], "read as transparency"),
+        (with_undeclared_alpha, ["--metadata", "none"], "read as transparency"),
         (with_gap, [], "an application's data"),
         (lambda data: data[:6] + b"spot" + data[10:], [], "an application's data"),
         (lambda data: data + b"level 1", [], "7 bytes after the end"),
