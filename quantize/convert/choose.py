@@ -130,7 +130,8 @@ def _miss(best: Candidate, goal: Goal) -> str:
 def _cause(image: PreparedImage) -> str:
     if image.picture is image.reference:
         return ""
-    return f"; {image.format.title} has no partial transparency, so try --background"
+    lacking = "the palette" if image.format.has_soft_alpha else image.format.title
+    return f"; {lacking} has no partial transparency, so try --background"
 
 
 def _notes(image: PreparedImage, goal: Goal, best: Candidate, spared: str | None) -> list[str]:

@@ -125,6 +125,8 @@ def test_a_shadow_that_gif_cannot_hold_is_named_as_the_cause():
     shadow[..., 3] = np.arange(64) * 4
     with pytest.raises(quantize.TargetError, match="GIF has no partial transparency"):
         quantize.convert(shadow, format="gif", quality=80)
+    with pytest.raises(quantize.TargetError, match="the palette has no partial transparency"):
+        quantize.convert(shadow, palette="bw", quality=80)
 
 
 def test_wide_gradients_are_dithered_under_a_given_number_of_colours(corpus):
