@@ -25,7 +25,8 @@ from quantize.write.formats import default_format, format_of_suffix
 _SUFFIXES = listed([f".{name}" for name in FORMATS], "or")
 # The signatures of these are no accident.
 PHOTO_FORMATS, TOLD_WITHOUT_SUFFIX = ("jpeg", "avif", "heic"), ("png", "gif", "webp")
-JPEG_SERIES = (".mjpeg", ".mjpg", ".mpo")  # a scrubbed copy would hold only the first picture
+# Films and bundles, whose scrubbed copy would hold only the first picture.
+BUNDLE_SUFFIXES = (".mjpeg", ".mjpg", ".mpo", ".bin", ".dat", ".pak")
 
 
 def plan_jobs(
@@ -190,7 +191,7 @@ def _image_kind(item: Input) -> str | None:
     if has_image_name(name):
         return None if kind == VIDEO else kind
     if kind in PHOTO_FORMATS:
-        return None if _suffix(name) in JPEG_SERIES else kind
+        return None if _suffix(name) in BUNDLE_SUFFIXES else kind
     # As in a.png.bak, or a.png?v=2 from a crawler.
     may_be_image = not _suffix(name) or not IMAGE_SUFFIXES.isdisjoint(re.findall(r"\.[a-z]+", name.lower()))
     return kind if may_be_image and kind in TOLD_WITHOUT_SUFFIX else None
