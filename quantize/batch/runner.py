@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 from quantize.batch.failure import Failure, attempt
 from quantize.batch.inputs import Input
@@ -21,10 +22,23 @@ Value_co = TypeVar("Value_co", covariant=True)
 # Phone photos run side by side. A larger image takes a core for each such part, which bounds the
 # pixels in memory by this many a core, or by one image.
 PIXELS_PER_CORE = 16_000_000
+LONGEST_WAIT = 0.2  # seconds
 
 
 class Pending(Protocol[Value_co]):
     def result(self) -> Value_co: ...
+
+
+@dataclass(frozen=True)
+class _Interruptible(Generic[Value]):
+    """A Ctrl-C that comes just as a wait begins is felt only when that ends, so no wait is long."""
+
+    future: Future[Value]
+
+    def result(self) -> Value:
+        while not self.future.done():
+            wait([self.future], LONGEST_WAIT)
+        return self.future.result()
 
 
 class Cores:
@@ -79,8 +93,12 @@ def on_threads(
     work: Callable[[Item], Value], items: Iterable[Item], *, threads: int, ahead: int
 ) -> Iterator[Value | Failure]:
     pool = ThreadPoolExecutor(threads)
+
+    def submit(item: Item) -> Pending[Value | Failure]:
+        return _Interruptible(pool.submit(attempt, lambda: work(item)))
+
     try:
-        yield from in_order(lambda item: pool.submit(attempt, lambda: work(item)), items, ahead)
+        yield from in_order(submit, items, ahead)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
