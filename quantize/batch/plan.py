@@ -93,7 +93,9 @@ def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job
             f"cannot write {_suffix(output)} files; end -o in {_SUFFIXES}, or in / for a folder"
         )
     if len(jobs) > 1:
-        raise ArgumentError(f"-o {output} takes one input, not {len(jobs)}; name a folder instead")
+        raise ArgumentError(
+            f"-o {output} takes one input, not {len(jobs)}; name a folder, or join them with --animate"
+        )
     if output != PIPE:
         if format not in (None, named):
             raise ArgumentError(f"-o {output} disagrees with --format {format}")
