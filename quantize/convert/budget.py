@@ -20,8 +20,10 @@ AIM, CLOSE_ENOUGH = 0.96, 0.91  # shares of the limit
 SLOPE = 0.02  # how the logarithm of the size falls with a step of the dial, until that is measured
 UTMOST_LOSSY = 136  # beyond what can be asked for, yet better than what so few colours would give
 FINEST, STEPS_TO_HALVE = 3, 18  # the dial's lower end, and its steps to halve the colours
-FALLS_APART, LOSS_SLOPE = 55, 0.017  # a score, and how the logarithm of (100 - score) rises with a step
-LEAST_FPS, LEAST_FRAMES = 4, 3
+LOSS_SLOPE = 0.017  # how the logarithm of (100 - score) rises with a step
+# To hold the first score, the rate may fall to the first number of frames a second. Then to the second.
+RETREATS = ((55, 4), (25, 1))
+LEAST_FRAMES = 3
 LEAST_SAVING = 0.25  # as a logarithm, for dropping frames to be worth it
 SAVING_OF_FRAMES = 0.7  # the size goes as this power of their number, since the rest differ more
 MOST_TRIALS = 8  # once one fits
@@ -38,21 +40,25 @@ def search_within_size(candidates: Candidates) -> list[Candidate]:
     assert goal.max_size is not None
     if image.has_few_colors(goal) and (exact := candidates.exact()) and exact.size <= goal.max_size:
         return [candidates.scored(exact)]
-    search = _Search(candidates, goal.max_size)
-    if excess := search.run(search.usual, may_give_up=not goal.keeps_rate):
-        if thinner := _with_fewer_frames(candidates, search, excess):
-            return [thinner]
-        search.run(search.next_dial(), may_give_up=False)
-    return [search.result()]
+    search, step = _Search(candidates, goal.max_size), 1
+    dial, rate = search.usual, 1000 * len(image.durations) / sum(image.durations)
+    for least_score, least_fps in () if goal.keeps_rate else RETREATS:
+        if not (excess := search.run(dial, least_score)):
+            break
+        wanted = max(step + 1, math.ceil(step * math.exp(excess / SAVING_OF_FRAMES) - 0.25))
+        further = min(wanted, int(rate / least_fps + 0.01), len(image.durations) // LEAST_FRAMES)
+        if further > step and (thinner := _with_fewer_frames(candidates, search, further)):
+            search, step = thinner, further
+        dial = search.next_dial()
+    else:
+        search.run(dial)
+    note = f"the frame rate was lowered from {rate:.3g} to {rate / step:.3g} a second to fit"
+    return [replace(search.result(), notes=(note,)) if step > 1 else search.result()]
 
 
-def _with_fewer_frames(candidates: Candidates, search: _Search, excess: float) -> Candidate | None:
-    """Drop enough frames to save `excess`, unless that saves little, as when most bytes are the first's."""
-    image, durations = candidates.image, candidates.image.durations
-    rate = 1000 * len(durations) / sum(durations)
-    wanted = max(2, math.ceil(math.exp(excess / SAVING_OF_FRAMES) - 0.25))
-    if (step := min(wanted, int(rate / LEAST_FPS + 0.01), len(durations) // LEAST_FRAMES)) < 2:
-        return None
+def _with_fewer_frames(candidates: Candidates, search: _Search, step: int) -> _Search | None:
+    """Go on with one frame of every `step`, unless that saves little, as when most bytes are the first's."""
+    image = candidates.image
     reference = thinned(image.reference, step)
     picture = reference if image.picture is image.reference else thinned(image.picture, step)
     fewer = Candidates(
@@ -60,11 +66,7 @@ def _with_fewer_frames(candidates: Candidates, search: _Search, excess: float) -
     )
     thinner = _Search(fewer, search.limit)
     thinner.turn(search.last.dial)
-    if search.last.excess - thinner.last.excess < LEAST_SAVING:
-        return None
-    thinner.run(thinner.next_dial(), may_give_up=False)
-    note = f"the frame rate was lowered from {rate:.3g} to {rate / step:.3g} a second to fit"
-    return replace(thinner.result(), notes=(note,))
+    return thinner if search.last.excess - thinner.last.excess >= LEAST_SAVING else None
 
 
 class _Search:
@@ -87,16 +89,19 @@ class _Search:
     def last(self) -> Trial:
         return list(self._trials.values())[-1]
 
-    def run(self, dial: float, may_give_up: bool) -> float:
-        """Close in on the limit. On giving up, return the excess left where the picture still holds."""
-        while self.turn(dial):
+    def run(self, dial: float, least_score: float | None = None) -> float:
+        """Close in on the limit. If the score would fall under the least, return the excess left there."""
+        while True:
+            is_over = self._best and self._best.size > self.limit
+            if least_score and is_over and dial > (edge := self._edge(least_score)):
+                return max(self.last.excess * (dial - edge) / (dial - self.last.dial), 1e-3)
+            if not self.turn(dial):
+                break
             assert self._best
             fits = self._best.size <= self.limit
             if fits and (self._best.size >= CLOSE_ENOUGH * self.limit or len(self._trials) >= MOST_TRIALS):
                 break
             dial = self.next_dial()
-            if may_give_up and not fits and dial > (edge := self._edge()):
-                return max(self.last.excess * (dial - edge) / (dial - self.last.dial), 1e-3)
         if self._best and self._best.size > self.limit:
             self.turn(self._highest)
         if self._best and self._best.size < CLOSE_ENOUGH * self.limit and self._colors is None:
@@ -105,16 +110,14 @@ class _Search:
             if colors < len(self._largest):
                 self._colors, self._highest = colors, lossy
                 self._trials = {(colors, lossy): self._trials[colors, lossy]._replace(dial=lossy)}
-                self.run(self.next_dial(), may_give_up=False)
+                self.run(self.next_dial())
         return 0
 
-    def _edge(self) -> float:
-        """Guess the setting at which the picture falls apart, from the smallest file so far."""
+    def _edge(self, score: float) -> float:
+        """Guess the setting that gives `score`, from the smallest file so far."""
         witness = self._best and self._best.witness
         loss = 101 - (witness.rough_scores(self._candidates.threads).whole if witness else 100)
-        return min(
-            self.last.dial + round(math.log((101 - FALLS_APART) / loss), 5) / LOSS_SLOPE, self._highest
-        )
+        return min(self.last.dial + round(math.log((101 - score) / loss), 5) / LOSS_SLOPE, self._highest)
 
     def next_dial(self) -> float:
         trials = list(self._trials.values())
