@@ -135,6 +135,30 @@ def remap_for_deflate(
 def hold_steady(
     before: _U8 | None, frames: list[_U8], spans: _Row, steadiness: _Row, steady: _U8, lifetimes: _F32, /
 ) -> None: ...
+def hold_layer(
+    before: _U8, under: _U8, lifetimes: _F32, entries: _U8, palette: _U8, skip: int, held: _I16, /
+) -> None: ...
+def paint_layer(indices: _U8, palette: _U8, skip: int, screen: _U8, /) -> None: ...
+def sample_changes(
+    pixels: _U8, weights: _F32, lifetimes: _F32, repeat_weight: float, places: _I64, /
+) -> float: ...
+def squared_difference(a: _U8, b: _U8, /) -> int: ...
+def overlay_for_deflate(
+    pixels: _I16,
+    held: _I16 | None,
+    palette: _I16,
+    weights: _F32,
+    shares: _Row,
+    error_limit: int,
+    errors: _I16,
+    under: _I16,
+    factors: _F32,
+    search: Search,
+    depth: int,
+    skip: int,
+    out: _U8,
+    /,
+) -> _U16: ...
 def overlay_for_lzw(
     pixels: _I16,
     held: _I16 | None,
@@ -147,6 +171,7 @@ def overlay_for_lzw(
     factors: _F32,
     root_bits: int,
     skip: int,
+    patience: float,
     out: _U8,
     /,
 ) -> _U16: ...

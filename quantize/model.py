@@ -267,6 +267,7 @@ class Patch(NamedTuple):
     data: bytes
     is_over: bool = False  # APNG and WebP: its clear pixels let the last frame show
     is_erased: bool = False  # GIF: its box is cleared before the next frame
+    indices: Bytes | None = None  # those that `data` holds, for a writer with a compression of its own
 
 
 class IndexedFrame(NamedTuple):

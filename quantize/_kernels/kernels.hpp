@@ -29,7 +29,7 @@ struct Canvas {
 
 // As a fourth coordinate: further than any two colours lie apart, yet its square fits 31 bits.
 constexpr i16 OUT_OF_REACH = 24000;
-constexpr int MAY_SKIP = 256;  // added to a held index where GIF's transparent index would do as well
+constexpr int MAY_SKIP = 256;  // added to a held index where the transparent index would do as well
 
 struct Diffusion {
     std::array<float, 6> shares;  // ahead, two ahead, below behind, below, below ahead, two below
@@ -52,6 +52,7 @@ struct Pricing {
 struct Overlay {
     const FixedPointColor* under;  // what is on screen
     const float* weights;          // for each pixel, a factor on its cell's
+    int skip;                      // the transparent index
 };
 
 // How hard the deflate-aware remapper looks. vector/parse.hpp explains the terms.
@@ -91,6 +92,7 @@ struct Loss {
     float scale;  // the cost of a unit of squared error at weight 1
 };
 
+constexpr float LZW_PATIENCE = 6;     // in a still: bits by which a string may trail its own best prefix
 constexpr int MOST_PARSED = 1 << 21;  // bytes, so that costs fit 30 bits
 constexpr int MOST_CANDIDATES = 1024;
 constexpr int PATTERN_LEVELS = 64;
@@ -137,9 +139,9 @@ struct Kernels {
     void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, FixedPointColor*);
     void (*diffuse)(const Canvas&, const Diffusion&, Size, float*, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
-    std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Search&, int, u8*);
+    std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Overlay*, const Search&, int, u8*);
     std::vector<Token> (*parse_repeats)(Grid<const u8>, const TokenCounts*, const RepeatSearch&, const Loss*, u8*);
-    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, int, int, u8*);
+    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, int, int, float, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);
     void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);

@@ -20,6 +20,7 @@ PIXELS_PER_THREAD = 1 << 21  # below this, merging costs more than a thread save
 MOST_PIXELS_PER_COUNT = 1 << 31  # the kernel counts in 32 bits
 MOST_MERGED_COLORS = 1 << 17  # ample for 256 centres
 FILM_SAMPLE, SAMPLE_BAND, BAND_STRIDE = 1 << 20, 4, 7919  # pixels; rows; a prime
+SHORT_FILM_SAMPLE, SHORT_FILM_STEP = 1 << 18, 4  # a short one gives so many pixels, or one in so many
 RARE_CELL_MASK = 0xF0F0F0F0  # a sample keeps a colour from every cube of 16 levels that has any
 
 
@@ -61,7 +62,8 @@ def count_film(frames: Stream[Bytes], threads: int = 1) -> Histogram:
         else:
             parts.append(count_colors(frame, threads))
             if len(parts[-1]) > MAX_COLORS:
-                step = -(-frame.size // 4 * len(frames) // FILM_SAMPLE)
+                area = frame.size // 4 * len(frames)
+                step = max(-(-area // FILM_SAMPLE), min(-(-area // SHORT_FILM_SAMPLE), SHORT_FILM_STEP))
         if sum(map(len, parts[1:])) > len(parts[0]):
             parts = [_add(parts)]
             if len(parts[0]) > 2 * MOST_MERGED_COLORS:

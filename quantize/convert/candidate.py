@@ -24,6 +24,7 @@ class Candidate:
     least_gain: float = 0  # the share of an original's bytes that it must save to be worth the change
     flaw: str | None = None  # what it gets wrong that its score does not show
     witness: Witness | None = None  # of a quantized animation
+    overall: Palette | None = None  # if its palettes change, the one that would have served all frames
     frame_count: int | None = None  # in the file, if that is known without reading it
     notes: tuple[str, ...] = ()
 

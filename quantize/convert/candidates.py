@@ -213,9 +213,9 @@ class Candidates:
             return self.scored(candidate)
         if goal.asks_for_loss or candidate.scores:
             return candidate
-        is_comparable = image.picture is image.reference and len(candidate.palette) > 0
+        palette = candidate.palette or candidate.overall
         harmless = HARMLESS_RMS if image.histogram.is_graphic or candidate.witness else HARMLESS_PHOTO_RMS
-        if is_comparable and busy_rms(image.histogram, candidate.palette) < harmless:
+        if image.picture is image.reference and palette and busy_rms(image.histogram, palette) < harmless:
             return candidate
         if candidate.witness:
             return replace(candidate, scores=candidate.witness.rough_scores(self.threads))

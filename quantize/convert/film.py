@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
@@ -18,18 +19,21 @@ from quantize.palette.scenes import ScenePalettes
 from quantize.parallel import ahead
 from quantize.remap.dither import Remapper
 from quantize.remap.frames import remap_frames, remap_frames_for
+from quantize.remap.layers import Layering
 from quantize.remap.merging import AnyFrame, merged
-from quantize.remap.overlay import Overlayer
+from quantize.remap.overlay import Overlayer, as_whole_frames
 from quantize.remap.rate_aware import REACH, RateAwareRemapper, price_scale
+from quantize.remap.rows import bit_depth
 from quantize.remap.spool import Spool
 from quantize.remap.steady import SteadyFrame, steadied
-from quantize.remap.strips import Held
 from quantize.settings import Goal, Stages
 from quantize.write.formats import Packing
 
 # The squared error that a bit is worth in a pixel that is shown once, at the default `lossy`.
-# A palette that must serve all frames may raise it, as it would in a still.
-LEAST_PRICE = 5.0
+USUAL_PRICE = 5.0
+SMALL_FOOTAGE, SMALL_GRAPHIC = 25_000, 250_000  # pixels; a smaller frame is looked at more closely
+PATIENCE, MOST_PATIENCE = 3, 6  # of the LZW search; the latter saves 3% and takes half as long again
+DEFLATE_SHARE = 0.6  # at one price, deflate's long repeats take more from a picture than LZW does
 
 
 def frames_to_write(frames: Iterable[AnyFrame], goal: Goal) -> Iterable[AnyFrame]:
@@ -76,10 +80,11 @@ def quantize_film(
     data = image.format.write(
         image.picture, (frame for frame, _ in zip(written, numbers, strict=False)), packing
     )
-    if changes_palette(image, goal, stages):
-        first = next(iter(spool)).palette
-        palette = first if len(witness.colors) == len(first) else Palette(())
-    return Candidate(data, palette, spool, is_exact=False, witness=witness, frame_count=next(numbers))
+    made = Candidate(data, palette, spool, is_exact=False, witness=witness, frame_count=next(numbers))
+    if not changes_palette(image, goal, stages):
+        return made
+    first = next(iter(spool)).palette
+    return replace(made, palette=first if len(witness.colors) == len(first) else Palette(()), overall=palette)
 
 
 def _remap(
@@ -94,9 +99,10 @@ def _remap(
     frame_pixels, cost_model = image.picture.width * image.picture.height, image.format.cost_model
     rate_aware = RateAwareRemapper(remapper, lossy or DEFAULT_LOSSY, frame_pixels)
     is_changing = changes_palette(image, goal, stages)
-    can_skip = CLEAR in table.colors and not (histogram.has_alpha or stages.remapping.has_own_pattern)
-    is_priced = cost_model == "lzw" and lossy > 0
-    if not (is_changing or (is_priced and can_skip)):
+    if not image.format.table_room and CLEAR not in table.colors and len(table) < 1 << bit_depth(len(table)):
+        table = Palette((*table.colors, CLEAR))  # the file has no table of ours, so no one sees this entry
+    can_skip = CLEAR in table.colors and not stages.remapping.has_own_pattern
+    if not (is_changing or (lossy and can_skip)):
         whole = (Frame(frame.pixels, frame.duration) for frame in frames)
         return (
             remap_frames_for(cost_model, whole, rate_aware, None)
@@ -105,26 +111,38 @@ def _remap(
         )
 
     flat = flat_colors(histogram, len(table)).colors
-    least_price = LEAST_PRICE * price_scale(lossy or DEFAULT_LOSSY) * stages.remapping.photo_price
-    price = least_price if is_changing else max(least_price, rate_aware.price)
-    palette_for = (
-        ScenePalettes(table, histogram, len(image.picture.frames), flat, stages.scene_fitting, threads)
+    price = _price(image, rate_aware, lossy or DEFAULT_LOSSY, is_changing)
+    layering = Layering(
+        ScenePalettes(table, histogram, len(image.picture.frames), flat, price, stages.scene_fitting, threads)
         if is_changing
-        else lambda _: table
+        else table,
+        remapper.space,
+        histogram.gamut,
+        price=price if cost_model == "lzw" or histogram.has_alpha else DEFLATE_SHARE * price,
+        erases=cost_model == "lzw" and histogram.has_alpha,
     )
-    overlayer = Overlayer(
-        palette_for, remapper.space, histogram.gamut, price, remapper.error_limit(REACH), threads
-    )
-    if is_priced:
-        return overlayer.for_lzw(frames, rate_aware.shares, flat)
+    held = (*flat, CLEAR) if histogram.has_clear else flat
+    overlayer = Overlayer(layering, rate_aware.shares, remapper.error_limit(REACH), held, threads)
 
     @lru_cache(maxsize=2)
-    def remapper_on(palette: Palette) -> RateAwareRemapper:
-        own = Remapper(histogram, palette, stages.remapping, threads)
-        return RateAwareRemapper(own, lossy, frame_pixels, rate_aware.price)
+    def remapper_on(palette: Palette) -> Remapper:
+        return Remapper(histogram, palette, stages.remapping, threads)
 
-    def remap(palette: Palette, pixels: Bytes, held: Held) -> Bytes:
-        own = remapper_on(palette)
-        return own.for_deflate(pixels, held)[0] if lossy else own.remapper.remap(pixels, held)
+    if not lossy:
+        return overlayer.remapped(frames, lambda own, pixels, held: remapper_on(own).remap(pixels, held))
+    if cost_model == "lzw":
+        layers = overlayer.for_lzw(frames, MOST_PATIENCE if stages.effort == "best" else PATIENCE)
+        return as_whole_frames(layers) if layering.erases else layers
+    layers = overlayer.for_deflate(frames, rate_aware.search)
+    return layers if is_changing else as_whole_frames(layers)
 
-    return overlayer.remapped(frames, remap)
+
+def _price(image: PreparedImage, rate_aware: RateAwareRemapper, lossy: float, is_changing: bool) -> float:
+    """A sticker, which is what has alpha, gets the price of a still. So does an icon, or nearly."""
+    if image.histogram.has_alpha:
+        return rate_aware.price
+    usual = USUAL_PRICE * price_scale(lossy) * rate_aware.remapper.remapping.photo_price
+    small = SMALL_GRAPHIC if image.histogram.is_graphic else SMALL_FOOTAGE
+    least = usual * min(image.picture.width * image.picture.height / small, 1)
+    # One palette for all frames may raise it, as its error hides that of the lossy step.
+    return max(least, min(rate_aware.price, usual) if is_changing else rate_aware.price)

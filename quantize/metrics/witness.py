@@ -32,13 +32,14 @@ class Witness:
 
     def see(self, source: Bytes, frame: IndexedFrame) -> None:
         if self._count and frame.is_over and frame.patch:
-            area, self._screen = frame.patch.box.area, self._screen.copy()
-            self._screen[area] = frame._replace(indices=frame.indices[area]).shown(self._screen[area])
+            area, palette = frame.patch.box.area, frame.palette
+            shown = self._screen[area].copy()
+            _core.paint_layer(frame.indices[area].copy(), palette.array, palette.clear_index or 0, shown)
+            self._screen[area] = shown
         else:
             self._screen = frame.shown(self._screen if self._count else None)
         if frame.is_over:  # then both are opaque
-            gaps = np.maximum(source, self._screen) - np.minimum(source, self._screen)
-            self._error += int(np.square(gaps, dtype=np.uint16).sum(dtype=np.uint64))
+            self._error += _core.squared_difference(source, self._screen)
         else:
             self._error += _core.squared_error(
                 source.reshape(-1, 4), frame.indices.ravel(), frame.palette.array
@@ -50,7 +51,7 @@ class Witness:
             self.colors = np.insert(self.colors, places[is_new], entries[is_new])
         if self._count % self._step == self._step // 2:
             self._sources.append(source)
-            self._copies.append(self._screen)
+            self._copies.append(self._screen.copy())
         self._count += 1
 
     @property

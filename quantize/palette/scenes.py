@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize import _core
 from quantize.cluster.points import nearest
 from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
@@ -20,6 +21,9 @@ SAMPLE = 1 << 13  # pixels
 REPEAT_WEIGHT = 0.03  # of a pixel like the one before it, so that a small icon can stand up to a background
 ENTRY_BITS = 24
 MOST_TABLES_SPARED = 4  # by starting on a palette that later frames can use too
+# Under this share of a bit's price, a palette's error is lost in that of the lossy step. The first frame is
+# held to less, since much of it stays for long.
+CLOSE_ENOUGH, FIRST_CLOSE_ENOUGH = 0.75, 0.25
 WORTH_A_FIT = 1.1  # times the error that the last palette had when it was new
 
 
@@ -30,15 +34,13 @@ class Demand(NamedTuple):
     stake: float  # the bits that a mean squared error of one level is worth over all of them
 
 
-def demand_of(pixels: Bytes, weights: NDArray[np.float32], gamut: Gamut | None) -> Demand:
-    """`weights` are each pixel's bits for a squared level of error, and 0 for one that stays."""
-    places, colors = np.flatnonzero(weights > 0), words(pixels).ravel()
-    own = weights.ravel()[places]
-    shares = np.where(colors[places] == colors[places - 1], np.float32(REPEAT_WEIGHT), np.float32(1))
-    stake = float(own.mean(dtype=np.float64) * shares.sum(dtype=np.float64))
-    running = np.cumsum(np.sqrt(own) * shares, dtype=np.float64)
-    marks = (np.arange(SAMPLE) + 0.5) * (running[-1] / SAMPLE)
-    places, counts = np.unique(places[np.searchsorted(running, marks)], return_counts=True)
+def demand_of(
+    pixels: Bytes, weights: NDArray[np.float32], lifetimes: NDArray[np.float32], gamut: Gamut | None
+) -> Demand:
+    """`weights` are each cell's bits for a squared level of error. A pixel that stays has no lifetime."""
+    drawn, colors = np.empty(SAMPLE, np.int64), words(pixels).ravel()
+    stake = _core.sample_changes(pixels, weights, lifetimes, REPEAT_WEIGHT, drawn)
+    places, counts = np.unique(drawn, return_counts=True)
     beside = np.stack([colors.take(places + step, mode="clip") for step in (-1, 1, 2, pixels.shape[1])])
     sample = count_sample(colors[places, None].view(np.uint8), counts, (beside == colors[places]).all(axis=0))
     return Demand(replace(sample, gamut=gamut), stake)
@@ -47,7 +49,7 @@ def demand_of(pixels: Bytes, weights: NDArray[np.float32], gamut: Gamut | None) 
 class ScenePalettes:
     """Gives palettes with a clear entry, for the pixels that stay. `overall` is one for the whole film.
 
-    Those of the `flat` colours that a frame paints are entries.
+    Those of the `flat` colours that a frame paints are entries. `price` is the squared error of a bit.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class ScenePalettes:
         histogram: Histogram,
         frames: int,
         flat: tuple[Color, ...],
+        price: float,
         fitting: Fitting,
         threads: int,
     ) -> None:
@@ -64,12 +67,15 @@ class ScenePalettes:
         self._overall = Palette(tuple(dict.fromkeys((*overall.colors, CLEAR))))
         self._colors, self._frames = len(self._overall) - 1, frames
         self._flat, self._fitting, self._threads = Palette(flat).array, fitting, threads
+        self._price = price
         self._first: Palette | None = None
         self._last, self._fresh_error, self._fresh_colors = Palette(()), 0.0, 1
 
     def __call__(self, demand: Demand) -> Palette:
         # The first is the file's own table, and any other is stored again with each frame.
         table_cost = ENTRY_BITS * min(self._colors, len(demand.histogram)) / demand.stake
+        if self._first is None and _error(demand, self._overall) <= FIRST_CLOSE_ENOUGH * self._price:
+            self._first = self._overall
         if self._first is None:
             self._first = self._fit(demand)
             spared = table_cost * min(self._frames - 1, MOST_TABLES_SPARED)
@@ -77,9 +83,9 @@ class ScenePalettes:
                 self._first = self._overall
             return self._first
         costs = {self._first: _error(demand, self._first)}
-        if costs[self._first] <= table_cost:
+        if costs[self._first] <= max(table_cost, CLOSE_ENOUGH * self._price):
             return self._first
-        if self._last is not self._first:
+        if self._last and self._last is not self._first:
             costs.setdefault(self._last, _error(demand, self._last) + table_cost)
         # A frame that paints less than the last one did may get a much closer fit.
         hope = self._fresh_error * WORTH_A_FIT * min(1, len(demand.histogram) / self._fresh_colors)
@@ -90,7 +96,8 @@ class ScenePalettes:
 
     def _fit(self, demand: Demand) -> Palette:
         histogram = demand.histogram
-        flat = Palette.from_array(self._flat[np.isin(words(self._flat), words(histogram.colors))]).colors
+        is_painted = (words(self._flat)[:, None] == words(histogram.colors)).any(axis=1)
+        flat = Palette.from_array(self._flat[is_painted]).colors
         room = (self._colors - len(self._fitting.lock)) // 4
         fitted = fit_allowed(histogram, self._colors, self._fitting, self._threads, flat[:room])
         self._last = Palette(tuple(dict.fromkeys((*fitted.colors, CLEAR))))

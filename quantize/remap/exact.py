@@ -53,10 +53,15 @@ def renumbered(frames: Iterable[IndexedFrame], palette: Palette) -> Iterator[Ind
     """Move frames to another palette, which has every colour that they use."""
     for frame in frames:
         if frame.palette != palette:
-            numbers = look_up(frame.palette.array[None], palette).tobytes().ljust(MAX_COLORS, b"\0")
-            indices = np.frombuffer(frame.indices.tobytes().translate(numbers), np.uint8)
-            frame = IndexedFrame(indices.reshape(frame.indices.shape), palette, frame.duration)
+            numbers = look_up(frame.palette.array[None], palette)
+            frame = IndexedFrame(translated(frame.indices, numbers), palette, frame.duration)
         yield frame
+
+
+def translated(indices: Bytes, numbers: Bytes) -> Bytes:
+    """Return `numbers[indices]`, several times as fast."""
+    table = numbers.tobytes().ljust(MAX_COLORS, b"\0")
+    return np.frombuffer(indices.tobytes().translate(table), np.uint8).reshape(indices.shape)
 
 
 def look_up(pixels: Bytes, palette: Palette) -> Bytes:

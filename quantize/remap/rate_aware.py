@@ -75,20 +75,15 @@ def smooth(values: Cells, spread: float) -> Cells:
 class RateAwareRemapper:
     """Remaps as `remapper` does, but trades error for bits, at the price that `lossy` sets."""
 
-    def __init__(
-        self, remapper: Remapper, lossy: float, frame_pixels: int, price: float | None = None
-    ) -> None:
-        """Without a `price`, it goes with the palette's own error."""
-        self._given_price = price
+    def __init__(self, remapper: Remapper, lossy: float, frame_pixels: int) -> None:
         self.remapper, self._lossy, self._frame_pixels = remapper, lossy, frame_pixels
         # Then the aim is the dithered image, since the kernels' own diffusion would not give it.
         self._keeps_pattern = remapper.dithers and remapper.remapping.has_own_pattern
 
     def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and a zlib stream of them in rows as PNG stores them."""
-        remapping, depth = self.remapper.remapping, bit_depth(len(self.remapper.palette))
-        effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
-        search, row_bytes = _core.Search(**effort._asdict()), 1 + -(-pixels.shape[1] * depth // 8)
+        depth = bit_depth(len(self.remapper.palette))
+        search, row_bytes = self.search, 1 + -(-pixels.shape[1] * depth // 8)
 
         def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes]:
             rows = np.empty((len(problem.colors), row_bytes), np.uint8)
@@ -145,6 +140,12 @@ class RateAwareRemapper:
         return problem
 
     @cached_property
+    def search(self) -> _core.Search:
+        remapping = self.remapper.remapping
+        effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
+        return _core.Search(**effort._asdict())
+
+    @cached_property
     def shares(self) -> list[float]:
         diffuses = self.remapper.dithers and not self._keeps_pattern
         strength = min(self.remapper.strength, MOST_STRENGTH) * diffuses
@@ -154,8 +155,6 @@ class RateAwareRemapper:
 
     @cached_property
     def price(self) -> float:
-        if self._given_price is not None:
-            return self._given_price
         histogram, lossy = self.remapper.histogram, self._lossy
         rms = self.remapper.rms
         scale = price_scale(lossy)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import deflate
 import numpy as np
 
-from quantize.model import IndexedFrame, Palette
+from quantize.model import Box, IndexedFrame, Palette
 from quantize.scratch import Scratch
 from quantize.stream import with_previous
 
@@ -17,7 +17,7 @@ class _Stored(NamedTuple):
     place: slice
     entries: int  # that follow the indices; none if the palette is that of the frame before
     duration: float
-    is_over: bool
+    over: Box | None  # of a frame that lies over the last, the part that is not all clear
 
 
 class Spool:
@@ -34,18 +34,26 @@ class Spool:
             if before is None:
                 self._first.append(frame._replace(patch=None))
             else:
-                change = frame.indices if frame.is_over else frame.indices ^ before.indices
+                over = (
+                    Box.around(frame.indices != (frame.palette.clear_index or 0)) if frame.is_over else None
+                )
+                change = frame.indices[over.area] if over else frame.indices ^ before.indices
                 table = b"" if frame.palette == before.palette else frame.palette.array.tobytes()
                 place = self._scratch.append(deflate.deflate_compress(change.tobytes() + table, 1))
-                self._rest.append(_Stored(place, len(table) // 4, frame.duration, frame.is_over))
+                self._rest.append(_Stored(place, len(table) // 4, frame.duration, over))
             yield frame
 
     def __iter__(self) -> Iterator[IndexedFrame]:
         yield (first := self._first[0])
         indices, palette = first.indices, first.palette
-        for place, entries, duration, is_over in self._rest:
-            data = deflate.deflate_decompress(self._scratch[place], indices.size + 4 * entries)
-            change, table = np.split(np.frombuffer(data, np.uint8), [indices.size])
-            indices = change.reshape(indices.shape) if is_over else indices ^ change.reshape(indices.shape)
+        for place, entries, duration, over in self._rest:
+            height, width = (over.height, over.width) if over else indices.shape
+            data = deflate.deflate_decompress(self._scratch[place], height * width + 4 * entries)
+            change, table = np.split(np.frombuffer(data, np.uint8), [height * width])
             palette = Palette.from_array(table.reshape(-1, 4)) if entries else palette
-            yield IndexedFrame(indices, palette, duration, is_over)
+            if over:
+                indices = np.full_like(indices, palette.clear_index or 0)
+                indices[over.area] = change.reshape(height, width)
+            else:
+                indices = indices ^ change.reshape(height, width)
+            yield IndexedFrame(indices, palette, duration, is_over=over is not None)

@@ -10,6 +10,9 @@ import struct
 from collections.abc import Iterable
 from functools import partial
 from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
 
 from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
@@ -17,7 +20,8 @@ from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
 from quantize.model import Box, Bytes, Frame, IndexedFrame, Patch, Picture, play
 from quantize.options import Effort
-from quantize.remap.patches import pixel_changes, smallest_patch
+from quantize.parallel import parallel_map
+from quantize.remap.patches import Change, pixel_changes, smallest_patch
 from quantize.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import ticks
@@ -33,12 +37,49 @@ LARGE_PHOTO = 1 << 22  # pixels, past which libwebp takes too long and too much 
 BLEND, REPLACE = 0, 2  # ANMF flags
 
 
+class Way(NamedTuple):
+    """One way to store a frame."""
+
+    box: Box
+    pixels: Bytes
+    is_over: bool
+
+
 def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
-    if picture.is_animated or picture.area <= LARGE_PHOTO or packing.is_thorough or packing.effort == "best":
+    if picture.is_animated:
+        return _write_layers(picture, frames, packing)
+    if picture.area <= LARGE_PHOTO or packing.is_thorough or packing.effort == "best":
         return write_true_color(picture, play(frames), packing)
     (frame,) = frames
     chunk = riff_chunk(b"VP8L", code_indices(frame.indices, frame.palette, packing.threads))
     return _file(picture, [Patch(Box(0, 0, *frame.indices.shape), chunk)], [])
+
+
+def _write_layers(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
+    def store(way: Way) -> Patch:
+        return Patch(way.box, _compress(way.pixels, packing.effort), way.is_over)
+
+    patches, durations, before = [], [], None
+    for frame in frames:
+        shown = Frame(frame.shown(before.pixels if before else None))
+        ways = _ways_to_store(pixel_changes(before, shown, grid=2), frame)
+        patches.append(min(parallel_map(store, ways, packing.threads), key=lambda patch: len(patch.data)))
+        durations.append(frame.duration)
+        before = shown
+    return _file(picture, patches, durations)
+
+
+def _ways_to_store(change: Change, frame: IndexedFrame) -> list[Way]:
+    ways = [] if change.overlay is None else [Way(change.box, change.overlay, is_over=True)]
+    # Where palettes change, the box as a whole has too many colours to be worth a try.
+    if not (ways and frame.is_over):
+        ways.append(Way(change.box, change.whole, is_over=False))
+    if (patch := frame.patch) and patch.is_over and patch.indices is not None:
+        # The lossy step also paints what is there already, wherever that lengthens a repeat.
+        top, left = patch.box.top, patch.box.left
+        pixels = np.pad(frame.palette.paint(patch.indices), ((top % 2, 0), (left % 2, 0), (0, 0)))
+        ways.append(Way(Box(top - top % 2, left - left % 2, *pixels.shape[:2]), pixels, is_over=True))
+    return ways
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:

@@ -8,11 +8,12 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import quantize
-from faults import levels
+from faults import frames_of, levels
 from films import at_ticks, clock, clock_readings, crop, noisy, played
 from quantize import model, scratch
 from quantize.color import histogram
 from quantize.metrics.judge import Judge
+from quantize.read.decode import decode
 
 FORMATS = ["gif", "png", "webp"]
 PLAY = """async ([data, type]) => {
@@ -42,6 +43,17 @@ def story(samples):
     """A pan, a pause and a cut."""
     pan = [crop(samples, "coffee.png", left=150 + 2 * n) for n in range(5)]
     return noisy([*pan, pan[-1], pan[-1], *[crop(samples, "rocket.jpg", left=280)] * 3])
+
+
+@pytest.fixture(scope="module")
+def sticker(cup):
+    """A disc with a soft rim and a blinking spot. It rests, moves, vanishes and comes back."""
+    y, x = np.ogrid[:64, :96]
+    frames = np.zeros((9, 64, 96, 4), np.uint8)
+    for n, (frame, left) in enumerate(zip(frames, [31, 31, 31, 40, 57, 57, -99, 57, 57], strict=True)):
+        frame[..., :3], frame[..., 3] = cup, levels((27 - np.hypot(y - 33, x - left)) * 80)
+        frame[27:37, 45:51, :3] = cup[5 * n : 5 * n + 10, :6] // (1 + n % 2)
+    return frames * (frames[..., 3:] > 0)
 
 
 def size(source, **keywords):
@@ -87,6 +99,44 @@ def test_a_cursor_leaves_no_trail(cup, format, shade):
     assert np.abs(shown[:, :30] - frames[:, :30]).max() <= 6
 
 
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("rim", [0, 4])
+def test_a_pixel_stays_where_that_is_as_good_as_painting_it(cup, format, rim):
+    """Each frame has other lone pixels far off, so no cell is steady. The rest differ by a level."""
+    random = np.random.default_rng(0)
+    frames = np.insert(levels(cup + random.integers(-1, 2, (6, *cup.shape))), 3, 255, axis=3)
+    frames[1::2, ::4, ::4, :3] = 255 - frames[1::2, ::4, ::4, :3]
+    frames[:, :rim] = 0
+    data = quantize.convert(frames, format=format).data
+    shown = frames_of(data)
+    assert np.abs(shown[:, ::4, ::4].astype(int) - frames[:, ::4, ::4]).mean() < 6
+    kept = (shown[1:, 4:] == shown[:-1, 4:]).all(axis=3).mean()
+    assert kept > 0.8
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("colors", [None, 15])
+def test_a_sticker_leaves_no_trail_and_does_not_shimmer(sticker, format, colors):
+    result = quantize.convert(sticker, format=format, colors=colors)
+    shown = decode(result.data, max_pixels=10_000).pixels
+    shown, alpha = np.stack(list(shown)), sticker[..., 3]
+    wanted = np.where(alpha < 128, 0, 255) if format == "gif" else alpha
+    assert (shown[..., 3] == wanted)[wanted % 255 == 0].all()
+    is_still = (sticker[1:] == sticker[:-1]).all(axis=3)
+    assert (shown[1:] == shown[:-1])[is_still].all()
+    errors = np.abs(shown.astype(int) - sticker)[..., :3] * (alpha == 255)[..., None]
+    assert errors.mean(axis=(1, 2, 3)).max() < (4 if colors else 1.5)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_small_graphic_is_held_to_more_than_footage(samples, format):
+    logo = Image.open(samples / "logo.png").resize((96, 96))
+    page = Image.new("RGBA", logo.size, "white")
+    frames = np.stack([Image.alpha_composite(page, logo.rotate(9 * n, Image.BICUBIC)) for n in range(4)])
+    score = Judge(frames).score(frames_of(quantize.convert(frames, format=format).data))
+    assert score > 87
+
+
 @pytest.mark.parametrize("format", ["gif", "webp"])
 def test_the_palette_changes_at_a_cut(samples, format):
     story = np.stack([crop(samples, name, 240, 160) for name in ("coffee.png", "astronaut.png")]).repeat(2, 0)
@@ -122,6 +172,15 @@ def test_a_tight_budget_lowers_the_rate_unless_that_was_given(samples):
     assert sum(played(free.data)[1]) == 1200
     assert free.ssimulacra2 > fixed.ssimulacra2
     assert all(0.9 * limit <= len(result.data) <= limit for result in (free, fixed))
+
+
+def test_a_budget_that_would_ruin_the_picture_goes_under_four_frames_a_second(samples):
+    pan = [crop(samples, "coffee.png", 64, 48, 150 + 3 * n) for n in range(20)]
+    limit = size(pan) // 11
+    result = quantize.convert(pan, max_size=limit)
+    assert 3 <= result.frames < 8
+    assert sum(played(result.data)[1]) == 2000
+    assert 0.9 * limit <= len(result.data) <= limit
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -164,7 +223,7 @@ def test_gifsicle_finds_nothing_to_save(story, program):
         assert len(subprocess.check_output([program("gifsicle"), "-O3"], input=data)) > 0.98 * len(data)
 
 
-def test_chromium_plays_what_pillow_does(story, program, tmp_path):
+def test_chromium_plays_what_pillow_does(story, sticker, program, tmp_path):
     (tmp_path / "page.html").write_text("")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
@@ -176,3 +235,12 @@ def test_chromium_plays_what_pillow_does(story, program, tmp_path):
             pixels = np.frombuffer(b"".join(base64.b64decode(frame) for frame, _ in seen), np.uint8)
             assert np.array_equal(pixels.reshape(-1, 64, 96, 4)[..., :3], frames)
             assert [time / 1000 for _, time in seen] == durations
+
+            # Pillow blends an APNG's translucent pixels wrongly, so here our own reader stands in.
+            data = quantize.convert(sticker, format=format).data
+            seen = page.evaluate(PLAY, [base64.b64encode(data).decode(), f"image/{format}"])
+            ours = np.stack(list(decode(data, max_pixels=10_000).pixels))
+            pixels = np.frombuffer(b"".join(base64.b64decode(frame) for frame, _ in seen), np.uint8)
+            pixels, is_opaque = pixels.reshape(ours.shape), ours[..., 3] == 255
+            assert np.array_equal(pixels[..., 3], ours[..., 3])
+            assert np.array_equal(pixels[is_opaque], ours[is_opaque])

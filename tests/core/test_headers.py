@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 KERNELS = Path(__file__).resolve().parents[2] / "quantize" / "_kernels"
-HEADERS = sorted(path.relative_to(KERNELS).as_posix() for path in KERNELS.rglob("*.hpp"))
+# Those in bindings/ are the parts of bindings.cpp. Each would take seconds, for nanobind's headers.
+HEADERS = sorted(
+    path.relative_to(KERNELS).as_posix() for path in KERNELS.rglob("*.hpp") if path.parent.name != "bindings"
+)
 VECTOR_HEADERS = [name for name in HEADERS if name.startswith("vector/")]
 CASES = [(name, 0) for name in HEADERS]
 if platform.machine() == "x86_64":

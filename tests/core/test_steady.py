@@ -1,10 +1,15 @@
 """The kernels for animations, against plain NumPy."""
 
+import zlib
+
 import numpy as np
 import pytest
 
 from quantize import _core
 from quantize.color.fixed_point import XYB, to_fixed_point
+from quantize.effort import PRESETS
+from quantize.model import words
+from quantize.remap.rows import unpack_rows
 
 REACH, TOLERANCE, MASKING, SHIFT, CHROMA = STEADINESS = 24, 8, 0.15, 1, 0.2
 LUMA = np.array([0.3, 0.6, 0.1])
@@ -59,8 +64,77 @@ def test_an_overlay_skips_what_is_nearer_than_any_entry(level):
     colors, shown, entries = (to_fixed_point(each, XYB) for each in (pixels, under, palette))
     indices, errors = np.empty((9, 21), np.uint8), np.zeros((21, 4), np.int16)
     weights, factors = np.ones((3, 6), np.float32), np.ones((9, 21), np.float32)
-    _core.overlay_for_lzw(colors, None, entries, weights, [0] * 4, 0, errors, shown, factors, 4, 11, indices)
+    _core.overlay_for_lzw(
+        colors, None, entries, weights, [0] * 4, 0, errors, shown, factors, 4, 11, 6, indices
+    )
     choices = np.concatenate([np.broadcast_to(entries[:11], (9, 21, 11, 4)), shown[:, :, None]], axis=2)
     distances = np.square(choices - colors[:, :, None], dtype=float).sum(axis=3)
     distances[0, :, 11] = np.inf
     assert np.array_equal(indices, distances.argmin(axis=2))
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8])
+def test_a_deflate_overlay_shows_the_screen_through_matches_too(level, depth):
+    random, skip = np.random.default_rng(3), min(11, (1 << depth) - 1)
+    under = random.integers(0, 256, (12, 43, 4), np.uint8) | np.uint8([0, 0, 0, 255])
+    palette, under[0] = np.vstack([under[0, :skip], np.zeros((1, 4), np.uint8)]), 0
+    wanted = random.integers(0, skip + 1, (12, 43))
+    wanted[0], wanted[1:, :20], wanted[9:, 20:] = 0, skip, wanted[8, 20:]
+    pixels = np.where(wanted[..., None] == skip, under, palette[wanted])
+    pixels[-1, :, 0] ^= 1  # which leaves an error to hand on
+    colors, shown, entries = (to_fixed_point(each, XYB) for each in (pixels, under, palette))
+    held = np.full((12, 43), -1, np.int16)
+    held[5, :9], held[6, 35:], held[7, 35:] = 0, skip, _core.MAY_SKIP
+    stream, errors = np.empty((12, 1 + -(-43 * depth // 8)), np.uint8), np.zeros((43, 4), np.int16)
+    weights, factors = np.full((3, 11), 0.05, np.float32), np.ones((12, 43), np.float32)
+    search = _core.Search(**PRESETS["default"].search._asdict())
+    tokens = _core.overlay_for_deflate(
+        colors, held, entries, weights, [0] * 4, 0, errors, shown, factors, search, depth, skip, stream
+    )
+    assert zlib.decompress(_core.write_deflate(tokens, True), -15) == stream.tobytes()
+    assert tokens[::2].max() >= 3  # some are matches
+
+    indices, wanted = unpack_rows(stream[:, 1:], depth, 43), np.where(held < 0, wanted, held)
+    assert np.array_equal(indices[held < _core.MAY_SKIP], wanted[held < _core.MAY_SKIP])
+    assert set(indices[7, 35:]) <= {0, skip}
+    last = np.where(indices[-1, :, None] == skip, shown[-1], entries[indices[-1]])
+    assert np.array_equal(errors, colors[-1] - last)
+
+
+@pytest.fixture
+def layer():
+    """A palette whose entry 1 is clear and 2 translucent, and pictures of its colours and one more."""
+    random = np.random.default_rng(4)
+    colors = np.uint8([[9, 8, 7, 255], [0, 0, 0, 0], [5, 5, 5, 99], [1, 2, 3, 255], [7, 7, 7, 255]])
+    numbers = random.integers(0, 5, (2, 11, 13), np.uint8)
+    return colors[:4], numbers % 4, colors[numbers], random.integers(0, 3, (11, 13)).astype(np.float32)
+
+
+def test_hold_layer(layer):
+    palette, (entries, flat), (before, _), lifetimes = layer
+    under, changing = before.copy(), np.where(flat % 3, np.int16(-1), flat)
+    under[:3] = 0
+    _core.hold_layer(before, under, lifetimes, entries, palette, 1, held := changing.copy())
+    is_entry = words(palette)[entries] == words(before)
+    wanted = np.where(lifetimes > 0, changing, np.where(is_entry & (under[..., 3] != 99), entries, 1))
+    assert np.array_equal(held, wanted + 256 * (is_entry & (wanted == entries) & (under[..., 3] == 255)))
+
+
+def test_paint_layer_and_squared_difference(layer):
+    palette, (indices, _), (_, under), _ = layer
+    _core.paint_layer(painted := indices.copy(), palette, 1, screen := under.copy())
+    assert np.array_equal(screen, np.where(indices[..., None] == 1, under, palette[indices]))
+    assert np.array_equal(painted, np.where(words(screen) == words(under), 1, indices))
+    assert _core.squared_difference(screen, under) == np.square(screen.astype(int) - under).sum()
+    assert _core.squared_difference(screen, screen) == 0
+
+
+def test_sample_changes(layer):
+    _, _, (pixels, _), lifetimes = layer
+    weights, drawn = np.linspace(1, 9, 12, dtype=np.float32).reshape(3, 4), np.empty(5000, np.int64)
+    stake = _core.sample_changes(pixels, weights, lifetimes, 0.25, drawn)
+    own = (weights.repeat(4, 0).repeat(4, 1)[:11, :13] * lifetimes).ravel()
+    shares = np.where(np.diff(words(pixels).ravel(), prepend=1) == 0, 0.25, 1) * (own > 0)
+    assert stake == pytest.approx(own[own > 0].mean() * shares.sum())
+    chances = np.sqrt(own) * shares
+    assert np.abs(np.bincount(drawn, minlength=own.size) - 5000 * chances / chances.sum()).max() <= 1

@@ -21,9 +21,10 @@ struct Literal {
 template <int DEPTH>
 class DecodedRows {
 public:
-    DecodedRows(const Canvas& canvas, const Pricing& pricing, u8* stream)
+    DecodedRows(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, u8* stream)
         : palette_(canvas.palette, canvas.palette_size),
           aims_(canvas, pricing, palette_),
+          overlay_(overlay),
           stream_(stream),
           width_(canvas.pixels.columns),
           bytes_((width_ + PER_BYTE - 1) / PER_BYTE),
@@ -31,6 +32,7 @@ public:
           goals_((bytes_ + STRIDE) * PER_BYTE),
           errors_(goals_.size() + 2),
           shown_((2 * WINDOW + bytes_ + LONGEST_MATCH + 2 * STRIDE) * PER_BYTE),
+          under_(overlay ? goals_.size() : 0),
           held_before_(goals_.size() + 1) {
         std::memcpy(&errors_[1], pricing.errors, width_ * sizeof(Short4));
     }
@@ -42,6 +44,10 @@ public:
     const Goal* goals(Size at) const { return &goals_[at * PER_BYTE]; }
     Short4 error_before(Size at) const { return errors_[at * PER_BYTE]; }
     Short4* shown_at(Size position) { return &shown_[(position - origin_) * PER_BYTE]; }
+
+    Underlay underlay(Size at) const {
+        return overlay_ ? Underlay{&under_[at * PER_BYTE], palette_[overlay_->skip]} : Underlay{};
+    }
 
     // Whether a match could be barred within the stride from `at`, by a held pixel or by alpha.
     bool is_constrained(Size at) const {
@@ -61,6 +67,7 @@ public:
         const Short4* errors = errors_.data() + 1;
         for (Size x = 0, width = width_; x < width; ++x) goals[x] = aims.at(y, x, errors + x);
         std::fill(goals_.begin() + width_, goals_.end(), Goal{goals_[width_ - 1].target, Short4{}, Short4{}, 0, 0});
+        if (overlay_) lay_over(y);
         if (any_held_)
             for (Size x = 0, count = 0; x < static_cast<Size>(goals_.size()); ++x)
                 held_before_[x + 1] = count += goals[x].held >= 0;
@@ -73,6 +80,7 @@ public:
         u8* stream = stream_ + row_;
         Short4 *shown = shown_at(row_), *errors = errors_.data() + 1, error = error_before(start);
         const Goal* goals = goals_.data();
+        if (overlay_) return decode_over(distance, start, end);
         for (Size at = start; at < end; ++at) {
             stream[at] = stream[at - distance];
             for (Size i = at * PER_BYTE; i < (at + 1) * PER_BYTE; ++i)
@@ -88,9 +96,16 @@ public:
             const Goal& goal = goals(at)[place];
             const float* bits = bit_costs.literal_bits(place, byte);
             const Short4 want = wanted(goal, error);
-            const int index =
+            int index =
                 goal.held >= 0 ? goal.held & INDEX_MASK : palette_.cheapest(want, goal.opaque(), goal.weight, bits);
             error = want - palette_[index];
+            if (overlay_) {
+                const Short4 under = under_[at * PER_BYTE + place], kept = want - under;
+                const float loss = goal.weight * (squared_length(widen(kept)) - squared_length(widen(error)));
+                const bool is_allowed = !packed((goal.target - under) & goal.strict);
+                if (index == overlay_->skip || (is_allowed && loss < bits[index] - bits[overlay_->skip]))
+                    index = overlay_->skip, error = kept;
+            }
             cost += bits[index] + goal.weight * squared_length(widen(error));
             byte = byte << DEPTH | index;
         }
@@ -119,6 +134,33 @@ public:
 private:
     static constexpr int PER_BYTE = 8 / DEPTH;
 
+    static u64 packed(Short4 color) { return bits_of<u64>(color); }
+
+    // To a held pixel, the clear entry is its own colour if it may be skipped, and else just clear.
+    void lay_over(Size y) {
+        for (Size x = 0, pixel = y * width_; x < width_; ++x, ++pixel) {
+            Goal& goal = goals_[x];
+            goal.weight *= overlay_->weights[pixel];
+            under_[x] = goal.held < 0           ? load<Short4>(overlay_->under + pixel)
+                        : goal.held >= MAY_SKIP ? goal.target
+                                                : palette_[overlay_->skip];
+        }
+    }
+
+    // `shown_` keeps the clear entry itself, since that is what a later match copies.
+    void decode_over(Size distance, Size start, Size end) {
+        u8* stream = stream_ + row_;
+        Short4 *shown = shown_at(row_), *errors = errors_.data() + 1, error = error_before(start);
+        const u64 clear = packed(palette_[overlay_->skip]);
+        for (Size at = start; at < end; ++at) {
+            stream[at] = stream[at - distance];
+            for (Size i = at * PER_BYTE; i < (at + 1) * PER_BYTE; ++i) {
+                const Short4 entry = shown[i] = shown[i - distance * PER_BYTE];
+                errors[i] = error = wanted(goals_[i], error) - (packed(entry) == clear ? under_[i] : entry);
+            }
+        }
+    }
+
     void put(Size position, u8 byte) {
         stream_[position] = byte;
         for (int i = 0; i < PER_BYTE; ++i)
@@ -127,13 +169,14 @@ private:
 
     const PaletteSearch palette_;
     const Goals aims_;
+    const Overlay* const overlay_;
     u8* const stream_;
     const Size width_, bytes_;
     const bool any_held_;
     Size row_ = 0, origin_ = 0;  // the positions of this row and of `shown_[0]`
     std::vector<Goal> goals_;
-    std::vector<Short4> errors_, shown_;  // `errors_` has a spare at each end
-    std::vector<i32> held_before_;        // a running count of the row's held pixels
+    std::vector<Short4> errors_, shown_, under_;  // `errors_` has a spare at each end
+    std::vector<i32> held_before_;                // a running count of the row's held pixels
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

@@ -13,13 +13,14 @@ namespace quantize::QUANTIZE_LEVEL {
 class LzwParser {
 public:
     LzwParser(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, int root_bits, int skip,
-              u8* indices)
+              float patience, u8* indices)
         : canvas_(canvas),
           overlay_(overlay),
           palette_(canvas.palette, canvas.palette_size),
           aims_(canvas, pricing, palette_),
           clear_(1 << std::clamp(root_bits, 2, 8)),
           skip_(skip),
+          patience_(patience),
           width_(canvas.pixels.columns),
           total_(canvas.pixels.size()),
           indices_(indices),
@@ -28,7 +29,7 @@ public:
           errors_(total_ + width_ + 2),
           baseline_(width_, FIRST_GUESS),
           entries_(CODES),
-          children_(CODES * clear_) {
+          children_((CODES + PADDING) * clear_) {
         for (int index = 0; index < clear_; ++index) entries_[index].index = index;
     }
 
@@ -45,9 +46,8 @@ public:
     }
 
 private:
-    static constexpr int CODES = 4096;
+    static constexpr int CODES = 4096, PADDING = 32;  // the latter spreads rows over the cache
     static constexpr float CODE_BITS = 12, FIRST_GUESS = 4;
-    static constexpr float PATIENCE = 6;      // bits by which a string may trail its own best prefix
     static constexpr float LEARNING = 0.25f;  // how fast the baseline cost of a column follows the rows
     static constexpr int TRIAL = 128;         // codes over which a full dictionary is judged
 
@@ -72,11 +72,16 @@ private:
 
     void aim() {
         const Size x = aimed_x_, y = aimed_y_;
-        const Short4* above = &error_at(aimed_ - width_);
-        const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
-        Goal& goal = goals_[aimed_ & (CODES - 1)] = aims_.at(y, x, around + 1);
-        if (overlay_) goal.weight *= overlay_->weights[aimed_];
-        if (x == 0) goal.carry = Short4{};
+        Goal& goal = goals_[aimed_ & (CODES - 1)];
+        if (const int held = canvas_.held ? canvas_.held[aimed_] : -1; held >= 0) {
+            goal.held = held;  // nothing else of it is asked for
+        } else {
+            const Short4* above = &error_at(aimed_ - width_);
+            const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
+            goal = aims_.at(y, x, around + 1);
+            if (overlay_) goal.weight *= overlay_->weights[aimed_];
+            if (x == 0) goal.carry = Short4{};
+        }
         columns_[aimed_++ & (CODES - 1)] = x;
         if (++aimed_x_ == width_) aimed_x_ = 0, ++aimed_y_;
     }
@@ -101,7 +106,7 @@ private:
         const Short4 want = wanted(goal, error);
         const int nearest = palette_.nearest(want, goal.opaque());
         explore(start, nearest);
-        const float limit = squared_length(widen(want - palette_[nearest])) + PATIENCE / goal.weight;
+        const float limit = squared_length(widen(want - palette_[nearest])) + patience_ / goal.weight;
         palette_.each_within(want, limit, [&](int index) {
             if (squared_length(widen(want - palette_[index])) < limit && index != nearest && !shows_through(index))
                 explore(start, index);
@@ -124,8 +129,7 @@ private:
                 if (held >= MAY_SKIP && (held & INDEX_MASK) != skip_)
                     if (const int code = child(branch.code, skip_)) push(branch, code, skip_);
             } else {
-                for (int code = entries_[branch.code].child; code; code = entries_[code].sibling)
-                    push(branch, code, entries_[code].index);
+                push_children(branch);
             }
             if (growing && branch.code == last_ && !child(last_, root)) push(branch, next_, root);
         }
@@ -133,17 +137,24 @@ private:
 
     // Held pixels cost nothing, so a string that has one way on through them is best at its end.
     void follow_held(Branch& branch, bool growing) {
+        if (!canvas_.held) return;
         int code = branch.code, length = branch.length;
         float gain = branch.gain;
-        while (at_ + length < total_ && !(growing && (code == next_ || code == last_))) {
-            const int held = goal_at(at_ + length).held;
+        const int next = growing ? next_ : -1, last = growing ? last_ : -1;
+        const i16* helds = canvas_.held + at_;
+        const u16* skips = &child(0, skip_);
+        for (Size x = columns_[(at_ + length - 1) & (CODES - 1)]; at_ + length < total_ && code != next && code != last;
+             ++length) {
+            const int held = helds[length];
             if (held < 0) break;
-            const int painted = child(code, held & INDEX_MASK), skipped = held >= MAY_SKIP ? child(code, skip_) : 0;
+            const int painted = child(code, held & INDEX_MASK), skipped = held >= MAY_SKIP ? skips[code] : 0;
             if (!painted == !skipped) break;
-            code = painted | skipped, gain += baseline_at(at_ + length++);
+            x = x + 1 < width_ ? x + 1 : 0;
+            code = painted | skipped, gain += baseline_[x];
         }
-        if (length > branch.length)
-            branch = {code, length, branch.cost, gain, std::max(branch.floor, gain - PATIENCE), Short4{}};
+        if (length == branch.length) return;
+        goal_at(at_ + length - 1);
+        branch = {code, length, branch.cost, gain, std::max(branch.floor, gain - patience_), Short4{}};
     }
 
     void push(const Branch& from, int code, int index) {
@@ -156,16 +167,39 @@ private:
         const float cost = goal.held >= 0 ? 0 : goal.weight * squared_length(widen(error)) - unavoidable(from.length);
         const float gain = from.gain + baseline_at(pixel) - cost;
         if (gain < from.floor) return;
-        stack_.push_back({code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - PATIENCE), error});
+        stack_.push_back(
+            {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - patience_), error});
+    }
+
+    // The same for each way on from a string, at a pixel that is not held.
+    void push_children(const Branch& from) {
+        int code = entries_[from.code].child;
+        if (!code) return;
+        const float least = unavoidable(from.length);
+        const Size pixel = at_ + from.length;
+        const Goal goal = goal_at(pixel);
+        const Short4 want = wanted(goal, from.error);
+        const float reached = from.gain + baseline_at(pixel);
+        for (; code; code = entries_[code].sibling) {
+            const Short4 color = shown(pixel, entries_[code].index), error = want - color;
+            const float cost = goal.weight * squared_length(widen(error)) - least, gain = reached - cost;
+            if (gain < from.floor || (goal.opaque() && color[3])) continue;
+            stack_.push_back(
+                {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - patience_), error});
+        }
     }
 
     // What dithering alone from here would pay for a pixel's error. Only the excess counts against a string.
     float unavoidable(std::size_t offset) {
         while (dither_costs_.size() <= offset) {
             const Goal& goal = goal_at(at_ + dither_costs_.size());
+            if (goal.held >= 0) {
+                dither_error_ = Short4{}, dither_costs_.push_back(0);
+                continue;
+            }
             const Short4 want = wanted(goal, dither_error_);
-            dither_error_ = goal.held >= 0 ? Short4{} : want - palette_[palette_.nearest(want, goal.opaque())];
-            if (overlay_ && goal.held < 0) {
+            dither_error_ = want - palette_[palette_.nearest(want, goal.opaque())];
+            if (overlay_) {
                 const Short4 kept = want - shown(at_ + dither_costs_.size(), skip_);
                 if (squared_length(widen(kept)) < squared_length(widen(dither_error_))) dither_error_ = kept;
             }
@@ -174,7 +208,8 @@ private:
         return dither_costs_[offset];
     }
 
-    u16& child(int code, int index) { return children_[code * clear_ + index]; }
+    // By index first, so that a long run stays within a few cache lines.
+    u16& child(int code, int index) { return children_[index * (CODES + PADDING) + code]; }
 
     void commit() {
         if (last_ >= 0 && next_ < CODES) {
@@ -186,12 +221,20 @@ private:
         for (int i = best_.length - 1, code = best_.code; i >= 0; --i, code = entries_[code].parent)
             indices_[at_ + i] = entries_[code].index;
         const float cost = CODE_BITS + std::max(best_.cost, 0.f);
-        for (const Size end = at_ + best_.length; at_ < end; ++at_) {
-            const Goal& goal = goal_at(at_);
-            if (goal.held >= 0) indices_[at_] = goal.held & INDEX_MASK;  // what shows, even if skipped
-            error_at(at_) = goal.held >= 0 ? Short4{} : wanted(goal, error_at(at_ - 1)) - shown(at_, indices_[at_]);
-            float& baseline = baseline_at(at_);
-            baseline += (cost / best_.length - baseline) * LEARNING;
+        const float each = cost / best_.length;
+        const Size start = at_, end = at_ += best_.length;
+        const Goal* const goals = goals_.data();  // the search has aimed at them all
+        u8* const indices = indices_;
+        for (Size at = start; at < end; ++at) {
+            const Goal& goal = goals[at & (CODES - 1)];
+            if (goal.held >= 0) indices[at] = goal.held & INDEX_MASK;  // what shows, even if skipped
+            else error_at(at) = wanted(goal, error_at(at - 1)) - shown(at, indices[at]);
+        }
+        for (Size x = columns_[start & (CODES - 1)], left = best_.length; left; x = 0) {
+            const Size count = std::min(left, width_ - x);
+            for (float *baseline = &baseline_[x], *last = baseline + count; baseline < last; ++baseline)
+                *baseline += (each - *baseline) * LEARNING;
+            left -= count;
         }
         judge_dictionary(cost);
     }
@@ -224,6 +267,7 @@ private:
     const PaletteSearch palette_;
     const Goals aims_;
     const int clear_, skip_;
+    const float patience_;  // bits by which a string may trail its own best prefix
     const Size width_, total_;
     u8* indices_;
     std::vector<Goal> goals_;    // a ring: no string is longer than there are codes
@@ -241,8 +285,8 @@ private:
 };
 
 inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay,
-                                      int root_bits, int skip, u8* indices) {
-    return LzwParser(canvas, pricing, overlay, root_bits, skip, indices).run(pricing.errors);
+                                      int root_bits, int skip, float patience, u8* indices) {
+    return LzwParser(canvas, pricing, overlay, root_bits, skip, patience, indices).run(pricing.errors);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

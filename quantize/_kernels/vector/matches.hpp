@@ -19,6 +19,12 @@ struct BestMatches {
     alignas(32) i32 scores[STRIDE];
 };
 
+// What some pixels show where the entry `clear` lands on them. Without an overlay, `colors` is null.
+struct Underlay {
+    const Short4* colors;
+    Short4 clear;
+};
+
 template <int PER_BYTE>
 class Matches {
 public:
@@ -50,9 +56,11 @@ public:
     }
 
     // Grows each match by a stride. Only if `constrained` are the goals' strict bits checked.
-    BestMatches grow(const Goal* goals, bool constrained) {
+    BestMatches grow(const Goal* goals, bool constrained, Underlay under) {
         BestMatches best;
-        constrained ? grow_into<true>(goals, best.scores) : grow_into<false>(goals, best.scores);
+        if (under.colors) grow_into<true, true>(goals, under, best.scores);
+        else if (constrained) grow_into<true, false>(goals, under, best.scores);
+        else grow_into<false, false>(goals, under, best.scores);
         return best;
     }
 
@@ -77,8 +85,8 @@ public:
     }
 
 private:
-    template <bool CONSTRAINED>
-    void grow_into(const Goal* goals, i32* best) {
+    template <bool CONSTRAINED, bool LIES_OVER>
+    void grow_into(const Goal* goals, Underlay under, i32* best) {
         Ints least[STRIDE];
         for (Ints& value : least) value = Ints(Floats{} + NEVER);
         for (int first = 0; first < count_; first += LANES) {
@@ -92,6 +100,10 @@ private:
             for (int byte = 0; byte < STRIDE; ++byte) {
                 for (int i = byte * PER_BYTE; i < (byte + 1) * PER_BYTE; ++i) {
                     if (i % 2 == 0) load_two_pixels(sources_ + first, i, shown);
+                    if (LIES_OVER)
+                        for (Shorts& half : shown[i % 2])
+                            half = Shorts(Longs(half) == Longs(repeat(under.clear)) ? Longs(repeat(under.colors[i]))
+                                                                                    : Longs(half));
                     const Goal& goal = goals[i];
                     const Shorts gap[2] = {repeat(goal.target) - shown[i % 2][0],
                                            repeat(goal.target) - shown[i % 2][1]};

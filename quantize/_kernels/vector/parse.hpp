@@ -7,6 +7,8 @@
 // Most edges are never tried. Paths that end at different places are compared by their excess cost: their
 // cost less the baseline cost, which is what the same bytes cost in the rows just above.
 //
+// Under an Overlay, the transparent index shows what is on screen where it lands, in a match too.
+//
 // tests/core/scalar_parse.py is the same search in plain Python, and gives the same tokens.
 #pragma once
 
@@ -24,15 +26,18 @@ namespace quantize::QUANTIZE_LEVEL {
 template <int DEPTH>
 class DeflateParser {
 public:
-    DeflateParser(const Canvas& canvas, const Pricing& pricing, const Search& search, u8* stream)
+    DeflateParser(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, const Search& search,
+                  u8* stream)
         : search_(search),
-          rows_(canvas, pricing, stream),
+          rows_(canvas, pricing, overlay, stream),
           bit_costs_(DEPTH),
           finder_(search),
           height_(canvas.pixels.rows),
           bytes_(rows_.bytes_per_row()),
           paths_(bytes_),
-          baseline_per_byte_(bytes_, FIRST_GUESS) {}
+          baseline_per_byte_(bytes_, FIRST_GUESS) {
+        if (overlay && canvas.held) expect_skips(canvas, overlay->skip);
+    }
 
     std::vector<Token> run(FixedPointColor* errors) {
         for (Size y = 0; y < height_; ++y) {
@@ -45,11 +50,20 @@ public:
     }
 
 private:
-    static constexpr int INDEXING_BATCH = 48;                    // bytes
-    static constexpr float FIRST_GUESS = 4;                      // of what a byte costs
-    static constexpr float LEARNING = 0.3f;                      // how fast the baseline follows the rows
-    static constexpr float FREE_SHARE = 0.3f, FREE_BITS = 0.1f;  // of the baseline, and beyond it: "next to nothing"
+    static constexpr int INDEXING_BATCH = 48;                      // bytes
+    static constexpr Size PIXELS_PER_SKIP = 64, MOST_SKIPS = 256;  // literals that are expected at the start
+    static constexpr float FIRST_GUESS = 4;                        // of what a byte costs
+    static constexpr float LEARNING = 0.3f;                        // how fast the baseline follows the rows
+    static constexpr float FREE_SHARE = 0.3f, FREE_BITS = 0.1f;    // of the baseline, and beyond it: "next to nothing"
     static constexpr float PATIENCE = 10;  // bits by which a match's excess cost may pass the least so far
+
+    // On one palette, a skip is never nearer than the entry under it. Only being common can make it cheaper.
+    void expect_skips(const Canvas& canvas, int skip) {
+        auto stays = [](int held) { return held >= MAY_SKIP; };
+        const Size staying = std::count_if(canvas.held, canvas.held + canvas.pixels.size(), stays);
+        const u8 byte = skip * (255 / ((1 << DEPTH) - 1));
+        for (Size n = std::min(staying / PIXELS_PER_SKIP, MOST_SKIPS); n > 0; --n) bit_costs_.count({0, byte});
+    }
 
     void start_row(Size y) {
         rows_.start_row(y);
@@ -112,7 +126,8 @@ private:
         float least = NEVER;  // of any match's cost less the baseline at its end
         for (Size grown = 0;; grown += STRIDE) {
             const Size end = at + grown + STRIDE;
-            const BestMatches best = matches_.grow(rows_.goals(at + grown), rows_.is_constrained(at + grown));
+            const BestMatches best =
+                matches_.grow(rows_.goals(at + grown), rows_.is_constrained(at + grown), rows_.underlay(at + grown));
             const Standing standing = paths_.offer_matches(at, grown, best, bit_costs_);
             least = std::min(least, standing.least_over_baseline);
             const float limit = std::min(std::min(standing.leader, standing.rival) + search_.beam,
@@ -177,13 +192,17 @@ private:
 };
 
 // Fills `stream` with the rows as PNG stores them, each after its filter byte.
-inline std::vector<Token> remap_for_deflate(const Canvas& canvas, const Pricing& pricing, const Search& search,
-                                            int depth, u8* stream) {
+inline std::vector<Token> remap_for_deflate(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay,
+                                            const Search& search, int depth, u8* stream) {
     switch (depth) {
-        case 1: return std::make_unique<DeflateParser<1>>(canvas, pricing, search, stream)->run(pricing.errors);
-        case 2: return std::make_unique<DeflateParser<2>>(canvas, pricing, search, stream)->run(pricing.errors);
-        case 4: return std::make_unique<DeflateParser<4>>(canvas, pricing, search, stream)->run(pricing.errors);
-        default: return std::make_unique<DeflateParser<8>>(canvas, pricing, search, stream)->run(pricing.errors);
+        case 1:
+            return std::make_unique<DeflateParser<1>>(canvas, pricing, overlay, search, stream)->run(pricing.errors);
+        case 2:
+            return std::make_unique<DeflateParser<2>>(canvas, pricing, overlay, search, stream)->run(pricing.errors);
+        case 4:
+            return std::make_unique<DeflateParser<4>>(canvas, pricing, overlay, search, stream)->run(pricing.errors);
+        default:
+            return std::make_unique<DeflateParser<8>>(canvas, pricing, overlay, search, stream)->run(pricing.errors);
     }
 }
 

@@ -115,6 +115,10 @@ inline void to_fixed_point(const Rgba* colors, Size total, const Transform& tran
     auto rounded = [](Floats value) { return Naturals(to_ints(value + 32768.5f) - 32768); };
     in_vectors(total, [&](Size first, auto count) {
         const Ints pixels = load_some<Ints>(colors + first, count), translucent = (pixels >> 24 & 255) < 255;
+        if (first && !lane_bits(pixels != load<Ints>(colors + first - LANES))) {  // a flat area
+            std::memcpy(out + first, out + first - LANES, count * sizeof(FixedPointColor));
+            return;
+        }
         auto color = convert(light_on_page(pixels, pages[0], convert.curve));
         Naturals through{};
         if (lane_bits(translucent)) {

@@ -1,0 +1,95 @@
+// From frame to frame: holding pixels steady, and remapping over what is on screen.
+#pragma once
+
+#include "../steady.hpp"
+#include "remapping.hpp"
+
+namespace quantize::bindings {
+
+inline Overlay make_overlay(const FixedPointColors& pixels, const FixedPointPalette& palette,
+                            const FixedPointColors& under, const Weights& factors, int skip) {
+    require(same_grid(pixels, under) && same_grid(pixels, factors) && skip >= 0 &&
+            skip < static_cast<int>(palette.shape(0)));
+    return {grid<const FixedPointColor>(under).data, factors.data(), skip};
+}
+
+inline PaletteWords words_of(const Colors& palette, int skip) {
+    require(palette.shape(0) <= 256 && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
+    PaletteWords words{};
+    std::memcpy(words.data(), palette.data(), palette.size());
+    return words;
+}
+
+inline void bind_animation(nb::module_& m) {
+    expose(
+        m, "hold_layer",
+        +[](Pixels before, Pixels under, Weights lifetimes, Array<const u8, -1, -1> entries, Colors palette, int skip,
+            Array<i16, -1, -1> held) {
+            require(same_grid(before, under) && same_grid(before, lifetimes) && same_grid(before, entries) &&
+                    same_grid(before, held));
+            hold_layer(grid<const Rgba>(before), grid<const Rgba>(under).data, lifetimes.data(), entries.data(),
+                       words_of(palette, skip), skip, held.data());
+        });
+
+    expose(
+        m, "paint_layer", +[](Indices indices, Colors palette, int skip, Array<u8, -1, -1, 4> screen) {
+            require(same_grid(indices, screen));
+            paint_layer(indices.data(), words_of(palette, skip), skip, grid<Rgba>(screen));
+        });
+
+    expose(
+        m, "sample_changes",
+        +[](Pixels pixels, Weights weights, Weights lifetimes, float repeat_weight, Array<i64, -1> places) {
+            require(same_grid(pixels, lifetimes) && weights.shape(0) * CELL >= pixels.shape(0) &&
+                    weights.shape(1) * CELL >= pixels.shape(1));
+            return sample_changes(grid<const Rgba>(pixels), grid<const float>(weights), lifetimes.data(), repeat_weight,
+                                  places.data(), places.size());
+        });
+
+    expose(
+        m, "squared_difference", +[](Pixels a, Pixels b) {
+            require(same_grid(a, b));
+            return squared_difference(a.data(), b.data(), a.size());
+        });
+
+    expose(
+        m, "hold_steady",
+        +[](std::optional<Pixels> before, std::vector<Pixels> frames, std::vector<float> spans,
+            std::array<float, 5> values, Array<u8, -1, -1, 4> steady, Array<float, -1, -1> lifetimes) {
+            require(!frames.empty() && frames.size() == spans.size() && same_grid(steady, lifetimes));
+            require((!before || same_grid(*before, steady)) && values[0] > 0);
+            std::vector<const Rgba*> window;
+            for (std::size_t n = 0; n < frames.size(); ++n) {
+                require(same_grid(frames[n], steady) && spans[n] > 0);
+                window.push_back(grid<const Rgba>(frames[n]).data);
+            }
+            hold_steady(before ? grid<const Rgba>(*before).data : nullptr, window, spans,
+                        {values[0], values[1], values[2], values[3], values[4]}, grid<Rgba>(steady), lifetimes.data());
+        });
+
+    expose(
+        m, "overlay_for_lzw",
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
+            Errors errors, FixedPointColors under, Weights factors, int root_bits, int skip, float patience,
+            Indices out) {
+            require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits && same_grid(pixels, out));
+            require(patience >= 0);
+            const Overlay overlay = make_overlay(pixels, palette, under, factors, skip);
+            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
+                                                        make_pricing(pixels, weights, shares, limit, errors), &overlay,
+                                                        root_bits, skip, patience, out.data()));
+        });
+
+    expose(
+        m, "overlay_for_deflate",
+        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
+            Errors errors, FixedPointColors under, Weights factors, const Search& search, int depth, int skip,
+            Indices stream) {
+            const Overlay overlay = make_overlay(pixels, palette, under, factors, skip);
+            return remap_for_deflate(make_canvas(pixels, held, palette),
+                                     make_pricing(pixels, weights, shares, limit, errors), &overlay, search, depth,
+                                     stream);
+        });
+}
+
+}  // namespace quantize::bindings
