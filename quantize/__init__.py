@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 import_module("quantize.convert")
 del globals()["convert"]
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ArgumentError",
     "InputError",

@@ -13,7 +13,7 @@ from quantize.keywords import ConvertKeywords, ExtractKeywords, make_options, ta
 from quantize.model import Palette, Result
 from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
 from quantize.read.files import AnyImage, AnySource, rereadable
-from quantize.settings import resolve, resolve_extraction
+from quantize.resolving import resolve, resolve_extraction
 
 Sources: TypeAlias = "list[AnyImage] | tuple[AnyImage, ...]"
 

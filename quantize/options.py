@@ -48,7 +48,7 @@ class NamedColors(tuple[Color, ...]):
 
 @dataclass(frozen=True)
 class Options:
-    """What was asked for, with `None` for what was not. No stage sees this: `settings.resolve` reads it."""
+    """What was asked for, with `None` for what was not. No stage sees this: `resolving` reads it."""
 
     colors: Count | None = None
     select: Select = "elbow"

@@ -27,7 +27,8 @@ from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
 from quantize.palette.fit import fewest_entries
 from quantize.parallel import parallel_map
 from quantize.read.files import AnySource, rereadable
-from quantize.settings import Settings, resolve
+from quantize.resolving import resolve
+from quantize.settings import Settings
 from quantize.stream import Stream
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 ROWS = [
     "errors suffixes",
     "options storage scratch parallel stream _core display",
-    "model effort lattice constraints settings",
+    "model effort lattice constraints settings resolving",
     "cluster",
     "color",
     "metrics",

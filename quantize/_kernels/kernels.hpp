@@ -102,7 +102,12 @@ constexpr int BLUR_REACH = 4, ERROR_SUMS = 6;
 struct Planes {
     float* data;
     Size rows, columns;
-    Grid<float> plane(int channel) const { return {data + channel * rows * columns, rows, columns}; }
+    bool is_middle_only;  // the first and last channels are not stored
+
+    bool has(int channel) const { return channel == 1 || !is_middle_only; }
+    Grid<float> plane(int channel) const {
+        return {data + (is_middle_only ? 0 : channel) * rows * columns, rows, columns};
+    }
 };
 
 // One Gaussian, as taps from the centre out and as the coefficients of three recurrences.

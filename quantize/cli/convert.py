@@ -103,7 +103,7 @@ def convert(
     from quantize.batch.inputs import PIPE, Search, identity, join_inputs
     from quantize.batch.plan import plan_jobs
     from quantize.cli.outcomes import Summary, show_outcome
-    from quantize.settings import resolve
+    from quantize.resolving import resolve
 
     if animate and in_place:
         raise ArgumentError("give --animate or --in-place, not both")

@@ -85,7 +85,7 @@ def palette(
     from quantize.batch.inputs import Search
     from quantize.batch.palettes import Outputs, plan_destination
     from quantize.cli.palette_run import PaletteRun
-    from quantize.settings import resolve_extraction
+    from quantize.resolving import resolve_extraction
 
     options = to_options(**values)
     settings = resolve_extraction(options)

@@ -23,7 +23,7 @@ from quantize.errors import InputError, OutputError, TargetError
 from quantize.metadata.containers import PNG_SIGNATURE
 from quantize.metadata.scrub import scrub
 from quantize.options import Options
-from quantize.settings import resolve
+from quantize.resolving import resolve
 from quantize.storage import write_atomically
 
 FAILED, UNREADABLE, EXISTS, UNWRITABLE, NOT_PNG, LARGER, TOO_POOR = 1, 2, 15, 16, 25, 98, 99

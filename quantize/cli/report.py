@@ -98,7 +98,7 @@ def report(
     from quantize.batch.inputs import PIPE, Originals, Search
     from quantize.batch.runner import run_each
     from quantize.report.files import make_report, name_reports, write_files, write_index
-    from quantize.settings import resolve
+    from quantize.resolving import resolve
     from quantize.storage import clear_leftovers
     from quantize.sweeping import DEFAULT_KS, checked_ks
 

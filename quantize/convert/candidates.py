@@ -13,44 +13,41 @@ import numpy as np
 from quantize.color.graphic import SMALL_IMAGE, Graphic, Match
 from quantize.constraints import Retouching
 from quantize.convert.candidate import Candidate, Original
-from quantize.convert.film import changes_palette, frames_to_write, quantize_film
 from quantize.convert.losses import stored_table, wants_stored_values
 from quantize.convert.palettes import (
+    changes_palette,
     count_for,
     fewest_colors,
     fit_and_match,
     ladder_for,
     most_fitted,
     palette_for,
+    table_for,
     unbanded_match,
 )
 from quantize.convert.prepare import PreparedImage, source_bytes
+from quantize.convert.repacking import LEAST_REPACKING_GAIN, least_gain, repacked
 from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
 from quantize.model import IndexedFrame, Palette, words
-from quantize.options import CLEAR, MAX_COLORS, Color
+from quantize.options import MAX_COLORS, Color
 from quantize.palette.allowed import fit_allowed
 from quantize.palette.ladder import Ladder
 from quantize.remap.dither import Remapper
-from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
+from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes
 from quantize.remap.frames import CostModel, remap_frames, remap_frames_for
+from quantize.remap.merging import frames_to_write
 from quantize.remap.rate_aware import RateAwareRemapper
 from quantize.remap.refit import refit_palette
 from quantize.remap.repeats import RepeatRemapper
-from quantize.remap.rows import PIECE_BYTES, bit_depth
+from quantize.remap.rows import PIECE_BYTES
 from quantize.remap.spool import Spool
 from quantize.remap.strips import Held
 from quantize.settings import Settings, Stages
-from quantize.stream import Stream
 from quantize.write.formats import Packing
 
-# Repacking takes time in proportion to the bytes, so it is done under either of these, and for packed rows.
-SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
-# Our own larger files are not repacked, to save time. Doing it on a second run would only be churn.
-LEAST_REPACKING_GAIN = 0.125
 # A palette whose RMS error is under this many Oklab levels cannot give a score worth a warning.
 HARMLESS_RMS, HARMLESS_PHOTO_RMS = 2.3, 2.7
-QUICKLY_PACKED = 1 << 16  # pixels
 
 
 class Candidates:
@@ -149,6 +146,8 @@ class Candidates:
         for _ in range(0 if is_settled else stages.refits):
             palette = self._refit(palette, lossy)
         if image.picture.is_animated:
+            from quantize.convert.film import quantize_film
+
             made = quantize_film(image, palette, self._table(palette), lossy, goal, stages, self.threads)
             is_layered = next(iter(made.frames or ())).is_over
             return self._retouched(made, stages) if is_layered else self.finished(made, stages)
@@ -168,7 +167,8 @@ class Candidates:
         return Candidate(data, palette, [frames[0]._replace(patch=None)], is_exact=False)
 
     def finished(self, made: Candidate, stages: Stages) -> Candidate:
-        return self._retouched(self._repacked(made, stages), stages)
+        packing = Packing(stages.effort, threads=self.threads)
+        return self._retouched(repacked(made, self.image, self.graphic, self.settings, packing), stages)
 
     def _retouched(self, made: Candidate, stages: Stages) -> Candidate:
         if self.settings.goal.retouching == Retouching():
@@ -176,28 +176,6 @@ class Candidates:
         from quantize.convert.retouch import retouched
 
         return retouched(made, self.image, self.settings.goal, Packing(stages.effort, threads=self.threads))
-
-    def _repacked(self, made: Candidate, stages: Stages) -> Candidate:
-        """Store the same pixels by the best exact means, as a second run would, if that is smaller."""
-        image, goal, frames = self.image, self.settings.goal, made.frames
-        is_worth_it = self._is_worth_repacking(made, stages)
-        if self.graphic and goal.chooses_colors and stages.effort != "best":
-            # Its parse is nearly as good as a second one. What is left to gain is a filter, on gradients.
-            is_worth_it = image.picture.area <= QUICKLY_PACKED or self.graphic.is_shaded
-        if not (frames and image.format.table_room and (goal.replaces or is_worth_it)):
-            return made
-        # WCSS counts the entries that the lossy step left unused, so dropping them would raise it.
-        stay = made.palette.colors if self.settings.orders_wcss and not goal.replaces else ()
-        used = {*used_colors(frames).colors, *goal.lock, *goal.palette, *stay}
-        fewer = Palette(tuple(color for color in made.palette.colors if color in used))
-        for palette in dict.fromkeys([made.palette if goal.palette else fewer, made.palette]):
-            moved = Stream(partial(renumbered, frames, self._table(palette)), len(image.picture.frames))
-            data = image.format.write(
-                image.picture, frames_to_write(moved, goal), Packing(stages.effort, threads=self.threads)
-            )
-            if len(data) < made.size:
-                return replace(made, data=data, palette=palette, frames=moved)
-        return made
 
     def scored(self, candidate: Candidate) -> Candidate:
         """Add the scores. Margins are trimmed only where there is a score to hold."""
@@ -237,21 +215,7 @@ class Candidates:
             picture, frames_to_write(frames.record(indexed), self.settings.goal), packing
         )
         made = Candidate(data, palette, frames, True, PERFECT if picture is image.reference else None)
-        is_tidied = self._is_worth_repacking(made, stages) and not self._was_left_unpacked(stages)
-        return made if is_tidied else replace(made, least_gain=LEAST_REPACKING_GAIN)
-
-    def _was_left_unpacked(self, stages: Stages) -> bool:
-        """Whether the source could be a large graphic of ours, which by default is not repacked."""
-        picture = self.image.picture
-        return (
-            picture.storage.model == "indexed" and picture.area > QUICKLY_PACKED and stages.effort != "best"
-        )
-
-    def _is_worth_repacking(self, candidate: Candidate, stages: Stages) -> bool:
-        """Repacking gains most, and is quick, where repeats abound: in graphics and with few colours."""
-        is_small = candidate.size <= max(SMALL_FILE, self.image.picture.area * FEW_BITS_A_PIXEL / 8)
-        is_packed = bit_depth(len(candidate.palette)) < 8
-        return self.image.format.table_room is not None and (is_small or is_packed or stages.effort == "best")
+        return replace(made, least_gain=least_gain(made, image, stages.effort))
 
     @cached_property
     def _graphic(self) -> Graphic | None:
@@ -278,14 +242,7 @@ class Candidates:
         return Judge(self.image.reference.pixels, self.image.reference.gamut, self.threads)
 
     def _table(self, palette: Palette) -> Palette:
-        """An animation takes a clear entry for its unchanged pixels, if the format has room."""
-        image, room = self.image, self.image.format.table_room
-        # A given palette is the whole table, except in a GIF, which has no other way to leave a pixel alone.
-        is_closed = self.settings.goal.palette and image.format.cost_model != "lzw"
-        wants_clear = image.marks_unchanged and not (is_closed or image.histogram.has_alpha)
-        if wants_clear and room and palette.clear_index is None and len(palette) < room(len(palette)):
-            return Palette((*palette.colors, CLEAR))
-        return palette
+        return table_for(palette, self.image, self.settings.goal)
 
     def _remap(self, remapper: Remapper, lossy: float, cost_model: CostModel) -> Iterable[IndexedFrame]:
         picture, pinned = self.image.picture, self._held(remapper.palette)

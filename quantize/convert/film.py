@@ -11,16 +11,17 @@ from itertools import count
 from quantize.color.alpha import threshold_alpha
 from quantize.color.flat import flat_colors
 from quantize.convert.candidate import Candidate
+from quantize.convert.palettes import changes_palette
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.witness import Witness
 from quantize.model import Bytes, Frame, IndexedFrame, Palette
-from quantize.options import CLEAR, DEFAULT_LOSSY, MAX_COLORS
+from quantize.options import CLEAR, DEFAULT_LOSSY
 from quantize.palette.scenes import ScenePalettes
 from quantize.parallel import ahead
 from quantize.remap.dither import Remapper
 from quantize.remap.frames import remap_frames, remap_frames_for
 from quantize.remap.layers import Layering
-from quantize.remap.merging import AnyFrame, merged
+from quantize.remap.merging import frames_to_write
 from quantize.remap.overlay import Overlayer, as_whole_frames
 from quantize.remap.rate_aware import REACH, RateAwareRemapper, price_scale
 from quantize.remap.rows import bit_depth
@@ -34,19 +35,6 @@ USUAL_PRICE = 5.0
 SMALL_FOOTAGE, SMALL_GRAPHIC = 25_000, 250_000  # pixels; a smaller frame is looked at more closely
 PATIENCE, MOST_PATIENCE = 3, 6  # of the LZW search; the latter saves 3% and takes half as long again
 DEFLATE_SHARE = 0.6  # at one price, deflate's long repeats take more from a picture than LZW does
-
-
-def frames_to_write(frames: Iterable[AnyFrame], goal: Goal) -> Iterable[AnyFrame]:
-    """The only copy keeps its equal frames, since a program may find its frames by their numbers."""
-    return frames if goal.is_guarded else merged(frames)
-
-
-def changes_palette(image: PreparedImage, goal: Goal, stages: Stages) -> bool:
-    """Whether frames may have palettes of their own. A number of colours, if asked for, is for all."""
-    is_free = goal.colors == MAX_COLORS and not (goal.palette or stages.remapping.is_by_choice)
-    has_room = len(goal.lock) < MAX_COLORS // 2
-    can_gain = image.picture.is_animated and not (image.histogram.has_alpha or image.has_few_colors(goal))
-    return image.format.changes_palette and is_free and has_room and can_gain
 
 
 def quantize_film(

@@ -49,6 +49,25 @@ def ladder_for(image: PreparedImage, settings: Settings, graphic: Graphic | None
     return Ladder(histogram, fit, fewest, stages.fitting, threads)
 
 
+def changes_palette(image: PreparedImage, goal: Goal, stages: Stages) -> bool:
+    """Whether frames may have palettes of their own. A number of colours, if asked for, is for all."""
+    is_free = goal.colors == MAX_COLORS and not (goal.palette or stages.remapping.is_by_choice)
+    has_room = len(goal.lock) < MAX_COLORS // 2
+    can_gain = image.picture.is_animated and not (image.histogram.has_alpha or image.has_few_colors(goal))
+    return image.format.changes_palette and is_free and has_room and can_gain
+
+
+def table_for(palette: Palette, image: PreparedImage, goal: Goal) -> Palette:
+    """An animation takes a clear entry for its unchanged pixels, if the format has room."""
+    room = image.format.table_room
+    # A given palette is the whole table, except in a GIF, which has no other way to leave a pixel alone.
+    is_closed = goal.palette and image.format.cost_model != "lzw"
+    wants_clear = image.marks_unchanged and not (is_closed or image.histogram.has_alpha)
+    if wants_clear and room and palette.clear_index is None and len(palette) < room(len(palette)):
+        return Palette((*palette.colors, CLEAR))
+    return palette
+
+
 def fit_and_match(
     fit: Callable[[Graphic | None], Palette], graphic: Graphic | None
 ) -> tuple[Palette, Match | None]:

@@ -9,13 +9,13 @@ from functools import partial
 import numpy as np
 
 from quantize.convert.candidate import Candidate
-from quantize.convert.film import frames_to_write
 from quantize.convert.palettes import bleed_entries
 from quantize.convert.prepare import PreparedImage
 from quantize.model import IndexedFrame, Palette
 from quantize.options import CLEAR, Color
 from quantize.remap.bleed import bled, clear_entries, fringe
 from quantize.remap.exact import renumbered, used_colors
+from quantize.remap.merging import frames_to_write
 from quantize.remap.spool import Spool
 from quantize.settings import Goal
 from quantize.stream import Stream

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from quantize.convert import budget, graphics, targets
+from quantize.convert import graphics, targets
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
@@ -49,7 +49,9 @@ def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
 def _for_target(candidates: Candidates) -> list[Candidate]:
     image, goal = candidates.image, candidates.settings.goal
     if image.picture.is_animated and goal.max_size is not None:
-        return budget.search_within_size(candidates)
+        from quantize.convert.budget import search_within_size
+
+        return search_within_size(candidates)
     if not candidates.graphic or goal.colors == "auto":
         return targets.search_for_target(candidates)
     exact = candidates.exact() if image.has_few_colors(goal) else None

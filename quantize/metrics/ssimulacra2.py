@@ -101,6 +101,8 @@ class Original:
         weights = WEIGHTS[: 18 * self._scales].reshape(3, self._scales, 6)
         counts = weights.max(axis=2) >= LEAST_WEIGHT
         self._planes, self._weights = np.argwhere(counts).tolist(), weights[counts]
+        # The finest scale of a large image counts only in Y, so half of the pyramid need not be stored.
+        self._depths = [3 if colored else 1 for colored in (counts[0] | counts[2]).tolist()]
         self._bands = spans(-(-height // TILE), max(BAND_PIXELS // width, 2 * OVERLAP) // TILE)
         self._whole = self._pyramid(self._pixels) if len(self._bands) == 1 else None
         rows, columns = (np.diff([*range(0, side, TILE), side]) / side for side in (height, width))
@@ -116,14 +118,17 @@ class Original:
         originals, copies = self._whole or self._pyramid(self._pixels[rows]), self._pyramid(copy[rows])
         sums = np.empty((len(self._planes), 6, *self._areas[band].shape), np.float32)
         for out, (channel, scale) in zip(sums, self._planes, strict=True):
-            a, b = originals[scale][channel], copies[scale][channel]
+            a, b = (planes[scale][channel % self._depths[scale]] for planes in (originals, copies))
             span = (first - top) >> scale, min((last - top) >> scale, len(a))
             _core.sum_errors(a, b, *span, TILE >> scale, BLUR, STABILISER, out)
             out /= math.prod(_size_at(scale, copy))
         return sums
 
     def _pyramid(self, pixels: Bytes) -> list[Planes]:
-        scales = [np.empty((3, *_size_at(scale, pixels)), np.float32) for scale in range(self._scales)]
+        scales = [
+            np.empty((depth, *_size_at(scale, pixels)), np.float32)
+            for scale, depth in enumerate(self._depths)
+        ]
         _core.build_pyramid(np.ascontiguousarray(pixels), self._space.transform, self._page, scales)
         return scales
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from quantize.model import Frame, IndexedFrame
+from quantize.settings import Goal
 
 AnyFrame = TypeVar("AnyFrame", Frame, IndexedFrame)
 
@@ -41,3 +42,8 @@ def _repeats(before: AnyFrame, frame: AnyFrame) -> bool:
         return True
     is_alike = (frame.palette, frame.is_over) == (before.palette, before.is_over)
     return is_alike and np.array_equal(before.indices, frame.indices)
+
+
+def frames_to_write(frames: Iterable[AnyFrame], goal: Goal) -> Iterable[AnyFrame]:
+    """The only copy keeps its equal frames, since a program may find its frames by their numbers."""
+    return frames if goal.is_guarded else merged(frames)

@@ -11,7 +11,7 @@ from quantize.convert.candidates import Candidates
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.options import Options
-from quantize.settings import resolve
+from quantize.resolving import resolve
 from quantize.sweeping import DEFAULT_KS
 
 SIZE = (2448, 1632)

@@ -14,7 +14,7 @@ from quantize.convert.choose import Choice
 from quantize.convert.measure import measure
 from quantize.convert.prepare import prepare
 from quantize.options import Options
-from quantize.settings import resolve
+from quantize.resolving import resolve
 
 
 def time_stages(path, settings, times):

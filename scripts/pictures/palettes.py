@@ -12,7 +12,7 @@ import quantize
 from quantize.cli.main import run
 from quantize.options import Options
 from quantize.palette.dominant import segment
-from quantize.settings import resolve_extraction
+from quantize.resolving import resolve_extraction
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES, FOLDER = ROOT / "sample_images", ROOT / "docs" / "images"

@@ -14,7 +14,7 @@ from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.keywords import make_options
 from quantize.model import Frame, Picture
-from quantize.settings import resolve
+from quantize.resolving import resolve
 from quantize.stream import Stream
 from quantize.write import png
 from quantize.write.formats import Packing

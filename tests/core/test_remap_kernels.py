@@ -16,7 +16,7 @@ from quantize.keywords import make_options
 from quantize.model import play
 from quantize.remap import dither, strips
 from quantize.remap import threshold_maps as masks
-from quantize.settings import resolve
+from quantize.resolving import resolve
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]
 

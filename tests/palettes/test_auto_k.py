@@ -9,7 +9,7 @@ from cluster_data import METHODS
 from quantize.color.histogram import count_colors
 from quantize.options import Options
 from quantize.palette.auto_k import ColorCount, choose_count
-from quantize.settings import resolve
+from quantize.resolving import resolve
 
 INKS = np.array([(230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 255), (250, 240, 200, 255)])
 

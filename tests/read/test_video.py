@@ -11,7 +11,7 @@ from films import clock, clock_readings, played, video, with_matrix
 from quantize import InputError
 from quantize.keywords import make_options
 from quantize.read.decode import decode
-from quantize.settings import resolve
+from quantize.resolving import resolve
 
 
 def read(source, **keywords):

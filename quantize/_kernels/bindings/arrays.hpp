@@ -28,7 +28,7 @@ using FixedPointPalette = Array<const i16, -1, 4>;
 using Held = std::optional<Array<const i16, -1, -1>>;
 using Weights = Array<const float, -1, -1>;
 using Four = std::array<float, 4>;
-using Pyramid = std::vector<Array<float, 3, -1, -1>>;
+using Pyramid = std::vector<Array<float, -1, -1, -1>>;
 using Errors = Array<i16, -1, 4>;
 using Indices = Array<u8, -1, -1>;
 

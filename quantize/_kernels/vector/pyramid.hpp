@@ -26,7 +26,7 @@ public:
                 color = convert_(light = light_on_page(last = now, page, convert_.curve));
             for (int c = 0; c < 3; ++c) {
                 store(light_row(0, y, c) + x, light[c]);
-                std::memcpy(scales_[0].plane(c)[y] + x, &color[c], count * sizeof(float));
+                if (scales_[0].has(c)) std::memcpy(scales_[0].plane(c)[y] + x, &color[c], count * sizeof(float));
             }
         });
         for (std::size_t scale = 1; scale < scales_.size() && (y % 2 || y + 1 == scales_[scale - 1].rows); ++scale)
@@ -51,7 +51,8 @@ private:
             FloatConverter::Triple values;
             for (int c = 0; c < 3; ++c) values[c] = load<Floats>(light_row(scale, y / 2, c) + x);
             values = convert_(values);
-            for (int c = 0; c < 3; ++c) std::memcpy(out.plane(c)[y / 2] + x, &values[c], count * sizeof(float));
+            for (int c = 0; c < 3; ++c)
+                if (out.has(c)) std::memcpy(out.plane(c)[y / 2] + x, &values[c], count * sizeof(float));
         });
     }
 
