@@ -7,9 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from io import BytesIO
 
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
-
 from quantize.model import Bytes, Picture
 
 DEFLATE_LEVEL = 3  # higher ones take several times as long over a large mask, for little
@@ -19,6 +16,9 @@ HEAD_SIZE = 128
 
 def encode_mask(mask: Iterable[Bytes], picture: Picture) -> bytes:
     """Return frames of (height, width) levels as a grey PNG, animated as `picture` is."""
+    from PIL import Image
+    from PIL.PngImagePlugin import PngInfo
+
     first, *rest = map(Image.fromarray, mask)
     file, info = BytesIO(), PngInfo()
     info.add(b"tEXt", MARK)

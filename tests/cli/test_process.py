@@ -88,6 +88,12 @@ def test_convert_imports_nothing_heavy():
     assert not heavy & set(run.errors[0].split())
 
 
+def test_a_plain_png_needs_neither_pillow_nor_the_code_for_films():
+    run = finish(start("convert", photo("a.png"), first=LIST_MODULES))
+    assert run.status == 0
+    assert not {"PIL", "quantize.convert.film"} & set(run.errors[0].split())
+
+
 def test_the_shell_completes_choices():
     words = {
         "_QUANTIZE_COMPLETE": "bash_complete",
