@@ -7,6 +7,7 @@ import re
 import stat
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -22,11 +23,13 @@ if sys.platform != "win32":
 _TEMPORARY_NAME = re.compile(r"\.quantize-[0-9a-f]{16}\.tmp")
 # Another run's clean-up can take a temporary file only in the instant before or after its lock.
 _ATTEMPTS = 3
+# Windows renames no open file, and virus scanners open each new one for a moment.
+_SECONDS_TO_WAIT = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _PART_SIZE = 1 << 20
 
 Contents = bytes | Path  # a path stands for its file, which may be too large for memory
 
-_unfinished: set[Path] = set()
+_unfinished: dict[Path, BinaryIO | None] = {}
 _creating = threading.RLock()  # re-entrant, because a signal handler may interrupt its holder
 
 
@@ -97,7 +100,10 @@ def marker_file(folder: Path) -> Iterator[Path]:
 def abandon_writes() -> None:
     """Remove this process's temporary files and let no other thread make more. For use just before exit."""
     _creating.acquire()
-    for temporary in list(_unfinished):
+    for temporary, file in list(_unfinished.items()):
+        if file and sys.platform == "win32":  # which removes no open file
+            with suppress(OSError, RuntimeError):
+                file.close()
         with suppress(OSError):
             temporary.unlink()
 
@@ -126,6 +132,8 @@ def _as_output_error(path: Path) -> Iterator[None]:
 
 
 def _existing_file(path: Path) -> os.stat_result | None:
+    if sys.platform == "win32" and os.path.abspath(path).startswith("\\\\.\\"):
+        raise OSError("Windows keeps that name for a device")
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -154,7 +162,20 @@ def _write_and_rename(target: Path, data: Contents, old: os.stat_result | None) 
             file.flush()
             os.fsync(file.fileno())
         file.close()
-        temporary.replace(target)
+        _rename(temporary, target)
+
+
+def _rename(temporary: Path, target: Path) -> None:
+    for seconds in _SECONDS_TO_WAIT:
+        with suppress(PermissionError):
+            return os.replace(temporary, target)
+        time.sleep(seconds)
+    try:
+        return os.replace(temporary, target)
+    except PermissionError as error:
+        if sys.platform == "win32":
+            raise OSError("another program has it open, or you may not replace it") from error
+        raise
 
 
 @contextmanager
@@ -162,8 +183,9 @@ def _temporary(folder: Path, mode: int) -> Iterator[tuple[Path, BinaryIO]]:
     path = folder / f".quantize-{os.urandom(8).hex()}.tmp"
     try:
         with _creating:
-            _unfinished.add(path)
+            _unfinished[path] = None
             file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+            _unfinished[path] = file
         with file:
             with suppress(OSError):  # some network file systems have no locks
                 _lock(file)
@@ -171,7 +193,7 @@ def _temporary(folder: Path, mode: int) -> Iterator[tuple[Path, BinaryIO]]:
     finally:
         with suppress(OSError):
             path.unlink()
-        _unfinished.discard(path)
+        _unfinished.pop(path, None)
 
 
 def _lock(file: BinaryIO) -> None:

@@ -20,7 +20,8 @@ option(QUANTIZE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+# STABLE_ABI takes effect only in the wheels of scripts/wheels.
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings.cpp collapse.cpp count.cpp split.cpp steady.cpp coding.cpp vp8l.cpp level_portable.cpp level_avx2.cpp)
 
 # A fused multiply-add rounds differently, and every CPU must give the same bytes.

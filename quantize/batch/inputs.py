@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -126,7 +127,8 @@ def identity(path: str | Path) -> tuple[int, int] | None:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    # Some drives on Windows number no files.
+    return status.st_dev, status.st_ino or hash(os.path.normcase(os.path.realpath(path)))
 
 
 class Originals:
@@ -159,6 +161,7 @@ def images_in(folder: str) -> list[Input]:
 
 
 def _add(found: dict[str, Input], place: str, item: Input) -> None:
+    place = os.path.normcase(place)
     if found.setdefault(place, item).leads_out and not item.leads_out:
         found[place] = replace(found[place], leads_out=False)
 
@@ -176,7 +179,7 @@ def _problem(path: str) -> str | None:
     try:
         return None if stat.S_ISREG(os.stat(path).st_mode) else "not a regular file"
     except OSError as error:
-        return error.strerror
+        return "no file matches" if sys.platform == "win32" and set("*?") & set(path) else error.strerror
 
 
 def _search(
@@ -196,7 +199,7 @@ def _search(
             continue
         files, subfolders = [], []
         for entry in entries:
-            is_link = entry.is_symlink()
+            is_link = entry.is_symlink() or _is_junction(entry)
             is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
             if not _is_wanted(entry.name, is_folder, search):
                 continue
@@ -219,6 +222,13 @@ def _search(
             relative, problem = os.path.join(below, entry.name), _problem(entry.path)
             yield Input(entry.path, relative, in_folder=True, leads_out=leads_out, problem=problem)
         folders += reversed(subfolders)
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Whether this is Windows' other kind of link to a folder, which passes for a folder itself."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
 
 
 def _leads_out(link: os.DirEntry[str], real_root: Path) -> bool:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from quantize.cli import windows
+
 
 def expanded(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
     """Expand wildcards, as the shells of Windows do not. Click would do so in `--exclude` too."""
-    if sys.platform == "win32":
-        from glob import glob
-
-        found = ([path] if os.path.exists(path) else sorted(glob(path, recursive=True)) for path in paths)
-        paths = tuple(name for path, names in zip(paths, found, strict=True) for name in names or [path])
-    return paths
+    return windows.with_matches(paths) if sys.platform == "win32" else paths
 
 
 class Option(click.Option):

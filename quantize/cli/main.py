@@ -17,6 +17,7 @@ import click
 
 from quantize import __version__
 from quantize.batch.failure import describe
+from quantize.cli import windows
 from quantize.cli.command import Command
 from quantize.cli.terminal import NothingToDo, ReaderGone, complain
 from quantize.errors import ArgumentError
@@ -100,6 +101,9 @@ def main(run: Callable[[], int] = run) -> None:
     _keep_freed_memory()
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # a library's remarks on a file would not name the file
+    if sys.platform == "win32":
+        windows.set_up_console(_stop)
+        sys.argv[1:] = map(windows.with_home, sys.argv[1:])
     status = run()
     if status == READER_GONE:
         _leave(status)
@@ -130,7 +134,7 @@ def _keep_freed_memory() -> None:
                 CDLL(None).mallopt(parameter, size)
 
 
-def _stop(number: int, frame: FrameType | None) -> None:
+def _stop(number: int, frame: FrameType | None = None) -> None:
     with suppress(OSError):
         # Not through sys.stderr, which the signal may have caught in the middle of a write.
         os.write(2, b"\n" * os.isatty(2) + b"quantize: interrupted\n")

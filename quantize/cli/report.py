@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from quantize.cli import windows
 from quantize.cli.command import Command
 from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_options
 from quantize.cli.terminal import Console, printable
@@ -162,6 +164,8 @@ def _convert_command(item: Input, values: Mapping[str, Any]) -> tuple[str, str]:
 
 def _quoted(word: str) -> str:
     """Quote for a shell. What a page cannot show, and so no one could copy, is spelled in octal."""
+    if sys.platform == "win32":
+        return windows.quoted(printable(word))
     if printable(word) == word:
         return shlex.quote(word)
     spelled = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import math
 import re
 import sys
@@ -194,7 +195,7 @@ def _write(stream: TextIO, text: str) -> None:
 def _writing() -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise ReaderGone from None
     except OSError as error:
+        if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+            raise ReaderGone from None
         raise OutputError(f"cannot write to standard output: {error.strerror}") from error
