@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+
+from systems import WINDOWS
 
 
 @dataclass
@@ -20,15 +23,16 @@ class Run:
 
     @property
     def lines(self):
-        return self.stdout.decode().splitlines()
+        return _with_slashes(self.stdout.decode()).splitlines()
 
     @property
     def errors(self):
-        return self.stderr.decode().splitlines()
+        return _with_slashes(self.stderr.decode()).splitlines()
 
     @property
     def rows(self):
-        return [json.loads(line, parse_constant=_refuse) for line in self.lines]
+        lines = self.stdout.decode().splitlines()
+        return [json.loads(line, parse_constant=_refuse, object_hook=_with_slashes) for line in lines]
 
     @property
     def statuses(self):
@@ -37,6 +41,17 @@ class Run:
     @property
     def outputs(self):
         return {row["input"]: row["output"] for row in self.rows}
+
+
+def _with_slashes(value):
+    """Spell the paths of Windows as the tests do, but leave the escapes of unprintable characters."""
+    if not WINDOWS:
+        return value
+    if isinstance(value, dict):
+        return {key: item if key == "command" else _with_slashes(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_slashes, value))
+    return re.sub(r"\\(?!u[0-9a-f]{4})", "/", value) if isinstance(value, str) else value
 
 
 def _refuse(constant):
@@ -80,4 +95,4 @@ def photo(path, seed=0, size=(64, 48), format=None, **settings):
 def contents(folder="."):
     """Every file below `folder`, hidden ones too, by its relative path."""
     files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files if path.is_file()}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files if path.is_file()}

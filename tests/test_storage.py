@@ -6,6 +6,7 @@ import pytest
 from quantize import storage
 from quantize.errors import OutputError
 from quantize.storage import clear_leftovers, marker_file, write_atomically, write_output
+from systems import WINDOWS, not_on_windows
 
 
 def mode(path):
@@ -25,11 +26,11 @@ def test_a_replacement_keeps_the_mode_but_not_the_time(tmp_path):
     path.chmod(0o640)
     os.utime(path, (1000, 1000))
     write_atomically(path, b"new")
-    assert (path.read_bytes(), mode(path)) == (b"new", 0o640)
+    assert (path.read_bytes(), mode(path)) == (b"new", 0o666 if WINDOWS else 0o640)
     assert path.stat().st_mtime > 1000
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root may give a file away")
+@pytest.mark.skipif(WINDOWS or os.geteuid() != 0, reason="only root may give a file away")
 def test_a_replacement_keeps_the_owner(tmp_path):
     path = tmp_path / "a"
     path.write_bytes(b"old")
@@ -38,15 +39,22 @@ def test_a_replacement_keeps_the_owner(tmp_path):
     assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
 
 
+@not_on_windows("limit on a name that is tighter than that on its path")
 def test_the_longest_name_can_be_written(tmp_path):
     path = tmp_path / ("n" * os.pathconf(tmp_path, "PC_NAME_MAX"))
     write_atomically(path, b"data")
     assert path.read_bytes() == b"data"
 
 
-@pytest.mark.parametrize(("make", "cause"), [(os.mkdir, "is a folder"), (os.mkfifo, "not a regular file")])
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        ("mkdir", "is a folder"),
+        pytest.param("mkfifo", "not a regular file", marks=not_on_windows("pipes in folders")),
+    ],
+)
 def test_only_a_regular_file_is_replaced(tmp_path, make, cause):
-    make(tmp_path / "a")
+    getattr(os, make)(tmp_path / "a")
     with pytest.raises(OutputError, match=cause):
         write_output(tmp_path / "a", b"data", force=True)
     assert not (tmp_path / "a").is_file()
@@ -77,6 +85,7 @@ def test_clearing_spares_files_in_use_and_other_peoples(tmp_path):
     assert not live.exists()
 
 
+@not_on_windows("way to remove an open file")
 def test_a_write_survives_a_clearing_just_before_its_lock(tmp_path, monkeypatch):
     def cleared_first(file):
         monkeypatch.undo()

@@ -20,17 +20,23 @@ option(QUANTIZE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
+# Apart from the bindings, so that the wheels for different Pythons share them.
+add_library(kernels OBJECT
+  collapse.cpp count.cpp split.cpp steady.cpp coding.cpp vp8l.cpp level_portable.cpp level_avx2.cpp)
+set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_options(kernels PRIVATE -fno-stack-protector)  # as nanobind does for the bindings
+
 # STABLE_ABI takes effect only in the wheels of scripts/wheels.
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  bindings.cpp collapse.cpp count.cpp split.cpp steady.cpp coding.cpp vp8l.cpp level_portable.cpp level_avx2.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS bindings.cpp)
+target_link_libraries(_core PRIVATE kernels)
 
 # A fused multiply-add rounds differently, and every CPU must give the same bytes.
-target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi)
+target_compile_options(kernels PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi)
 if(QUANTIZE_WERROR)
-  target_compile_options(_core PRIVATE -Werror)
+  target_compile_options(kernels PUBLIC -Werror)
 endif()
 if(QUANTIZE_SANITIZE)
-  target_compile_options(_core PRIVATE -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(kernels PUBLIC -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   target_link_options(_core PRIVATE -fsanitize=address,undefined)
 endif()
 

@@ -179,7 +179,9 @@ def _problem(path: str) -> str | None:
     try:
         return None if stat.S_ISREG(os.stat(path).st_mode) else "not a regular file"
     except OSError as error:
-        return "no file matches" if sys.platform == "win32" and set("*?") & set(path) else error.strerror
+        if sys.platform == "win32" and set("*?") & set(path):
+            return "no file matches"
+        return error.strerror
 
 
 def _search(

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
+from quantize.cli import windows
 from quantize.errors import ArgumentError, OutputError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def format_size(size: float) -> str:
 
 
 def refuse_binary_on_terminal() -> None:
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() and (sys.platform != "win32" or windows.is_console(sys.stdout)):
         raise ArgumentError("the output is binary and would go to the terminal; redirect it or use -o FILE")
 
 

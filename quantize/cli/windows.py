@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Iterable
+from typing import TextIO
 
 STANDARD_OUTPUT, OBEY_ESCAPES = -11, 4  # STD_OUTPUT_HANDLE and ENABLE_VIRTUAL_TERMINAL_PROCESSING
 CTRL_C_EVENT = 0
@@ -35,6 +36,15 @@ def quoted(word: str) -> str:
     if re.fullmatch(r"[\w./\\:][\w./\\:-]*", word):
         return word
     return '"' + re.sub('[$`"\u201c-\u201e]', r"`\g<0>", word) + '"'
+
+
+def is_console(output: TextIO) -> bool:
+    """`isatty` is true of NUL too."""
+    try:
+        os.get_terminal_size(output.fileno())
+    except OSError:
+        return False
+    return True
 
 
 if sys.platform == "win32":

@@ -3,7 +3,7 @@ set(Python_VERSION $ENV{TARGET_PYTHON_VERSION})
 set(Python_INTERPRETER_ID Python)
 set(prefix $ENV{TARGET_PYTHON})
 
-add_executable(Python::Interpreter IMPORTED)
+add_library(Python::Interpreter INTERFACE IMPORTED)  # nanobind only asks whether it exists
 add_library(Python::Module INTERFACE IMPORTED)
 add_library(Python::SABIModule INTERFACE IMPORTED)
 

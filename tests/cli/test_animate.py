@@ -1,7 +1,5 @@
 import os
-import pty
 import signal
-import termios
 from io import BytesIO
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from command_line import contents, finish, photo, start
 from films import clock, clock_readings, played, video
 from image_files import with_chunks
 from quantize.cli.main import run
+from systems import open_terminal
 
 
 @pytest.fixture
@@ -93,13 +92,12 @@ def test_palette_and_report_resize(convert):
     assert (
         run(["report", "a.png", "--resize", "20x20", "--fit", "cover", "-k", "2", "-o", "pages", "-q"]) == 0
     )
-    assert "--resize 20x20" in Path("pages/a.html").read_text()
+    assert "--resize 20x20" in Path("pages/a.html").read_text("utf-8")
 
 
 def test_a_bar_counts_frames_and_ctrl_c_leaves_nothing(tmp_path):
     photo(tmp_path / "a.png", size=(320, 240))
-    terminal, screen = pty.openpty()
-    termios.tcsetwinsize(screen, (24, 80))
+    terminal, screen = open_terminal()
     arguments = "convert", *["a.png"] * 2000, "--animate"
     process, drawn = (
         start(*arguments, cwd=tmp_path, stderr=screen, env=os.environ | {"TMPDIR": str(tmp_path)}),

@@ -10,6 +10,7 @@ from PIL import Image
 import quantize
 from command_line import contents, photo
 from quantize.batch import jobs
+from systems import WINDOWS, no_such_file, posix_name
 
 
 def test_json_agrees_with_the_files(convert):
@@ -68,7 +69,7 @@ def test_quiet_prints_only_errors(convert):
     assert (run.status, run.lines, run.errors) == (
         1,
         [],
-        ["quantize: missing.png: No such file or directory"],
+        [f"quantize: missing.png: {no_such_file()}"],
     )
 
 
@@ -77,12 +78,13 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_done(convert):
     photo("in/big.png", size=(100, 100))
     Path("in/cut.png").write_bytes(whole[:2000])
     Path("in/empty.png").touch()
-    os.symlink("gone", "in/dangling.png")
-    os.symlink("self.png", "in/self.png")
-    os.mkfifo("in/pipe.png")
+    if not WINDOWS:
+        os.symlink("gone", "in/dangling.png")
+        os.symlink("self.png", "in/self.png")
+        os.mkfifo("in/pipe.png")
     run = convert("in", "-o", "out", "--max-pixels", 5000, "--json")
     failed = [row for row in run.rows if row["status"] == "failed"]
-    assert (run.status, len(failed), os.listdir("out")) == (1, 6, ["good.png"])
+    assert (run.status, len(failed), os.listdir("out")) == (1, 3 if WINDOWS else 6, ["good.png"])
     assert run.errors == [f"quantize: {row['input']}: {row['reason']}" for row in failed]
 
 
@@ -139,9 +141,9 @@ def test_wrong_usage_is_one_line_and_writes_nothing(convert, arguments, message)
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("\x1b[2J\n.png", r"\x1b[2J\n.png"),
+        posix_name("\x1b[2J\n.png", r"\x1b[2J\n.png"),
         ("\u202egnp.png", r"\u202egnp.png"),
-        (os.fsdecode(b"caf\xe9.png"), r"caf\xe9.png"),
+        posix_name("caf\udce9.png", r"caf\xe9.png"),
         ("café 猫.png", "café 猫.png"),
     ],
 )

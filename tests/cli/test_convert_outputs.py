@@ -10,6 +10,7 @@ from PIL import Image
 
 from command_line import contents, photo
 from quantize.batch import jobs
+from systems import TELLS_CASE, symlink, two_cases
 
 
 def test_the_default_output_is_beside_the_input(convert):
@@ -36,7 +37,7 @@ def test_a_folder_is_mirrored_in_name_order(convert):
         (["-o", "out"], {"x/a.png": "out/x-a.png", "y/a.png": "out/y-a.png"}),
         ([], {"x/a.png": "x/a-quantized.png", "y/a.png": "y/a-quantized.png"}),
         (["-o", "o"], {"x/a.jpg": "o/x-a.jpg.png", "x/a.png": "o/a.png", "x/a.jpg.png": "o/a.jpg.png"}),
-        (["-o", "out"], {"A.png": "out/A.png", "a.png": "out/a-2.png"}),
+        two_cases(["-o", "out"], {"A.png": "out/A.png", "a.png": "out/a-2.png"}),
     ],
 )
 def test_two_inputs_never_share_an_output(convert, arguments, expected):
@@ -65,7 +66,7 @@ def test_outputs_that_are_links_to_one_file_are_not_both_written(convert):
     photo("a.png")
     photo("b.png", 1)
     os.mkdir("out")
-    os.symlink("b.png", "out/a.png")
+    symlink("b.png", "out/a.png")
     run = convert("a.png", "b.png", "-o", "out", "--force", "--json")
     assert run.statuses == {"a.png": "failed", "b.png": "written"}
 
@@ -86,9 +87,10 @@ def test_force_never_replaces_an_input(convert, arguments):
     photo("in/a.png")
     photo("in/a-quantized.png", 1)
     photo("inks.png", size=(2, 2))
-    os.symlink("in/a.png", "link.png")
     os.link("in/a.png", "hard.png")
-    os.symlink("in", "alias")
+    if arguments[-1] in ("link.png", "alias"):
+        symlink("in/a.png", "link.png")
+        symlink("in", "alias")
     before = contents()
     run = convert(*arguments, "--force")
     assert run.status == 1
@@ -117,7 +119,7 @@ def test_skip_existing_decodes_only_what_is_missing(convert, monkeypatch):
     monkeypatch.setattr(jobs, "prepare", lambda source, *rest: decoded.append(source) or real(source, *rest))
     run = convert("in", "-o", "out", "--skip-existing", "-k", 4, "--json")
     assert run.statuses == {"in/a.png": "skipped", "in/b.png": "written"}
-    assert decoded == ["in/b.png"]
+    assert decoded == [os.path.join("in", "b.png")]
 
 
 @pytest.mark.parametrize("arguments", [["in"], ["in", "-o", "in/out"], ["in", "-o", "./in/../in/out/"]])
@@ -126,7 +128,7 @@ def test_earlier_outputs_are_not_inputs(convert, arguments):
         photo(name)
     convert(*arguments)
     first = contents()
-    assert len(first) == 8
+    assert len(first) == (8 if TELLS_CASE else 6)
     assert set(convert(*arguments, "--json").statuses.values()) == {"skipped"}
     assert contents() == first
 
@@ -142,7 +144,7 @@ def test_a_wildcard_that_picks_up_earlier_outputs_makes_no_more(convert):
 
 def test_a_file_named_twice_is_done_once(convert):
     photo("in/a.png")
-    os.symlink("in/a.png", "link.png")
+    symlink("in/a.png", "link.png")
     run = convert("link.png", "in/a.png", "./in/a.png", "in", "in/", "-o", "out", "--json")
     assert [(row["input"], row["status"]) for row in run.rows] == [
         ("link.png", "skipped"),
@@ -153,10 +155,10 @@ def test_a_file_named_twice_is_done_once(convert):
 def test_a_mirror_has_every_name_and_follows_no_folder_link(convert):
     photo("in/a.png")
     photo("elsewhere/b.png")
-    os.symlink("a.png", "in/soft.png")
+    symlink("a.png", "in/soft.png")
     os.link("in/a.png", "in/hard.png")
-    os.symlink(".", "in/loop")
-    os.symlink("..", "in/up")
+    symlink(".", "in/loop")
+    symlink("..", "in/up")
     run = convert("in", "-o", "out")
     assert set(contents("out")) == {"a.png", "soft.png", "hard.png"}
     assert run.status == 0
@@ -208,6 +210,7 @@ def test_a_dry_run_measures_the_same_and_touches_nothing(convert, arguments):
 
 def test_in_place_replaces_only_what_it_can_make_smaller(convert):
     photo("in/a.png").chmod(0o640)
+    mode = os.stat("in/a.png").st_mode
     photo("in/b.jpg")
     photo("in/jpeg.png", format="JPEG")
     photo("in/lossy.webp", size=(128, 128), quality=20)
@@ -218,7 +221,7 @@ def test_in_place_replaces_only_what_it_can_make_smaller(convert):
     after = contents("in")
     assert {name for name in after if after[name] != before[name]} == {"a.png", "png.jpg"}
     assert len(after["a.png"]) < len(before["a.png"])
-    assert os.stat("in/a.png").st_mode & 0o777 == 0o640
+    assert os.stat("in/a.png").st_mode == mode
 
 
 def test_in_place_never_grows_a_file_whatever_is_asked(convert):
@@ -232,8 +235,8 @@ def test_in_place_writes_through_links(convert):
     photo("in/a.png")
     shutil.copy("in/a.png", "outside.png")
     os.link("in/a.png", "in/hard.png")
-    os.symlink("a.png", "in/0.png")
-    os.symlink("../outside.png", "in/soft.png")
+    symlink("a.png", "in/0.png")
+    symlink("../outside.png", "in/soft.png")
     run = convert("in", "in/soft.png", "--in-place", "--json")
     assert list(run.statuses.values()) == ["skipped", *["written"] * 3]
     assert os.path.islink("in/soft.png")
@@ -294,8 +297,8 @@ def test_in_place_spares_a_file_that_was_edited_meanwhile(convert, monkeypatch):
 def test_in_place_follows_a_link_out_of_the_tree_only_if_it_is_named(convert):
     before = photo("in-too/a.png").read_bytes()
     os.mkdir("in")
-    os.symlink("../in-too/a.png", "in/direct.png")
-    os.symlink("direct.png", "in/indirect.png")
+    symlink("../in-too/a.png", "in/direct.png")
+    symlink("direct.png", "in/indirect.png")
     run = convert("in", "--in-place", "--json")
     assert [(row["status"], "outside" in row["reason"]) for row in run.rows] == [("skipped", True)] * 2
     assert (run.status, Path("in-too/a.png").read_bytes()) == (0, before)
@@ -320,8 +323,8 @@ def test_a_write_protected_file_is_refused_whoever_asks(convert, arguments, dry,
     [
         (["in/a.jpg"], "in/a.png", ["-o", "out"]),
         (["in/a.jpg"], "in/a.png", []),
-        (["in/a.png"], "in/a.PNG", ["-o", "out"]),
-        (["in/A.png", "in/a.png"], "in/a-2.png", ["-o", "out"]),
+        two_cases(["in/a.png"], "in/a.PNG", ["-o", "out"]),
+        two_cases(["in/A.png", "in/a.png"], "in/a-2.png", ["-o", "out"]),
         (["in/a.jpg", "in/a.png"], "in/a.jpg.png", ["-o", "out"]),
     ],
 )

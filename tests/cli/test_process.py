@@ -1,14 +1,10 @@
 """Real processes: pipes, terminals, signals, and disks that refuse."""
 
-import fcntl
 import os
-import pty
 import re
 import shutil
 import signal
-import struct
 import subprocess
-import termios
 import time
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -19,11 +15,15 @@ from PIL import Image
 import quantize
 from command_line import contents, finish, photo, start
 from quantize.cli.main import COMMANDS, program
+from systems import WINDOWS, not_on_windows, open_terminal
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
 LIST_MODULES = "import atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
 DESTINATIONS = [["--in-place"], ["-o", "out"]]
+# On Windows, Ctrl-C goes to every process of a console.
+CTRL_C = "os.kill(0, signal.CTRL_C_EVENT)" if WINDOWS else "os.kill(os.getpid(), signal.SIGINT)"
+OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
 
 
 @pytest.fixture
@@ -59,8 +59,7 @@ def at_third_rename(action):
 
 def on_terminal(*arguments, streams):
     """Run with the named streams on a terminal, and return the run and what the terminal showed."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
+    ours, theirs = open_terminal()
     process = start(*arguments, **dict.fromkeys(streams, theirs))
     os.close(theirs)
     shown = b""
@@ -103,7 +102,10 @@ def test_the_shell_completes_choices():
     assert finish(start(env=os.environ | words)).lines == ["plain,best"]
 
 
-@pytest.mark.parametrize("arguments", [["-"], ["/dev/stdin", "-o", "-", "--json"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["-"], pytest.param(["/dev/stdin", "-o", "-", "--json"], marks=not_on_windows("/dev/stdin"))],
+)
 def test_a_pipe_carries_only_the_image(arguments):
     source = photo("a.png").read_bytes()
     run = finish(start("convert", *arguments), source)
@@ -136,7 +138,7 @@ def test_a_reader_that_leaves_ends_the_run_quietly(finished):
     assert contents("out").items() <= finished.items()
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(WINDOWS or not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_standard_output_is_one_line():
     with open("/dev/full", "wb") as full:
         run = finish(start("convert", photo("a.png"), "-o", "-", stdout=full))
@@ -146,6 +148,7 @@ def test_a_full_standard_output_is_one_line():
     )
 
 
+@not_on_windows("way to close them from a shell")
 def test_closed_streams_do_no_harm():
     closing = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]
     assert finish(start("convert", photo("a.png"), "missing.png", "-o", "out", under=closing)).status == 1
@@ -156,10 +159,21 @@ def test_ctrl_c_does_not_wait_for_a_huge_image():
     Image.effect_noise((1000, 1000), 60).resize((2000, 2000)).save("grey.bmp")
     grey = Image.open("grey.bmp")
     Image.merge("RGB", [grey, grey.rotate(90), grey.rotate(180)]).resize((6000, 5000), 0).save("huge.bmp")
-    process = start("convert", photo("a.png"), "huge.bmp", "-o", "out", "--effort", "best", "-j", 1)
+    arguments = photo("a.png"), "huge.bmp", "-o", "out", "--effort", "best", "-j", 1
+    press = (
+        "import threading, time\n"
+        "def press():\n"
+        "    while not os.path.exists('now'): time.sleep(0.05)\n"
+        f"    {CTRL_C}\n"
+        "threading.Thread(target=press, daemon=True).start()"
+    )
+    process = start("convert", *arguments, first=press if WINDOWS else "", **OWN_CONSOLE)
     process.stdout.readline()
     time.sleep(1)
-    process.send_signal(signal.SIGINT)
+    if WINDOWS:
+        Path("now").touch()
+    else:
+        process.send_signal(signal.SIGINT)
     process.wait(1)
     run = finish(process)
     assert (run.status, run.errors) == (130, ["quantize: interrupted"])
@@ -167,11 +181,11 @@ def test_ctrl_c_does_not_wait_for_a_huge_image():
 
 
 @pytest.mark.parametrize("destination", DESTINATIONS)
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", 9 if WINDOWS else -9)])
 def test_a_signal_during_a_write_loses_nothing(convert, finished, destination, name, status):
     originals, folder = contents("in"), folder_of(destination)
-    stop = at_third_rename(f"os.kill(os.getpid(), signal.{name})")
-    assert finish(start("convert", "in", *destination, first=stop)).status == status
+    stop = at_third_rename(CTRL_C if name == "SIGINT" else "os.kill(os.getpid(), 9)")
+    assert finish(start("convert", "in", *destination, first=stop, **OWN_CONSOLE)).status == status
     files = contents(folder)
     leftovers = files.keys() - finished.keys()
     assert bool(leftovers) == (name == "SIGKILL")
@@ -181,6 +195,7 @@ def test_a_signal_during_a_write_loses_nothing(convert, finished, destination, n
     assert (again.status, len(again.rows), contents(folder)) == (0, 5, finished)
 
 
+@not_on_windows("limit on a process's files")
 @pytest.mark.parametrize("destination", DESTINATIONS)
 def test_a_full_disk_loses_nothing(convert, finished, destination):
     before = contents()
@@ -195,6 +210,8 @@ def test_a_full_disk_loses_nothing(convert, finished, destination):
 @pytest.fixture
 def unprivileged():
     """A program to run under, so that permissions bind even root."""
+    if WINDOWS:
+        pytest.skip("Windows has no modes for reading or for folders")
     if os.geteuid() != 0:
         return []
     wrapper = ["setpriv", "--inh-caps=-all", "--bounding-set=-dac_override,-dac_read_search"]
@@ -234,6 +251,6 @@ def test_protected_files_and_folders_fail_alone(unprivileged):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_manual_lists_every_option(name):
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
     flags = {flag for parameter in program.get_command(None, name).params for flag in parameter.opts}
     assert flags - set(re.findall(r"(?<=[` ])--?[a-z-]+", manual)) == {"inputs"}

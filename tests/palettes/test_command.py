@@ -11,6 +11,7 @@ from PIL import Image, ImageSequence
 from command_line import contents, finish, photo, start
 from quantize import extract_palette, read_palette
 from quantize.options import PaletteFormat
+from systems import WINDOWS
 
 
 def flag(path="flag.png"):
@@ -37,8 +38,8 @@ def test_json_is_the_contract_and_loads_as_a_palette(command):
 
 
 def test_the_table_is_plain_text_in_a_pipe(command):
-    assert command("palette", flag("a\x1b[2J.png")).lines == [
-        r"a\x1b[2J.png",
+    assert command("palette", flag("a\u202e.png" if WINDOWS else "a\x1b[2J.png")).lines == [
+        r"a\u202e.png" if WINDOWS else r"a\x1b[2J.png",
         "  #3a7bd5  rgb(58, 123, 213)   oklch(58.6% 0.153 257.2)    75.0%",
         "  #ffffff  rgb(255, 255, 255)  oklch(100.0% 0.000 0.0)     25.0%",
     ]
@@ -109,7 +110,7 @@ def test_one_shared_palette(command):
     failed, row = run.rows
     assert (run.status, failed["input"], row["inputs"]) == (1, "missing.png", ["in/a.png", "in/b.png"])
     assert [color["share"] for color in row["colors"]] == [0.5, 0.375, 0.125]
-    assert Path("all.hex").read_text() == "ff0000\n3a7bd5\nffffff\n"
+    assert Path("all.hex").read_text("utf-8") == "ff0000\n3a7bd5\nffffff\n"
     assert [np.count_nonzero(Image.open(path)) for path in row["masks"]] == [0, 48, 16, 64, 0, 0]
 
 
@@ -121,7 +122,9 @@ def test_other_bytes_are_replaced_only_by_force(command, target):
     assert command(*arguments).statuses == {"flag.png": "skipped"}
     Path(target).write_text("mine")
     refused = command(*arguments)
-    assert refused.status == 1 and "--force" in refused.errors[0] and Path(target).read_text() == "mine"
+    assert (
+        refused.status == 1 and "--force" in refused.errors[0] and Path(target).read_text("utf-8") == "mine"
+    )
     assert command(*arguments, "--force").status == 0 and contents() == before
 
 

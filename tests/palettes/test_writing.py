@@ -55,7 +55,7 @@ def test_alpha_is_never_dropped_in_silence(format):
 def test_json_is_written_as_version_1_was():
     stored = Path(__file__).with_name("palette-v1.json")
     assert json.loads(encode_palette(read_palette(stored), "json", "harbour")) == json.loads(
-        stored.read_text()
+        stored.read_text("utf-8")
     )
 
 

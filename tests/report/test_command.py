@@ -20,6 +20,7 @@ from command_line import Run, contents, finish, photo, start
 from quantize.cli.main import run
 from quantize.cli.report import parse_ks
 from quantize.sweeping import DEFAULT_KS
+from systems import WINDOWS, posix_name
 
 FOLDER = Path("quantize-report")
 
@@ -31,7 +32,7 @@ def report(tmp_path, monkeypatch, capfdbinary):
 
 
 def answer(page, which):
-    card = re.search(rf'id="{which}">.*?</h2>(.*?)</article>', Path(page).read_text(), re.DOTALL)[1]
+    card = re.search(rf'id="{which}">.*?</h2>(.*?)</article>', Path(page).read_text("utf-8"), re.DOTALL)[1]
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", card)).split())
 
 
@@ -41,7 +42,7 @@ def test_files_json_and_csv(report):
     assert (record["input"], record["page"]) == ("a.png", "quantize-report/a.html")
     assert set(record["chosen"]) == {"elbow", "silhouette", "gap", "calinski_harabasz"}
     assert Image.open(FOLDER / "a.elbow.png").format == "PNG"
-    table = csv.DictReader((FOLDER / "a.csv").read_text().splitlines())
+    table = csv.DictReader((FOLDER / "a.csv").read_text("utf-8").splitlines())
     for row, cells in zip(record["rows"], table, strict=True):
         assert len(row["palette"]) == row["colors"] <= row["k"]
         assert cells.pop("palette").split() == row.pop("palette")
@@ -67,15 +68,18 @@ def test_wrong_ks(report, ks):
     assert not FOLDER.exists()
 
 
-@pytest.mark.parametrize("name", ['-it\'s $HOME `x` "y".png', "line\nbreak\udcff'\\.png"])
+@pytest.mark.parametrize(
+    "name",
+    ["-it's a & b.png", posix_name('-it\'s $HOME `x` "y".png'), posix_name("line\nbreak\udcff'\\.png")],
+)
 def test_the_command_writes_the_recommended_row(report, name):
     photo(name)
     options = "--lock", "#ff0000", "--lock", "#00f", "--lossy", "0", "--space", "lab", "--format", "gif"
     [record] = report("-k", "20,32", *options, "--seed", "0", "--json", "--", name).rows
-    page = Path(record["page"]).read_text()
+    page = Path(record["page"]).read_text("utf-8")
     assert html.unescape(re.search('id="command">(.*?)</code>', page)[1]) == record["command"]
-    script = f"{shlex.quote(sys.executable)} -m {record['command']} -o out.gif"
-    subprocess.run(["bash", "-c", script], check=True)
+    script = f'"{sys.executable}" -m {record["command"]} -o out.gif'
+    subprocess.run(script if WINDOWS else ["bash", "-c", script], shell=WINDOWS, check=True)
     [row] = (row for row in record["rows"] if row["k"] == record["recommended"])
     assert Path("out.gif").stat().st_size == row["bytes"]
 
@@ -83,11 +87,12 @@ def test_the_command_writes_the_recommended_row(report, name):
 def test_names_never_collide_and_stay_text(report):
     names = ["index.png", "a.png", "a.jpg", "sub/a.png", '<b>"x".png', "=SUM(1,2).png", "50% #1?.png"]
     for name in [*names, "é" * 125 + ".png"]:
+        name = re.sub('[<>"?]', "'", name) if WINDOWS else name
         photo(Path("in", name), size=(12, 12))
     records = report("in", "-k", "20", "--json").rows
-    index = (FOLDER / "index.html").read_text()
+    index = (FOLDER / "index.html").read_text("utf-8")
     links = [os.fsdecode(unquote_to_bytes(link)) for link in re.findall('class="card" href="(.*?)"', index)]
-    assert [str(FOLDER / link) for link in links] == [
+    assert [(FOLDER / link).as_posix() for link in links] == [
         r["page"] for r in sorted(records, key=lambda r: r["input"])
     ]
     files = contents(FOLDER)
@@ -121,10 +126,10 @@ def test_later_reports_add_to_the_index(report):
     names = ["x/a.png", "b.png", "y/a.png"]
     pages = [report(photo(name, size=(12, 12)), "-k", "20", "--json").rows[0]["page"] for name in names]
     assert [Path(page).name for page in pages] == ["a.html", "b.html", "a.png.html"]
-    assert (FOLDER / "index.html").read_text().count('class="card" href') == 3
+    assert (FOLDER / "index.html").read_text("utf-8").count('class="card" href') == 3
     (FOLDER / "b.html").unlink()
     assert report("y/a.png", "-k", "20", "--json").statuses == {"y/a.png": "skipped"}
-    assert re.findall('class="card" href="(.*?)"', (FOLDER / "index.html").read_text()) == [
+    assert re.findall('class="card" href="(.*?)"', (FOLDER / "index.html").read_text("utf-8")) == [
         "a.html",
         "a.png.html",
     ]
@@ -133,12 +138,12 @@ def test_later_reports_add_to_the_index(report):
 def test_an_index_that_is_not_ours_is_not_replaced(report):
     Path("index.html").write_text("my site")
     assert report(photo("a.png"), "-o", ".", "-k", "20").status == 1
-    assert Path("index.html").read_text() == "my site"
+    assert Path("index.html").read_text("utf-8") == "my site"
 
 
 def test_flat_artwork_is_not_called_exact(report, samples):
     report(samples / "chart.png", "-k", "10-12")
-    page = (FOLDER / "chart.html").read_text()
+    page = (FOLDER / "chart.html").read_text("utf-8")
     assert "flat areas only" in page and "is exact" not in page
     assert len(json.loads(re.search('id="data">(.*?)</script>', page)[1])["cloud"]["dots"]) > 100
     charts = re.findall('"axis-name">(WCSS|Spread)', page)
@@ -163,7 +168,7 @@ def test_a_bad_file_fails_alone(report):
     Path("bad.png").write_text("no image")
     outcome = report("bad.png", photo("a.png"), "-k", "20", "--json")
     assert (outcome.status, outcome.statuses) == (1, {"bad.png": "failed", "a.png": "written"})
-    assert "bad.png" in (FOLDER / "index.html").read_text()
+    assert "bad.png" in (FOLDER / "index.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -212,7 +217,7 @@ def test_the_page_holds_no_metadata_and_no_address(report):
     exif = Image.Exif()
     exif[0x010F], exif[0x013B] = "Secret camera", "Secret artist"
     report(photo("a.jpg", exif=exif), "-k", "20", "--metadata", "all")
-    text = (FOLDER / "a.html").read_text() + (FOLDER / "index.html").read_text()
+    text = (FOLDER / "a.html").read_text("utf-8") + (FOLDER / "index.html").read_text("utf-8")
     pictures = [base64.b64decode(data) for data in re.findall(r"base64,([\w+/=]+)", text)]
     assert len(pictures) == 6
     assert not any(b"Secret" in data or Image.open(BytesIO(data)).getexif() for data in pictures)
