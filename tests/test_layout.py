@@ -92,11 +92,11 @@ def test_no_private_name_of_pillow_is_used(module):
     assert found == []
 
 
-def test_reading_calls_no_blas():
+def test_nothing_on_the_way_to_a_file_calls_blas():
     """Its sums round differently from one processor to the next."""
     for name, tree in TREES.items():
-        if name.startswith(("read", "color")):
-            assert not re.search(r"MatMult|attr='(linalg|dot|matmul|tensordot)'", ast.dump(tree)), name
+        if not name.startswith(("display", "report")):
+            assert not re.search(r"MatMult|attr='(linalg|v?dot|inner|matmul|tensordot|cov|corrcoef|polyfit)'", ast.dump(tree)), name
 
 
 def test_the_library_never_prints_or_exits():

@@ -89,7 +89,8 @@ def _opaque(visible: Histogram) -> Histogram:
 
 def _owners(colors: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Labels:
     place = to_vectors if fitting.plain or fitting.allowed.is_confined else appearance
-    order = np.argsort(morton_keys(palette.array))  # so that sorting the palette settles no tie anew
+    # So that sorting the palette settles no tie anew.
+    order = np.argsort(morton_keys(palette.array), kind="stable")
     centres = place(palette.array[order], fitting.distance.space)
     labels, _ = nearest(place(colors, fitting.distance.space), centres, fitting.distance.manhattan, threads)
     return order.astype(np.int32)[labels]
