@@ -41,3 +41,7 @@ if(QUANTIZE_SANITIZE)
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION quantize)
+
+# nanobind is linked in, and its licence asks to be passed on.
+file(GLOB notice ${NB_DIR}-*.dist-info/licenses/LICENSE)
+install(FILES ${notice} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)

@@ -128,7 +128,7 @@ def test_later_reports_add_to_the_index(report):
     assert [Path(page).name for page in pages] == ["a.html", "b.html", "a.png.html"]
     assert (FOLDER / "index.html").read_text("utf-8").count('class="card" href') == 3
     (FOLDER / "b.html").unlink()
-    assert report("y/a.png", "-k", "20", "--json").statuses == {"y/a.png": "skipped"}
+    assert report(Path("y/a.png"), "-k", "20", "--json").statuses == {"y/a.png": "skipped"}
     assert re.findall('class="card" href="(.*?)"', (FOLDER / "index.html").read_text("utf-8")) == [
         "a.html",
         "a.png.html",

@@ -57,6 +57,8 @@ def read_palette(spec: PaletteSpec, *, max_pixels: int = Options.max_pixels) -> 
         if not os.path.exists(spec) and not re.search(r"[./\\]", spec):
             return _checked(_from_list(spec))
     if isinstance(spec, str | os.PathLike):
+        if os.path.isdir(spec):  # Windows would call it a matter of permission
+            raise ArgumentError(f"palette {os.fspath(spec)!r}: it is a directory")
         try:
             return _checked(_from_file(Path(spec), max_pixels))
         except (OSError, ValueError, QuantizeError) as error:
