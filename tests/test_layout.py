@@ -96,7 +96,9 @@ def test_nothing_on_the_way_to_a_file_calls_blas():
     """Its sums round differently from one processor to the next."""
     for name, tree in TREES.items():
         if not name.startswith(("display", "report")):
-            assert not re.search(r"MatMult|attr='(linalg|v?dot|inner|matmul|tensordot|cov|corrcoef|polyfit)'", ast.dump(tree)), name
+            assert not re.search(
+                r"MatMult|attr='(linalg|v?dot|inner|matmul|tensordot|cov|corrcoef|polyfit)'", ast.dump(tree)
+            ), name
 
 
 def test_the_library_never_prints_or_exits():

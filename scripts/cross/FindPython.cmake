@@ -20,3 +20,9 @@ else()
   set(NB_SUFFIX_S .abi3.so)
 endif()
 unset(SKBUILD_SOABI CACHE)  # this machine's
+
+if(APPLE)
+  # Zig's linker cannot read nanobind's list of the symbols that Python will provide.
+  set(CMAKE_CXX_CREATE_SHARED_MODULE
+    "<CMAKE_CXX_COMPILER> -O3 -s -shared -undefined dynamic_lookup -Wl,-dead_strip -o <TARGET> <OBJECTS> <LINK_LIBRARIES>")
+endif()

@@ -13,6 +13,7 @@ from PIL import Image
 from command_line import contents, photo
 from image_files import exif_of
 from quantize.cli.main import run
+from systems import WINDOWS, symlink
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
@@ -109,12 +110,12 @@ def test_the_metadata_policy_applies_to_copies(convert, site):
 def test_a_copy_has_the_mode_of_its_file(convert, site):
     os.chmod("site/index.html", 0o500)
     convert(*MIRROR)
-    assert os.stat("dist/index.html").st_mode & 0o777 == 0o700
+    assert os.stat("dist/index.html").st_mode & 0o777 == (0o666 if WINDOWS else 0o700)
 
 
 def test_a_mirror_follows_links_within_its_tree_but_not_in_circles(convert, site):
-    os.symlink("img", "site/latest")
-    os.symlink("..", "site/img/up")
+    symlink("img", "site/latest")
+    symlink("..", "site/img/up")
     assert convert(*MIRROR).status == 0
     assert set(contents("dist")) == {"index.html", "img/a.png", "img/a.jpg", "latest/a.png", "latest/a.jpg"}
 
@@ -260,7 +261,9 @@ def test_every_command_leaves_out_what_is_excluded(command, capfdbinary):
         photo(name, size=(16, 16))
     patterns = ["--exclude", "*.jpg", "--exclude", "in/raw", "--exclude", "vendor"]
     assert run([*command, "in", "vendor/d.png", *patterns, "--json"]) == 0
-    assert re.findall(b'"input": "(.*?)"', capfdbinary.readouterr().out) == [b"in/a.png"]
+    assert re.findall(b'"input": "(.*?)"', capfdbinary.readouterr().out) == [
+        rb"in\\a.png" if WINDOWS else b"in/a.png"
+    ]
 
 
 def test_excluding_everything_is_no_failure(convert):
