@@ -225,8 +225,9 @@ def test_gifsicle_finds_nothing_to_save(story, program):
 
 def test_chromium_plays_what_pillow_does(story, sticker, program, tmp_path):
     (tmp_path / "page.html").write_text("")
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.goto((tmp_path / "page.html").as_uri())
         for format in FORMATS:
             data = quantize.convert(story, format=format).data
