@@ -1,4 +1,5 @@
 import inspect
+import re
 import subprocess
 import sys
 from dataclasses import fields
@@ -41,7 +42,7 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
     )
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "use.py"]
     found = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True).stdout
-    assert [line.split(".py:")[1].split(":")[0] for line in found.splitlines() if ": error" in line] == ["3", "4"]
+    assert re.findall(r":(\d+): error", found) == ["3", "4"]
 
 
 def test_the_name_convert_stays_the_function_whatever_is_imported_first():
