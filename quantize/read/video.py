@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from statistics import median
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,6 +53,8 @@ ORIENTATIONS = {
     (0, -1, -1, 0): 7,
     (0, -1, 1, 0): 8,
 }
+# A tag may be in any encoding. PyAV 19 always allows that, and has dropped the keyword.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 class VideoReader:
@@ -116,7 +118,7 @@ class VideoReader:
                     "r",
                     demuxer,
                     container_options={"protocol_whitelist": "none"},
-                    metadata_errors="ignore",
+                    **_LENIENT_TAGS,
                 ) as container:
                     cover = av.stream.Disposition.attached_pic
                     streams = [stream for stream in container.streams.video if not stream.disposition & cover]

@@ -13,7 +13,7 @@ from PIL import Image
 from command_line import contents, photo
 from image_files import exif_of
 from quantize.cli.main import run
-from systems import WINDOWS, symlink
+from systems import TELLS_CASE, WINDOWS, symlink
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
@@ -80,7 +80,13 @@ def test_a_mirror_has_every_file_under_its_own_name_and_format(convert, site):
 
 
 def test_a_photo_loses_its_location_under_any_name(convert):
-    for name in ("a.jpg_original", "a.jpg?v=2", "a.pjpeg", "a.thm", "Photo 10.32.11"):
+    for name in (
+        "a.jpg_original",
+        "a.jpg@v=2" if WINDOWS else "a.jpg?v=2",
+        "a.pjpeg",
+        "a.thm",
+        "Photo 10.32.11",
+    ):
         photo(f"site/{name}", format="JPEG", exif=EXIF)
     photo("site/a.png.bak", format="PNG", exif=EXIF)
     assert all(b"SECRET" in data for data in contents("site").values())
@@ -125,6 +131,7 @@ def test_one_of_several_folders_keeps_its_name(convert, site):
     assert contents("dist").keys() == contents("site").keys()
 
 
+@pytest.mark.skipif(not TELLS_CASE, reason="a.png and A.png are one file here")
 def test_a_mirror_renames_nothing(convert):
     photo("x/img/a.png"), photo("x/img/A.png", 1), photo("y/img/a.png", 2)
     done = convert("x/img", "y/img", "-o", "dist", "--keep-format", "--json")

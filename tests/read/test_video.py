@@ -159,3 +159,9 @@ def test_without_pyav_one_line_says_what_to_install():
     )
     (line,) = run.stderr.decode().splitlines()
     assert "quantize[video]" in line
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm():
+    clean = video(clock(3))
+    assert b"Lavf" in clean  # the muxer's name, in a tag
+    assert quantize.convert(clean.replace(b"Lavf", b"L\xe0\xffv")).data == quantize.convert(clean).data
