@@ -17,6 +17,8 @@ from quantize.model import Bytes, Floats, Histogram, Palette
 
 # Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo.
 SPACE = xyb_space(red_green=7.5, blue_yellow=1.15)
+# On a small image the score overrates blue against yellow, and Butteraugli shows what following it costs.
+SMALL_SPACE = xyb_space(red_green=7.5, blue_yellow=0.85)
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
@@ -28,7 +30,8 @@ LEAST_MARK, MOST_MARKS = 4, 64  # a dot in a legend is smaller, but with so many
 
 class Graphic:
     def __init__(self, pixels: Bytes, histogram: Histogram) -> None:
-        self.histogram, self.space = histogram, SPACE.of(histogram.gamut)
+        self.histogram, self.is_small = histogram, pixels.shape[0] * pixels.shape[1] <= SMALL_IMAGE
+        self.space = (SMALL_SPACE if self.is_small else SPACE).of(histogram.gamut)
         self.points = to_fixed_point(histogram.colors, self.space)
         self.numbers, self.weights = (
             np.empty(pixels.shape[:2], np.int32),
@@ -55,7 +58,7 @@ class Graphic:
 
     @property
     def has_wide_gradients(self) -> bool:
-        return self.is_shaded and self.numbers.size > SMALL_IMAGE
+        return self.is_shaded and not self.is_small
 
     @cached_property
     def patches(self) -> Palette:

@@ -31,6 +31,7 @@ from quantize.remap.strips import Held, Problem, strips
 from quantize.settings import Remapping
 
 PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
+SMALL_PRICE = 0.9  # every pixel of an icon is looked at
 LEAST_ERROR = 0.05  # so that an image which its palette nearly fits can still be made smaller
 CLASS_SHARE = 0.3  # near matches are found by merging the entries into this share as many classes
 DENSE = 40_000  # pixels that are not flat
@@ -41,7 +42,8 @@ HELD = np.float32(np.inf)
 class RepeatRemapper:
     def __init__(self, match: Match, lossy: float, pinned: Held | None, threads: int) -> None:
         self._match, self._graphic, self._pinned, self._threads = match, match.graphic, pinned, threads
-        self._price = PRICE * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
+        price = SMALL_PRICE if match.graphic.is_small else PRICE
+        self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
 
     def remap(self, cost_model: CostModel, remapping: Remapping) -> IndexedFrame:
         graphic, palette = self._graphic, self._match.palette
