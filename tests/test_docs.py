@@ -21,9 +21,9 @@ def test_examples_run(page, samples, tmp_path, program):
     shutil.copytree(samples, tmp_path / "sample_images")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     blocks = BLOCK.findall(page.read_text("utf-8"))
-    program = "\n".join(code for language, code in blocks if language == "python")
+    script = "\n".join(code for language, code in blocks if language == "python")
     commands = [[program("sh"), "-ec", code] for language, code in blocks if language == "sh"]
-    for command in [*commands, [sys.executable, "-c", program]]:
+    for command in [*commands, [sys.executable, "-c", script]]:
         run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert run.returncode == 0, f"{command[-1]}\n{run.stderr}"
 
