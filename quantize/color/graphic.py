@@ -57,6 +57,11 @@ class Graphic:
         return bool(self._soft_edges.sum() > self._hard_edges.sum())
 
     @property
+    def smoothness(self) -> Floats:
+        """For each colour, from 0 if its pixels lie on edges to 1 if they lie among equals."""
+        return (self.color_weights / self.histogram.counts - 1) / SMOOTH_GAIN
+
+    @property
     def has_wide_gradients(self) -> bool:
         return self.is_shaded and not self.is_small
 

@@ -28,8 +28,9 @@ class _Problem:
         histogram = graphic.histogram
         # A colour weighs as the 3/4 power of its pixels, so that a small icon can stand up to a page of text.
         weights = graphic.color_weights / np.sqrt(np.sqrt(histogram.counts))
-        # Steps in a flat gradient of red, such as a colour bar, show far more than they measure.
-        weights *= 1 + (red_emphasis(graphic.points[:, 1]) - 1) * (histogram.flat / histogram.counts)
+        # Steps in a smooth gradient of red, such as a colour bar, show far more than they measure.
+        smoothness = graphic.smoothness * (histogram.colors[:, 3] == 255)
+        weights *= 1 + (red_emphasis(graphic.points[:, 1]) - 1) * smoothness
         self.sample = sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
         if len(sample) > most_points:
             self.sample = subsample(sample, most_points, seed)

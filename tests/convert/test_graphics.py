@@ -134,7 +134,8 @@ def test_wide_gradients_are_dithered_under_a_given_number_of_colours(corpus):
     assert score(image, quantize.convert(image, colors=128)) > 80
 
 
-def test_a_colour_bar_has_no_coarse_steps_in_its_reds(corpus):
-    image, bar = Image.open(corpus / "graphics/charts/05.png"), np.s_[330:400, 892]
-    errors = shown(quantize.convert(image))[bar].astype(int) - np.array(image.convert("RGBA"))[bar]
-    assert np.abs(errors).max() <= 10
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_colour_bar_has_no_coarse_steps_in_its_reds(corpus, turns):
+    chart = np.array(Image.open(corpus / "graphics/charts/05.png").convert("RGBA"))
+    after = np.rot90(shown(quantize.convert(np.rot90(chart, turns))), -turns)
+    assert np.abs(after.astype(int) - chart)[330:400, 892].max() <= 10
