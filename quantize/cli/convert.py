@@ -97,6 +97,9 @@ def convert(
     An INPUT is an image, a video, a folder to search, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
+    # At the end of a long chain of imports NumPy took 20 ms more, as Python 3.11 kept remapping its stack.
+    import numpy  # noqa: F401
+
     from quantize.batch.converting import Threads, Workers, convert_all, with_shared_palette
     from quantize.batch.destination import Destination
     from quantize.batch.globs import Globs
