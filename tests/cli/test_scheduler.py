@@ -3,10 +3,12 @@
 import os
 import shutil
 import socket
+import sys
 import time
 from contextlib import chdir
 from pathlib import Path
 
+import cloudpickle
 import pytest
 
 from command_line import Run, contents, finish, photo, start
@@ -84,6 +86,7 @@ def test_a_killed_worker_costs_no_file(cluster, convert, tmp_path, destination):
         rows, files = convert("in", *destination, "--json").rows, contents()
     shutil.rmtree("undisturbed")
     cluster.wait_for_workers(2)
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # a worker may be unable to import the tests
     cluster.run(die_after_second_write, str(tmp_path / "died"))
     run = finish(start("convert", "in", *destination, "--json", "--scheduler", cluster.scheduler.address))
     assert (tmp_path / "died").exists()

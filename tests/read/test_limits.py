@@ -205,6 +205,7 @@ def test_a_large_file_is_in_memory_once(kind, options, tmp_path):
     large = np.tile(RGB, (30, 20, 1))
     (tmp_path / "large").write_bytes(encode(large, kind, **options))
     code = """
+import quantize.read.tiff  # some releases of its libraries take 60 MB, whatever the file
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
 before, pixels = peak(), decode(sys.argv[1], max_pixels=10**8).pixels.first
 print((peak() - before) / pixels.nbytes, pixels[-96:, -128:].mean())
