@@ -13,19 +13,13 @@ from quantize.model import Result
 from quantize.options import Format
 from quantize.read.decode import Source
 from quantize.settings import Settings
-from quantize.stream import Progress
 
 
 def convert_source(
-    source: Source,
-    format: Format | None,
-    settings: Settings,
-    threads: int,
-    progress: Progress | None = None,
-    name: str = "",
+    source: Source, format: Format | None, settings: Settings, threads: int, name: str
 ) -> Result:
     """Without a `format`, the source's own is written if it can be. `name` is a path, for a header."""
-    image = prepare(source, format, settings, threads, progress, Path(name).stem)
+    image = prepare(source, format, settings, threads, None, Path(name).stem)
     return measure(image, best_file(Candidates(image, settings, threads)), settings, threads)
 
 
