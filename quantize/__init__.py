@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from quantize.api import convert, extract_palette
     from quantize.cluster.estimator import KMeans
     from quantize.cluster.selection import choose_k
-    from quantize.model import Palette, Result
+    from quantize.model import Palette
     from quantize.palette.files.load import read_palette
     from quantize.palette.files.save import write_palette
+    from quantize.result import Result
     from quantize.sweeping import sweep
 
 # The folder convert/ takes that name here when it is first imported, so it is imported now, and evicted.
@@ -42,7 +43,7 @@ __all__ = [
 _HOMES = {
     "KMeans": "cluster.estimator",
     "Palette": "model",
-    "Result": "model",
+    "Result": "result",
     "choose_k": "cluster.selection",
     "convert": "api",
     "extract_palette": "api",

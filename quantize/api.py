@@ -10,10 +10,11 @@ from quantize.color.histogram import merge
 from quantize.convert.pipeline import convert_source
 from quantize.errors import ArgumentError, InputError
 from quantize.keywords import ConvertKeywords, ExtractKeywords, make_options, takes
-from quantize.model import Palette, Result
+from quantize.model import Palette
 from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
 from quantize.read.files import AnyImage, AnySource, rereadable
 from quantize.resolving import resolve, resolve_extraction
+from quantize.result import Result
 
 Sources: TypeAlias = "list[AnyImage] | tuple[AnyImage, ...]"
 

@@ -1,31 +1,18 @@
-"""The frozen values that pass between stages: Picture, Histogram, Palette, IndexedFrame, Result."""
+"""The frozen values that pass between stages: Picture, Histogram, Palette and IndexedFrame."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.errors import ArgumentError
-from quantize.options import FORMATS, IMAGE_FORMATS, Color, Format
-from quantize.storage import write_atomically
+from quantize.arrays import LEAST_VISIBLE, Bytes, Counts, Mask, words
+from quantize.options import Color
 from quantize.stream import Stream
-from quantize.suffixes import format_named
-
-if TYPE_CHECKING:
-    from PIL import Image
-
-Bytes = NDArray[np.uint8]
-Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Labels = NDArray[np.int32]
-Mask = NDArray[np.bool_]
 
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
@@ -35,11 +22,6 @@ GRAPHIC_FLAT_SHARE = 0.25  # photographs stay under this unless much of them is 
 def to_hex(color: Color) -> str:
     """Return `#rrggbb`, or `#rrggbbaa` for a colour that is not opaque."""
     return "#" + bytes(color[:3] if color[3] == 255 else color).hex()
-
-
-def words(pixels: Bytes) -> NDArray[np.uint32]:
-    """View RGBA pixels as one number each, with alpha in the top byte."""
-    return pixels.view("<u4")[..., 0]
 
 
 class Text(NamedTuple):
@@ -283,7 +265,7 @@ class IndexedFrame(NamedTuple):
         """Return the pixels on screen, given those of the frame before."""
         pixels = self.palette.paint(self.indices)
         if self.is_over and before is not None:
-            np.copyto(words(pixels), words(before), where=words(pixels) <= 0xFFFFFF)
+            np.copyto(words(pixels), words(before), where=words(pixels) < LEAST_VISIBLE)
         return pixels
 
 
@@ -292,62 +274,3 @@ def play(frames: Iterable[IndexedFrame]) -> Iterable[Frame]:
     pixels = None
     for frame in frames:
         yield Frame(pixels := frame.shown(pixels), frame.duration)
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """An encoded image and its measurements."""
-
-    data: bytes = field(repr=False)
-    format: Format
-    width: int
-    height: int
-    frames: int
-    colors: int  # entries in the palette; for a kept original, its distinct colours
-    palette: Palette = field(repr=False)  # empty for a kept original of more than 256 colours
-    input_bytes: int  # the file's size; for pixels from memory, `raw_bytes`
-    raw_bytes: int  # 3 a pixel, 4 with alpha
-    wcss: float
-    psnr: float | None  # None when no pixel changed
-    ssimulacra2: float | None = None  # measured under `quality` and `max_size`
-    kept: str | None = None  # why `data` is the original, if it is
-    notes: tuple[str, ...] = ()
-
-    @property
-    def ratio(self) -> float:
-        return self.input_bytes / len(self.data)
-
-    @property
-    def raw_ratio(self) -> float:
-        return self.raw_bytes / len(self.data)
-
-    @property
-    def image(self) -> Image.Image:
-        """`data`, opened by Pillow, and turned upright if it is a kept original that says so."""
-        from io import BytesIO
-
-        from PIL import ExifTags, Image, ImageOps
-
-        if self.format not in IMAGE_FORMATS:
-            raise ArgumentError(f'a .{self.format} file is no image; format="bmp" has the same pixels')
-        image = Image.open(BytesIO(self.data))
-        # `getexif` alone would also obey XMP, and an eXIf after the pixels. Browsers obey neither.
-        leading = Image.Exif()
-        leading.load(image.info.get("exif", b"") if self.kept else b"")
-        if leading.get(ExifTags.Base.Orientation, 1) == 1:
-            return image
-        image.getexif()  # settles on the leading block, before loading meets another
-        return ImageOps.exif_transpose(image)
-
-    def _repr_html_(self) -> str:
-        from quantize.display.notebook import converted
-
-        return converted(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `data` to `path` atomically, replacing any file that is there."""
-        suffix = format_named(path)
-        if suffix not in (None, self.format) and (suffix, self.format) != ("apng", "png"):
-            advice = "choose it with format=" if suffix in FORMATS else f"end the name in .{self.format}"
-            raise ArgumentError(f"this result is {self.format}, not {suffix}; {advice}")
-        write_atomically(Path(path), self.data)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack, get_args
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
 from quantize.color.gamut import in_srgb
@@ -21,7 +22,7 @@ from quantize.keywords import SweepKeywords, make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.judge import Judge
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
-from quantize.model import Bytes, Palette
+from quantize.model import Palette
 from quantize.options import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
 from quantize.palette.fit import fewest_entries

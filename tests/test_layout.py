@@ -10,10 +10,10 @@ import pytest
 PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 # A module imports only from its own row and the rows above.
 ROWS = [
-    "errors suffixes",
+    "errors suffixes arrays",
     "options storage scratch parallel stream _core display",
-    "model effort lattice constraints settings resolving",
-    "cluster",
+    "cluster",  # above the model, so it knows nothing of images
+    "model result effort lattice constraints settings resolving",
     "color",
     "metrics",
     "metadata",
@@ -65,7 +65,7 @@ def test_there_is_no_cycle():
 
 def test_libraries_stay_in_their_places():
     for library, places in (
-        ("PIL", {"color", "read", "palette", "write", "model"}),
+        ("PIL", {"color", "read", "palette", "write", "result"}),
         ("click", {"cli"}),
         ("tqdm", {"cli"}),
     ):

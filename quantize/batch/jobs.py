@@ -18,7 +18,8 @@ from quantize.convert.measure import measure
 from quantize.convert.pipeline import best_file
 from quantize.convert.prepare import prepare
 from quantize.errors import OutputError
-from quantize.model import Histogram, Result
+from quantize.model import Histogram
+from quantize.result import Result
 from quantize.settings import Settings
 from quantize.storage import Contents, check_replaceable, size_of, write_atomically
 from quantize.stream import Progress

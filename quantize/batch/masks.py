@@ -11,13 +11,15 @@ from functools import cache
 
 import numpy as np
 
+from quantize.arrays import words
 from quantize.batch.destination import Job, Masks, checked_folder
 from quantize.batch.inputs import OUTPUT_MARK, PIPE
 from quantize.batch.naming import Wishes, folded, folder_name, unique_names
 from quantize.convert.candidate import Candidate
 from quantize.convert.prepare import PreparedImage
 from quantize.errors import OutputError
-from quantize.model import Palette, Result, words
+from quantize.model import Palette
+from quantize.result import Result
 from quantize.write.masks import encode_mask, is_mask
 
 MASK_NAME = re.compile(r"(?P<stem>.*)-[0-9]{1,3}-[0-9a-f]{6}([0-9a-f]{2})?\.png", re.DOTALL)

@@ -6,11 +6,11 @@ from random import Random
 
 import numpy as np
 
+from quantize.arrays import Floats, Labels
 from quantize.cluster.distances import Distance, embed, from_cosines
 from quantize.cluster.lloyd import Clustering
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.cluster.seeding import draw
-from quantize.model import Floats, Labels
 
 
 def nearest_direction(

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from quantize.model import Floats
+from quantize.arrays import Floats
 
 Distance = Literal["euclidean", "manhattan", "cosine", "eisen", "pearson", "spearman"]
 

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from quantize.arrays import Floats
 from quantize.cluster.lloyd import Clustering, Lloyd
 from quantize.cluster.points import Points, nearest
 from quantize.cluster.seeding import add_centres, random_centres, split_cells
 from quantize.cluster.swaps import TRIAL_PASSES, swap_centres
-from quantize.model import Floats
 
 Start = Literal["split", "k-means++", "random"]
 

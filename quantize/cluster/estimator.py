@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from quantize.arrays import Floats, Labels
 from quantize.cluster.conventions import Estimator, NotFittedError
 from quantize.cluster.distances import Distance, embed, pairwise
 from quantize.cluster.engine import Start
@@ -18,7 +19,6 @@ from quantize.cluster.scaling import Scaler, Scaling, fit_scaler
 from quantize.cluster.search import Plan, Seed, as_seed, assign, distinct_points, search
 from quantize.cluster.tables import as_table, as_weights
 from quantize.errors import ArgumentError
-from quantize.model import Floats, Labels
 from quantize.options import Effort, available_cores, check_choice, check_number
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quantize.arrays import Floats, Labels
 from quantize.cluster.points import Points
-from quantize.model import Floats, Labels
 
 # Moving a centre past its mean about halves the passes needed. Under 2, the error still cannot rise.
 OVERSHOOT = 1.7

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes, Floats, Labels
 from quantize.cluster.rounding import MOST_COLUMNS, RoundedTable
-from quantize.model import Bytes, Floats, Labels
 from quantize.parallel import parallel_map, spans
 
 # Coordinate differences worth a thread of their own: about a millisecond's work.

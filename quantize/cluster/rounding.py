@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.model import Floats, Labels
+from quantize.arrays import Floats, Labels
 from quantize.parallel import parallel_map, spans
 
 # The longest row and centre, after rounding. The square of their sum fits in 31 bits.

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.model import Floats
+from quantize.arrays import Floats
 
 
 def draw_evenly(weights: Floats, size: int, seed: int) -> tuple[NDArray[np.intp], Floats]:

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from quantize.arrays import Floats
 from quantize.cluster.points import collapse
 from quantize.cluster.tables import as_counts
-from quantize.model import Floats
 from quantize.options import check_choice
 
 Scaling = Literal["none", "z-score", "robust"]

@@ -9,6 +9,7 @@ from typing import TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Floats, Labels
 from quantize.cluster.directions import cluster_directions, nearest_direction, seed_axes
 from quantize.cluster.distances import DIRECTIONAL, Distance
 from quantize.cluster.engine import Start, cluster
@@ -18,7 +19,6 @@ from quantize.cluster.rounding import MOST_COLUMNS
 from quantize.cluster.seeding import split_cells
 from quantize.cluster.wide import rough_centres
 from quantize.errors import ArgumentError
-from quantize.model import Floats, Labels
 from quantize.options import Effort, check_choice, check_number
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"

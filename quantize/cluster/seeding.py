@@ -7,8 +7,8 @@ from random import Random
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Floats
 from quantize.cluster.points import Points, cluster_means
-from quantize.model import Floats
 
 
 def draw(weights: Floats, count: int, random: Random) -> list[int]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quantize.arrays import Floats
 from quantize.cluster.distances import Distance, embed
 from quantize.cluster.lloyd import Clustering
 from quantize.cluster.points import Points, collapse
@@ -19,7 +20,6 @@ from quantize.cluster.scores import scatter, silhouettes, variance_ratio
 from quantize.cluster.search import Plan, Seed, as_seed, distinct_points, search
 from quantize.cluster.tables import as_counts, as_table, as_weights, sorted_ks
 from quantize.errors import ArgumentError
-from quantize.model import Floats
 from quantize.options import Effort, Select, check_choice, check_number
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Floats
 from quantize.cluster.distances import pairwise
 from quantize.cluster.lloyd import Clustering, Lloyd
 from quantize.cluster.points import Points
 from quantize.cluster.seeding import draw
-from quantize.model import Floats
 from quantize.parallel import spans
 
 # Measured on photos at k = 16 to 256; the results vary little around these.

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quantize.arrays import Floats
 from quantize.errors import ArgumentError
-from quantize.model import Floats
 from quantize.options import check_number
 
 # Weighted sums of squares of numbers up to this size stay far from overflow.

@@ -7,11 +7,11 @@ from random import Random
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Floats, Labels
 from quantize.cluster.engine import Start, cluster
 from quantize.cluster.lloyd import Clustering, Lloyd
 from quantize.cluster.points import Points
 from quantize.cluster.swaps import swap_centres
-from quantize.model import Floats, Labels
 
 # Rounding adds a twelfth of a squared step for each column. A fit is trusted if its error is this many
 # squared steps, which a few far outliers can prevent.

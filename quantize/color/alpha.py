@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.color.gamut import from_srgb
-from quantize.model import Bytes, Palette, Picture
+from quantize.model import Palette, Picture
 from quantize.options import Color
 from quantize.parallel import spans
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats
 from quantize.color.spaces import to_vectors
-from quantize.model import Bytes, Floats
 from quantize.options import Space
 
 # Grey is "another colour" than red far sooner than it is another grey.

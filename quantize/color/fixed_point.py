@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.color.alpha import PAGES
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, SPACES, ColorSpace, scale_rows
-from quantize.model import Bytes, Palette
+from quantize.model import Palette
 from quantize.options import Color, Space
 
 FixedPointColors = NDArray[np.int16]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.cluster.points import nearest
-from quantize.model import Bytes, Histogram, Palette
+from quantize.model import Histogram, Palette
 
 FEWEST_FLAT_PIXELS = 64
 # A flat colour covers this much of what an average entry does, or this share of the picture.

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from quantize.model import Bytes, Floats, Gamut
+from quantize.arrays import Bytes, Floats
+from quantize.model import Gamut
 from quantize.parallel import spans
 from quantize.stream import Stream
 

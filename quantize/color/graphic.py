@@ -12,8 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point, xyb_space
-from quantize.model import Bytes, Floats, Histogram, Palette
+from quantize.model import Histogram, Palette
 
 # Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo.
 SPACE = xyb_space(red_green=7.5, blue_yellow=1.15)

@@ -9,8 +9,9 @@ from random import Random
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, Counts, Mask, is_opaque, words
 from quantize.cluster.points import morton_keys, sorting_order
-from quantize.model import Bytes, Counts, Histogram, Mask, words
+from quantize.model import Histogram
 from quantize.options import MAX_COLORS
 from quantize.parallel import parallel_map, spans
 from quantize.stream import Stream
@@ -52,7 +53,7 @@ def count_film(frames: Stream[Bytes], threads: int = 1) -> Histogram:
     parts: list[Histogram] = []
     step, is_sample = 1, False
     for number, frame in enumerate(frames):
-        if step > 1 and words(frame).min() >= 0xFF000000:
+        if step > 1 and is_opaque(frame):
             # Bands, in which flat areas can be seen. Each frame gives others.
             rows = (np.arange(len(frame)) // SAMPLE_BAND + number * BAND_STRIDE) % step == 0
             if not rows.any():

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats, Labels
 from quantize.cluster.points import nearest
 from quantize.color.spaces import to_vectors
-from quantize.model import Bytes, Floats, Gamut, Labels
+from quantize.model import Gamut
 from quantize.parallel import parallel_map, spans
 from quantize.settings import Distance
 

@@ -13,7 +13,8 @@ from itertools import pairwise
 import numpy as np
 
 from quantize import _core
-from quantize.model import Bytes, Floats, Gamut
+from quantize.arrays import Bytes, Floats
+from quantize.model import Gamut
 from quantize.options import Space
 
 Matrix = Sequence[Sequence[float]]

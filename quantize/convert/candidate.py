@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
+from quantize.arrays import Bytes, Mask
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.judge import PERFECT, Scores
 from quantize.metrics.witness import Witness
-from quantize.model import Bytes, IndexedFrame, Mask, Palette, play
+from quantize.model import IndexedFrame, Palette, play
 from quantize.stream import Stream
 
 

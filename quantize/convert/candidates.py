@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from quantize.arrays import words
 from quantize.color.graphic import SMALL_IMAGE, Graphic, Match
 from quantize.constraints import Retouching
 from quantize.convert.candidate import Candidate, Original
@@ -29,7 +30,7 @@ from quantize.convert.prepare import PreparedImage, source_bytes
 from quantize.convert.repacking import LEAST_REPACKING_GAIN, least_gain, repacked
 from quantize.metrics.judge import PERFECT, Judge, rough_scores
 from quantize.metrics.squared_error import busy_rms
-from quantize.model import IndexedFrame, Palette, words
+from quantize.model import IndexedFrame, Palette
 from quantize.options import MAX_COLORS, Color
 from quantize.palette.allowed import fit_allowed
 from quantize.palette.ladder import Ladder

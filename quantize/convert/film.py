@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
+from quantize.arrays import Bytes
 from quantize.color.alpha import threshold_alpha
 from quantize.color.flat import flat_colors
 from quantize.convert.candidate import Candidate
 from quantize.convert.palettes import changes_palette
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.witness import Witness
-from quantize.model import Bytes, Frame, IndexedFrame, Palette
+from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options import CLEAR, DEFAULT_LOSSY
 from quantize.palette.scenes import ScenePalettes
 from quantize.parallel import ahead

@@ -5,9 +5,10 @@ from __future__ import annotations
 from quantize.convert.choose import Choice
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.squared_error import psnr, wcss
-from quantize.model import Palette, Result
+from quantize.model import Palette
 from quantize.options import MAX_COLORS
 from quantize.read.decode import probe
+from quantize.result import Result
 from quantize.settings import Settings
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize.arrays import Bytes, words
 from quantize.color.histogram import count_colors
 from quantize.errors import InputError
 from quantize.lattice import rounded
-from quantize.model import Bytes, Frame, Palette, Picture, words
+from quantize.model import Frame, Palette, Picture
 from quantize.options import Bits, Color
 from quantize.read.decode import Source
 from quantize.read.resize import Framing, resize_pixels, resized, with_size

@@ -9,9 +9,9 @@ from quantize.convert.choose import Choice, check_editable, choose
 from quantize.convert.measure import measure
 from quantize.convert.prepare import prepare
 from quantize.convert.search import search
-from quantize.model import Result
 from quantize.options import Format
 from quantize.read.decode import Source
+from quantize.result import Result
 from quantize.settings import Settings
 
 

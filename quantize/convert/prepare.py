@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
+from quantize.arrays import Bytes
 from quantize.color.alpha import flattened, threshold_alpha
 from quantize.color.histogram import count_colors, count_film, count_frames
 from quantize.convert.nine_patch import Border, is_named_nine_patch, nine_patch_border, resized_nine_patch
 from quantize.errors import OutputError
-from quantize.model import VIDEO, Bytes, Frame, Histogram, Picture
+from quantize.model import VIDEO, Frame, Histogram, Picture
 from quantize.options import MAX_COLORS, Color, Format
 from quantize.read.decode import Source, decode
 from quantize.read.resize import resized

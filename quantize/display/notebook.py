@@ -5,10 +5,8 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
-from quantize.display.figures import COLUMNS, colours, percent, size_text
-from quantize.options import IMAGE_FORMATS
+from quantize.display.figures import percent
 
 CHECKS = "repeating-conic-gradient(#bbb 0 25%,#fff 0 50%) 0 0/12px 12px"
 MOST_LABELLED = 16  # past this, a swatch names itself only when pointed at
@@ -18,18 +16,6 @@ def picture(data: bytes, format: str, description: str, width: int) -> str:
     source = f"data:image/{format};base64,{b64encode(data).decode()}"
     style = f"max-width:100%;height:auto;background:{CHECKS}"
     return f'<img src="{source}" alt="{escape(description)}" width="{width}" style="{style}">'
-
-
-def converted(result: Any) -> str:
-    """Return a `Result`'s picture and figures. The model imports this module, so its type is not named."""
-    size = f"{result.width} \N{MULTIPLICATION SIGN} {result.height}"
-    title = f"{size} {result.format.upper()}, {colours(result.colors)}"
-    figures = {"Size": size_text(len(result.data))}
-    figures |= {c.title: c.text(result) for c in COLUMNS if getattr(result, c.field, None) is not None}
-    notes = [f"The original is kept: {result.kept}"] * bool(result.kept) + list(result.notes)
-    text = paragraph("; ".join([title, *notes]))
-    shown = picture(result.data, result.format, title, result.width) * (result.format in IMAGE_FORMATS)
-    return shown + text + table(figures, [figures.values()]) + swatches(result.palette.hex, None)
 
 
 def paragraph(text: str) -> str:

@@ -14,9 +14,10 @@ import skimage.color  # loads its functions on first use, which only translucent
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes, Floats, words
 from quantize.color.alpha import PAGES
 from quantize.color.spaces import IDENTITY, to_vectors
-from quantize.model import Bytes, Floats, Gamut, words
+from quantize.model import Gamut
 from quantize.parallel import parallel_map, spans
 
 WINDOW = _core.SSIM_WINDOW

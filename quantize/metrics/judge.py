@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Bytes, Mask, is_opaque, words
 from quantize.color.alpha import PAGES
 from quantize.metrics.ssimulacra2 import SCALES, TILE, Original, count_scales
-from quantize.model import Box, Bytes, Gamut, Mask, Picture, words
+from quantize.model import Box, Gamut, Picture
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.
@@ -79,7 +80,7 @@ class Judge:
 
 
 def _pages(pixels: Bytes) -> tuple[int, ...]:
-    return PAGES if words(pixels).min() < 0xFF000000 else PAGES[:1]
+    return PAGES[:1] if is_opaque(pixels) else PAGES
 
 
 def _mean(values: list[float]) -> float:

@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterable
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.color.histogram import subsample
 from quantize.color.match import nearest_entries
-from quantize.model import Bytes, Histogram, IndexedFrame, Palette
+from quantize.model import Histogram, IndexedFrame, Palette
 from quantize.options import Space
 from quantize.parallel import parallel_map, spans
 from quantize.settings import Distance

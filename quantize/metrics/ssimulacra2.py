@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes, Floats
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, ColorSpace
-from quantize.model import Bytes, Floats, Gamut
+from quantize.model import Gamut
 from quantize.parallel import parallel_map, spans
 
 Planes = NDArray[np.float32]

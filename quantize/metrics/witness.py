@@ -7,9 +7,10 @@ import math
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.color.spaces import to_vectors
 from quantize.metrics.judge import Judge, Scores, rough_scores
-from quantize.model import Bytes, Frame, IndexedFrame, Palette, Picture, words
+from quantize.model import Frame, IndexedFrame, Palette, Picture
 from quantize.options import Space
 from quantize.stream import Stream
 

@@ -13,13 +13,14 @@ from itertools import product
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats, Labels, words
 from quantize.cluster.points import Points, cluster_means, collapse, nearest, pooled
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.lattice import levels, nearest_levels
-from quantize.model import Bytes, Floats, Histogram, Labels, Palette, words
+from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Bits, Color
 from quantize.palette.emphasis import fitting_weights
 from quantize.palette.fit import fit_palette, in_table_order

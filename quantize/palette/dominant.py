@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, Labels
 from quantize.cluster.points import morton_keys, nearest
 from quantize.color.appearance import appearance, oklch
 from quantize.color.histogram import count_colors, subsample
 from quantize.color.spaces import to_vectors
-from quantize.model import Bytes, Histogram, Labels, Palette
+from quantize.model import Histogram, Palette
 from quantize.options import Count, Sort
 from quantize.palette.allowed import fit_allowed
 from quantize.palette.picking import pick_colors

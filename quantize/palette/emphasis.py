@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Bytes, Floats, words
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.color.spaces import FLARE, LINEAR, to_colors, to_vectors
-from quantize.model import Bytes, Floats, Histogram, words
+from quantize.model import Histogram
 from quantize.options import Space
 
 TRANSLUCENT_WEIGHT = 2  # a vector averages the error on two pages, but one page is seen at a time

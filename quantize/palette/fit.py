@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points
 from quantize.color.fixed_point import XYB, to_fixed_point
@@ -16,7 +17,7 @@ from quantize.color.match import match_colors
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.effort import FitEffort
 from quantize.errors import InputError
-from quantize.model import Bytes, Floats, Histogram, Palette
+from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
 from quantize.palette.graphic import CLASS_GAP, NEARLY_OPAQUE, cluster_graphic

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats, Labels, words
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.cluster.seeding import split_cells
@@ -13,7 +14,6 @@ from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.effort import GraphicEffort
-from quantize.model import Bytes, Floats, Labels, words
 
 NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
 CLASS_GAP = 1000.0  # keeps opaque and translucent colours in separate clusters

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from quantize.arrays import Floats
 from quantize.cluster.lloyd import Clustering
 from quantize.cluster.points import Points
-from quantize.model import Floats, Histogram
+from quantize.model import Histogram
 
 MOSTLY_FLAT = 0.9  # the rest of such an image is the smoothing of its edges, which adds no colours
 NOISE_LEVELS = 16  # channels that vary by no more than this are one colour with noise on it

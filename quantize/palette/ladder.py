@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from quantize.arrays import Floats
 from quantize.cluster.points import Points, nearest
 from quantize.cluster.seeding import split_cells
 from quantize.color.fixed_point import XYB, to_fixed_point
@@ -20,7 +21,7 @@ from quantize.color.flat import flat_colors
 from quantize.color.histogram import subsample
 from quantize.color.match import Match, nearest_entries
 from quantize.color.spaces import to_vectors
-from quantize.model import Floats, Histogram, Palette
+from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.fit import in_table_order
 from quantize.settings import Distance, Fitting

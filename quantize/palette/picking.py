@@ -10,10 +10,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Bytes, Floats
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means
 from quantize.color.appearance import appearance, chroma, gaps, shaded_gaps
-from quantize.model import Bytes, Floats, Histogram, Palette
+from quantize.model import Histogram, Palette
 from quantize.settings import Fitting
 
 # All distances and chromas are those of `appearance`, where black to white is 255.

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.cluster.points import nearest
 from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
-from quantize.model import Bytes, Gamut, Histogram, Palette, words
+from quantize.model import Gamut, Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.allowed import fit_allowed
 from quantize.settings import Fitting

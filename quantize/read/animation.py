@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from quantize.model import Bytes, Frame
+from quantize.arrays import Bytes
+from quantize.model import Frame
 from quantize.read.base import Header, Patch
 from quantize.read.samples import Table, ToSrgb
 

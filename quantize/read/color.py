@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.errors import QuantizeError
-from quantize.model import Bytes
 from quantize.read.samples import Model, Samples, narrow
 
 

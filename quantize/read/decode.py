@@ -15,9 +15,10 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import words
 from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import VIDEO, Frame, Picture, words
+from quantize.model import VIDEO, Frame, Picture
 from quantize.options import MAX_COLORS, MOST_FPS, MetadataPolicy
 from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError

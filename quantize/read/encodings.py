@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from quantize.arrays import Floats
 from quantize.color.gamut import srgb_curve
-from quantize.model import Floats
 from quantize.read.matrix_space import D65, SRGB, Chromaticity, Curve, MatrixSpace, Power, to_xyz
 
 # libpng's threshold: a gamma within 5% of the display's is not worth correcting.

@@ -9,10 +9,11 @@ from typing import IO
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.errors import InputError
 from quantize.metadata import containers
 from quantize.metadata.embedded import Embedded
-from quantize.model import Box, Bytes, Storage
+from quantize.model import Box, Storage
 from quantize.read import samples
 from quantize.read.animation import compose, compose_indices, stay_in
 from quantize.read.base import Decoded, Disposal, Header, Patch, Request

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from quantize.arrays import Bytes, Floats
 from quantize.color.gamut import WHITE_LEVEL, Light, inverse, mix, product, shares, srgb_curve, srgb_levels
-from quantize.model import Bytes, Floats, Gamut
+from quantize.model import Gamut
 from quantize.read.samples import Samples, ToSrgb, narrow
 
 Curve = Callable[[Floats], Floats]  # from samples in 0..1 to linear light, where 1 is white

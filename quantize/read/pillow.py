@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageMode
 
+from quantize.arrays import Bytes
 from quantize.metadata.embedded import Embedded
-from quantize.model import Bytes, Frame, Storage
+from quantize.model import Frame, Storage
 from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request

@@ -19,6 +19,7 @@ import deflate
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.errors import InputError
 from quantize.metadata.containers import (
     GREY,
@@ -33,7 +34,7 @@ from quantize.metadata.containers import (
     walk_png,
 )
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
-from quantize.model import Box, Bytes, Frame, Storage, words
+from quantize.model import Box, Frame, Storage
 from quantize.parallel import parallel_map, spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Patch, Request, read_whole

@@ -9,8 +9,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
+from quantize.arrays import Bytes, Floats
 from quantize.errors import InputError
-from quantize.model import Bytes, Floats
 from quantize.read.matrix_space import Curve, MatrixSpace
 from quantize.read.samples import Model, Samples, narrow
 

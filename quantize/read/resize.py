@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quantize.model import Bytes, Frame, Picture, words
+from quantize.arrays import Bytes, is_opaque
+from quantize.model import Frame, Picture
 from quantize.options import Bounds
 from quantize.stream import Stream
 
@@ -66,7 +67,7 @@ def resize_pixels(pixels: Bytes, to: Framing) -> Bytes:
     def resample(image: Image.Image) -> np.ndarray:
         return np.array(image.resize((to.width, to.height), Image.Resampling.LANCZOS, box, REDUCING_GAP))
 
-    if words(pixels).min() >= 0xFF000000:
+    if is_opaque(pixels):
         out: Bytes = resample(Image.frombuffer("RGBX", (width, height), np.ascontiguousarray(pixels)))
         out[..., 3] = 255
         return out

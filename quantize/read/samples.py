@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from quantize.arrays import LEAST_VISIBLE, Bytes, words
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import Bytes, Frame, Palette, words
+from quantize.model import Frame, Palette
 from quantize.parallel import spans
 
 Samples = NDArray[Any]
@@ -51,7 +52,7 @@ def finish(pixels: Bytes, to_srgb: ToSrgb | None, has_alpha: bool) -> Bytes:
             pixels[rows] = to_srgb(pixels[rows])
         if has_alpha:
             strip = words(pixels[rows])
-            strip *= strip > 0xFFFFFF
+            strip *= strip >= LEAST_VISIBLE
     return pixels
 
 

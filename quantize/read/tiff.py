@@ -10,11 +10,12 @@ from typing import IO
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT, TiffFile, TiffFileError, TiffPage
 
+from quantize.arrays import Bytes
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.jpeg_segments import area
 from quantize.metadata.tiff_tags import tiff_metadata
-from quantize.model import Bytes, Frame, Storage
+from quantize.model import Frame, Storage
 from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, read_whole

@@ -16,9 +16,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import VIDEO, Bytes, Frame, Storage
+from quantize.model import VIDEO, Frame, Storage
 from quantize.options import VIDEO_FPS, VIDEO_SIDE
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags

@@ -8,9 +8,10 @@ from typing import IO
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.metadata.containers import WEBP_ALPHA, riff_chunk, walk_webp, webp_file
 from quantize.metadata.embedded import Embedded
-from quantize.model import Box, Bytes, Storage
+from quantize.model import Box, Storage
 from quantize.read import samples
 from quantize.read.animation import compose
 from quantize.read.base import Decoded, Header, Patch, Request, read_whole

@@ -8,11 +8,12 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from quantize.arrays import Bytes, Floats
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import collapse, nearest
 from quantize.color.spaces import to_colors
 from quantize.lattice import rounded
-from quantize.model import Bytes, Floats, IndexedFrame, Palette
+from quantize.model import IndexedFrame, Palette
 from quantize.options import Bits, Color
 
 RINGS = 2  # of pixels: one for a bilinear filter, and one for a bicubic one or the first mipmap

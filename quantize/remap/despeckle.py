@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.measure import label
 
+from quantize.arrays import Bytes, Counts, Floats
 from quantize.color.spaces import to_vectors
-from quantize.model import Bytes, Counts, Floats, Palette
+from quantize.model import Palette
 
 Numbers = NDArray[np.intp]
 SCRAMBLE = 2654435761  # orders equal regions as if by chance, or a row of them would merge one a round

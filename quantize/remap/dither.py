@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT, WHITE, dither_space, fixed_point_entries, to_fixed_point
 from quantize.color.flat import flat_colors, ripples
 from quantize.color.histogram import count_colors
 from quantize.color.match import match_colors
 from quantize.metrics.squared_error import sampled_rms
-from quantize.model import Bytes, Histogram, Palette
+from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS
 from quantize.parallel import parallel_map
 from quantize.remap import threshold_maps

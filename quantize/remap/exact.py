@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.color.histogram import count_colors
-from quantize.model import Bytes, Frame, IndexedFrame, Palette, words
+from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options import MAX_COLORS
 from quantize.palette.fit import in_table_order
 from quantize.stream import with_previous

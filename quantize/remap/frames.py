@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from quantize.model import Box, Bytes, Frame, IndexedFrame, Mask, Patch, words
+from quantize.arrays import Bytes, Mask, words
+from quantize.model import Box, Frame, IndexedFrame, Patch
 from quantize.remap.dither import Remapper
 from quantize.remap.lzw import Screen
 from quantize.remap.rate_aware import RateAwareRemapper

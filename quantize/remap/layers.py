@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import LEAST_OPAQUE, Bytes, Mask, words
 from quantize.color.fixed_point import UNIT, FixedPointColors, to_fixed_point
 from quantize.color.spaces import ColorSpace
-from quantize.model import Box, Bytes, Gamut, Mask, Palette, words
+from quantize.model import Box, Gamut, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.scenes import Demand, demand_of
 from quantize.remap.exact import look_up
@@ -20,8 +21,6 @@ from quantize.remap.rate_aware import measure_weights
 from quantize.remap.steady import SteadyFrame
 from quantize.remap.strips import Cells, Held
 from quantize.stream import with_next
-
-OPAQUE = 0xFF000000  # the least such pixel, as a word
 
 
 class Layer(NamedTuple):
@@ -40,7 +39,7 @@ class Layer(NamedTuple):
     @property
     def can_lie_over(self) -> bool:
         """What is on screen would show through a pixel that is not opaque."""
-        return not ((words(self.pixels) < OPAQUE) & (self.lifetimes > 0)).any()
+        return not ((words(self.pixels) < LEAST_OPAQUE) & (self.lifetimes > 0)).any()
 
     def shown_once(self) -> Layer:
         """Where every frame stores the whole box, a pixel that lasts is no better value than another."""
@@ -79,11 +78,11 @@ class Layering:
             return
         layer = None
         for number, (frame, following) in enumerate(with_next(frames)):
-            is_visible = words(frame.pixels) >= OPAQUE
+            is_visible = words(frame.pixels) >= LEAST_OPAQUE
             stored = (frame.lifetimes > 0) & (is_visible | (number == 0))  # the first fills the canvas
             if layer and layer.is_erased:
                 stored[layer.box.area] = is_visible[layer.box.area]
-            vanishing = is_visible & (words((following or frame).pixels) < OPAQUE)
+            vanishing = is_visible & (words((following or frame).pixels) < LEAST_OPAQUE)
             yield frame, (layer := self._layer(frame, stored | vanishing, bool(vanishing.any())))
 
     def _layer(self, frame: SteadyFrame, stored: Mask, is_erased: bool) -> Layer | None:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import LEAST_VISIBLE, Bytes, words
 from quantize.color.fixed_point import FixedPointColors
-from quantize.model import Box, Bytes, Palette, Patch, words
+from quantize.model import Box, Palette, Patch
 from quantize.remap.strips import Held, Problem, solve_in_strips, strips
 
 Codes = NDArray[np.uint16]
@@ -38,7 +39,7 @@ class Screen:
         if self._pixels is None or held is None:
             return Plan(Box(0, 0, *pixels.shape[:2]), held, bool(vanishing.any()))
         wanted = words(palette.array).take(held, mode="clip")
-        showing = (held >= 0) & ((wanted == words(self._pixels)) | (wanted <= 0xFFFFFF))
+        showing = (held >= 0) & ((wanted == words(self._pixels)) | (wanted < LEAST_VISIBLE))
         box = Box.around(~showing | vanishing)
         return Plan(
             box, (held + showing * np.int16(_core.MAY_SKIP * has_clear))[box.area], bool(vanishing.any())

@@ -13,8 +13,9 @@ from typing import TypeVar
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import FixedPointColors, fixed_point_entries, to_fixed_point
-from quantize.model import Box, Bytes, IndexedFrame, Palette, Patch, words
+from quantize.model import Box, IndexedFrame, Palette, Patch
 from quantize.options import MAX_COLORS, Color
 from quantize.parallel import ahead, parallel_map
 from quantize.remap.exact import translated

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quantize.model import Box, Bytes, Frame, IndexedFrame, Patch, words
+from quantize.arrays import Bytes, words
+from quantize.model import Box, Frame, IndexedFrame, Patch
 
 
 class Change(NamedTuple):

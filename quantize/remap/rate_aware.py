@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
-from quantize.model import Bytes
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.remap.dither import Remapper
 from quantize.remap.lzw import code_lzw

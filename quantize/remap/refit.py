@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import to_fixed_point
 from quantize.color.flat import flat_colors
-from quantize.model import Bytes, Floats, IndexedFrame, Palette
+from quantize.model import IndexedFrame, Palette
 from quantize.options import Color
 from quantize.parallel import parallel_map
 from quantize.remap.dither import Remapper

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import SMOOTH_GAIN, Match
 from quantize.effort import RepeatEffort
-from quantize.model import Box, Bytes, IndexedFrame, Patch, words
+from quantize.model import Box, IndexedFrame, Patch
 from quantize.options import MAX_COLORS
 from quantize.parallel import parallel_map
 from quantize.remap.frames import CostModel

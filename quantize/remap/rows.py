@@ -9,8 +9,8 @@ import deflate
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.effort import RepeatEffort
-from quantize.model import Bytes
 from quantize.parallel import spans
 
 NO_TOKENS = np.empty(0, np.uint16)

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.model import Bytes, Frame
+from quantize.arrays import Bytes
+from quantize.model import Frame
 from quantize.remap.rate_aware import price_scale
 
 LOOKAHEAD, MOST_PIXELS_AHEAD = 8, 1 << 26  # frames, and the pixels in them

@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from quantize.model import Bytes
+from quantize.arrays import Bytes
 
 BLUE_NOISE_SIDE = 64
 BLUE_NOISE_SIGMA = 1.5  # Ulichney's choice

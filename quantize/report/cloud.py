@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.cluster.engine import cluster
 from quantize.cluster.sampling import draw_evenly
 from quantize.color.spaces import to_colors, to_vectors
-from quantize.model import Bytes, Histogram, Palette
+from quantize.model import Histogram, Palette
 from quantize.palette.auto_k import color_points
 from quantize.settings import Fitting
 

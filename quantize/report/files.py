@@ -8,12 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from quantize.arrays import Bytes
 from quantize.batch.inputs import Input, Originals
 from quantize.batch.naming import unique_stems
 from quantize.color.gamut import in_srgb
 from quantize.convert.prepare import prepare
 from quantize.display.plot import plot_png
-from quantize.model import Bytes, Palette
+from quantize.model import Palette
 from quantize.options import Format
 from quantize.report.answers import Answer, dominant_answer, quality_answer
 from quantize.report.index import INDEX, Entry, is_index, read_entries, source_key

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from quantize.model import Bytes
+from quantize.arrays import Bytes
 from quantize.write.preview import SHRINK_MARGIN, encode_preview, recompress
 
 # A third more as base64, which leaves room under 5 MB for the rest of the page.

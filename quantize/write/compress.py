@@ -6,8 +6,8 @@ import deflate
 import numpy as np
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.effort import EXACT_REPEATS
-from quantize.model import Bytes
 from quantize.options import Effort
 from quantize.parallel import parallel_map, spans
 from quantize.remap.rows import NO_TOKENS, pieces, repeat_search, zlib_stream

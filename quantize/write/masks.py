@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from io import BytesIO
 
-from quantize.model import Bytes, Picture
+from quantize.arrays import Bytes
+from quantize.model import Picture
 
 DEFLATE_LEVEL = 3  # higher ones take several times as long over a large mask, for little
 MARK = b"Software\0quantize mask"  # a text chunk, by which a later run knows what it may remove

@@ -6,10 +6,11 @@ import struct
 from collections.abc import Iterable, Sequence
 from itertools import count
 
+from quantize.arrays import Bytes
 from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
 from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
-from quantize.model import Bytes, Frame, IndexedFrame, Palette, Patch, Picture
+from quantize.model import Frame, IndexedFrame, Palette, Patch, Picture
 from quantize.parallel import spans
 from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
 from quantize.remap.rows import bit_depth, pack_rows

@@ -8,7 +8,7 @@ from io import BytesIO
 
 from PIL import Image
 
-from quantize.model import Bytes
+from quantize.arrays import Bytes
 
 LOSSY_QUALITY = 90
 SHRINK_MARGIN = 0.9  # bytes fall more slowly than pixels, so aim under the limit

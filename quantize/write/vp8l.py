@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
+from quantize.arrays import Bytes
 from quantize.effort import RepeatEffort
-from quantize.model import Bytes, Palette
+from quantize.model import Palette
 from quantize.parallel import parallel_map
 from quantize.remap.rows import NO_TOKENS, bit_depth, pack_rows, pieces, repeat_search
 

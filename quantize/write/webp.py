@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize.arrays import Bytes
 from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
-from quantize.model import Box, Bytes, Frame, IndexedFrame, Patch, Picture, play
+from quantize.model import Box, Frame, IndexedFrame, Patch, Picture, play
 from quantize.options import Effort
 from quantize.parallel import parallel_map
 from quantize.remap.patches import Change, pixel_changes, smallest_patch

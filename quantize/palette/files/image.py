@@ -7,8 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
+from quantize.arrays import Bytes, words
 from quantize.errors import ArgumentError
-from quantize.model import Bytes, Palette, words
+from quantize.model import Palette
 from quantize.options import MAX_CATALOGUE
 from quantize.parallel import spans
 from quantize.read.decode import decode
