@@ -20,7 +20,7 @@ from quantize.convert.prepare import PreparedImage, prepare
 from quantize.errors import ArgumentError, InputError
 from quantize.keywords import SweepKeywords, make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Palette
 from quantize.options import MAX_COLORS, Color, Select
@@ -230,7 +230,7 @@ def sweep_image(
     side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
     threads = cores // side_by_side
     scorer = (
-        Judge(original, picture.gamut, threads)
+        Scorer(original, picture.gamut, threads)
         if min(picture.width, picture.height) >= SMALLEST_SIDE
         else None
     )
@@ -239,8 +239,8 @@ def sweep_image(
     candidates = Candidates(image, settings.with_colors(ks[0]), threads)
 
     def measure_row(k: int) -> Row:
-        choice = best_file(candidates.with_colors(k))
-        result, pixels = measure(image, choice, settings, threads), choice.candidate.shown(image)
+        chosen = best_file(candidates.with_colors(k))
+        result, pixels = measure(image, chosen, settings, threads), chosen.candidate.shown(image)
         pixels = pixels if picture.is_animated else Stream.of(pixels)  # painted once, for all the figures
         srgb = in_srgb(pixels, picture.gamut)
         row = Row(

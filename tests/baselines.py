@@ -10,7 +10,7 @@ from PIL import Image
 
 import quantize
 from faults import frames_of, rgba
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 RECORD = Path(__file__).with_suffix(".json")
 SAMPLES = Path(__file__).resolve().parent.parent / "sample_images"
@@ -61,7 +61,7 @@ def measure(case):
         source = np.array(Image.open(SAMPLES / image).convert("RGBA"))
         frames = rgba(source)[None]
     data = quantize.convert(source, jobs=1, **keywords).data
-    return len(data), round(Judge(frames).score(frames_of(data)), 2)
+    return len(data), round(Scorer(frames).score(frames_of(data)), 2)
 
 
 def departures(case):

@@ -119,9 +119,9 @@ def _convert(job: Job, settings: Settings, threads: int, progress: Progress | No
     image = prepare(job.input.source, job.format, settings, threads, progress, name)
     if job.masks and image.picture.is_animated:
         raise OutputError("--masks separates still images, and this is an animation")
-    choice = best_file(Candidates(image, settings, threads))
-    result = measure(image, choice, settings, threads)
-    masks = mask_files(job.masks, image, choice.candidate, result) if job.masks else {}
+    chosen = best_file(Candidates(image, settings, threads))
+    result = measure(image, chosen, settings, threads)
+    masks = mask_files(job.masks, image, chosen.candidate, result) if job.masks else {}
     outcome = Outcome(
         "kept" if result.kept else "written", result.kept, Figures.of(result), masks=tuple(masks)
     )

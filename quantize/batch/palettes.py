@@ -27,7 +27,7 @@ SHARED_NAME = "palette"
 
 
 @dataclass(frozen=True)
-class Destination:
+class PaletteDestination:
     format: str
     piped: bool = False
     file: Path | None = None
@@ -41,15 +41,15 @@ class Destination:
         return any(folder and os.path.realpath(folder) in below for folder in (self.folder, self.masks))
 
 
-def plan_destination(output: str | None, format: str | None, mask_folder: str | None) -> Destination:
+def plan_destination(output: str | None, format: str | None, mask_folder: str | None) -> PaletteDestination:
     if "" in (output, mask_folder):
         raise ArgumentError(f"--{'output' if output == '' else 'masks'} is empty")
     masks = checked_folder("--masks", mask_folder) if mask_folder else None
     if output is None or output == PIPE:
-        return Destination(format or "json", piped=bool(output or format), masks=masks)
+        return PaletteDestination(format or "json", piped=bool(output or format), masks=masks)
     suffix = os.path.splitext(output)[1].lower().removeprefix(".")
     if not suffix or os.path.isdir(output) or not (format or format_named(output)):
-        return Destination(format or "json", folder=checked_folder("-o", output), masks=masks)
+        return PaletteDestination(format or "json", folder=checked_folder("-o", output), masks=masks)
     formats = get_args(PaletteFormat)
     if suffix in formats and format not in (None, suffix):
         raise ArgumentError(f"-o {output} disagrees with --format {format}")
@@ -61,14 +61,18 @@ def plan_destination(output: str | None, format: str | None, mask_folder: str | 
         raise ArgumentError(
             f"-o {output} names no format; end it in .{', .'.join(formats)}, or give --format"
         )
-    return Destination(format or suffix, file=Path(output), masks=masks)
+    return PaletteDestination(format or suffix, file=Path(output), masks=masks)
 
 
 class Outputs:
     """Writes files under names that no two inputs share, and never over an input."""
 
     def __init__(
-        self, destination: Destination, inputs: Sequence[Input], force: bool, catalogue: str | None = None
+        self,
+        destination: PaletteDestination,
+        inputs: Sequence[Input],
+        force: bool,
+        catalogue: str | None = None,
     ) -> None:
         self.destination = destination
         self._force = force

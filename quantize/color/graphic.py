@@ -85,7 +85,7 @@ class Graphic:
         return Palette.from_array(self.patches.array[kept])
 
 
-class Match:
+class GraphicMatch:
     """Each colour of a graphic on its nearest entry of a palette."""
 
     def __init__(self, graphic: Graphic, palette: Palette) -> None:

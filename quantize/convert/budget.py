@@ -22,7 +22,7 @@ UTMOST_LOSSY = 136  # beyond what can be asked for, yet better than what so few 
 FINEST, STEPS_TO_HALVE = 3, 18  # the dial's lower end, and its steps to halve the colours
 LOSS_SLOPE = 0.017  # how the logarithm of (100 - score) rises with a step
 # To hold the first score, the rate may fall to the first number of frames a second. Then to the second.
-RETREATS = ((55, 4), (25, 1))
+RATE_CUTS = ((55, 4), (25, 1))
 LEAST_FRAMES = 3
 LEAST_SAVING = 0.25  # as a logarithm, for dropping frames to be worth it
 SAVING_OF_FRAMES = 0.7  # the size goes as this power of their number, since the rest differ more
@@ -42,7 +42,7 @@ def search_within_size(candidates: Candidates) -> list[Candidate]:
         return [candidates.scored(exact)]
     search, step = _Search(candidates, goal.max_size), 1
     dial, rate = search.usual, 1000 * len(image.durations) / sum(image.durations)
-    for least_score, least_fps in () if goal.keeps_rate else RETREATS:
+    for least_score, least_fps in () if goal.keeps_rate else RATE_CUTS:
         if not (excess := search.run(dial, least_score)):
             break
         wanted = max(step + 1, math.ceil(step * math.exp(excess / SAVING_OF_FRAMES) - 0.25))
@@ -115,8 +115,8 @@ class _Search:
 
     def _edge(self, score: float) -> float:
         """Guess the setting that gives `score`, from the smallest file so far."""
-        witness = self._best and self._best.witness
-        loss = 101 - (witness.rough_scores(self._candidates.threads).whole if witness else 100)
+        meter = self._best and self._best.meter
+        loss = 101 - (meter.rough_scores(self._candidates.threads).whole if meter else 100)
         return min(self.last.dial + round(math.log((101 - score) / loss), 5) / LOSS_SLOPE, self._highest)
 
     def next_dial(self) -> float:
@@ -134,9 +134,9 @@ class _Search:
     def result(self) -> Candidate:
         candidates, best = self._candidates, self._best
         assert best
-        if best.witness is None or self._goal.least_score is not None:
+        if best.meter is None or self._goal.least_score is not None:
             return candidates.scored(best)
-        return replace(best, scores=best.witness.scores(candidates.threads))
+        return replace(best, scores=best.meter.scores(candidates.threads))
 
     def turn(self, dial: float) -> bool:
         """Make a file, and return whether that setting was a new one."""

@@ -9,8 +9,8 @@ from math import inf
 
 from quantize.arrays import Bytes, Mask
 from quantize.convert.prepare import PreparedImage
-from quantize.metrics.judge import PERFECT, Scores
-from quantize.metrics.witness import Witness
+from quantize.metrics.film_meter import FilmMeter
+from quantize.metrics.scorer import PERFECT, Scores
 from quantize.model import IndexedFrame, Palette, play
 from quantize.stream import Stream
 
@@ -24,7 +24,7 @@ class Candidate:
     scores: Scores | None = None  # if they were needed
     least_gain: float = 0  # the share of an original's bytes that it must save to be worth the change
     flaw: str | None = None  # what it gets wrong that its score does not show
-    witness: Witness | None = None  # of a quantized animation
+    meter: FilmMeter | None = None  # of a quantized animation
     overall: Palette | None = None  # if its palettes change, the one that would have served all frames
     frame_count: int | None = None  # in the file, if that is known without reading it
     notes: tuple[str, ...] = ()

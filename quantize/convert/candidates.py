@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from quantize.arrays import words
-from quantize.color.graphic import SMALL_IMAGE, Graphic, Match
+from quantize.color.graphic import SMALL_IMAGE, Graphic, GraphicMatch
 from quantize.constraints import Retouching
 from quantize.convert.candidate import Candidate, Original
 from quantize.convert.losses import stored_table, wants_stored_values
@@ -20,7 +20,7 @@ from quantize.convert.palettes import (
     count_for,
     fewest_colors,
     fit_and_match,
-    ladder_for,
+    monotonic_palettes,
     most_fitted,
     palette_for,
     table_for,
@@ -28,12 +28,12 @@ from quantize.convert.palettes import (
 )
 from quantize.convert.prepare import PreparedImage, source_bytes
 from quantize.convert.repacking import LEAST_REPACKING_GAIN, least_gain, repacked
-from quantize.metrics.judge import PERFECT, Judge, rough_scores
+from quantize.metrics.scorer import PERFECT, Scorer, rough_scores
 from quantize.metrics.squared_error import busy_rms
 from quantize.model import IndexedFrame, Palette
 from quantize.options import MAX_COLORS, Color
 from quantize.palette.allowed import fit_allowed
-from quantize.palette.ladder import Ladder
+from quantize.palette.monotonic import MonotonicPalettes
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes
 from quantize.remap.frames import CostModel, remap_frames, remap_frames_for
@@ -86,7 +86,7 @@ class Candidates:
     def with_colors(self, colors: int) -> Candidates:
         """Return a twin for another number of colours, which shares the palettes that both need."""
         twin = copy(self)
-        twin.settings, twin._ladder = self.image.suited(self._asked.with_colors(colors)), self._ladder
+        twin.settings, twin._monotonic = self.image.suited(self._asked.with_colors(colors)), self._monotonic
         twin._graphic = self._graphic
         return twin
 
@@ -123,12 +123,12 @@ class Candidates:
             image.histogram, goal, stages, image.marks_unchanged, self.threads, self.pinned, graphic
         )
 
-    def asked_palette(self) -> tuple[Palette, Match | None]:
+    def asked_palette(self) -> tuple[Palette, GraphicMatch | None]:
         """Return a palette of all the colours that are allowed, with its match if it needs no dither."""
         goal, stages = self.settings.goal, self.settings.stages
         if not (self.settings.orders_wcss and self._is_reduced):
             return fit_and_match(partial(self.largest_palette, stages), self.graphic)
-        palette = self._ladder.palette(count_for(self.image.histogram, goal, stages, self.pinned))
+        palette = self._monotonic.palette(count_for(self.image.histogram, goal, stages, self.pinned))
         return palette, unbanded_match(self.graphic, palette)
 
     def fit(self, colors: int, stages: Stages, graphic: Graphic | None = None) -> Palette:
@@ -158,7 +158,7 @@ class Candidates:
         made = Candidate(image.format.write(image.picture, indexed, packing), palette, frames, is_exact=False)
         return self.finished(made, stages)
 
-    def undithered(self, match: Match, lossy: float, stages: Stages) -> Candidate:
+    def undithered(self, match: GraphicMatch, lossy: float, stages: Stages) -> Candidate:
         """Put a graphic on a palette, and leave it to be `finished`."""
         image, palette = self.image, match.palette
         pinned = image.border.held(palette) if image.border else None
@@ -183,9 +183,9 @@ class Candidates:
         if candidate.scores:
             return candidate
         trims = self.settings.goal.least_score is not None
-        return replace(candidate, scores=self._judge.scores(candidate.shown(self.image), trims))
+        return replace(candidate, scores=self._scorer.scores(candidate.shown(self.image), trims))
 
-    def judged(self, candidate: Candidate) -> Candidate:
+    def scored_if_needed(self, candidate: Candidate) -> Candidate:
         """Score it if there is a floor to hold, and roughly if it could be poor enough for a warning."""
         image, goal = self.image, self.settings.goal
         if goal.least_score is not None or goal.has_target:
@@ -193,11 +193,11 @@ class Candidates:
         if goal.asks_for_loss or candidate.scores:
             return candidate
         palette = candidate.palette or candidate.overall
-        harmless = HARMLESS_RMS if image.histogram.is_graphic or candidate.witness else HARMLESS_PHOTO_RMS
+        harmless = HARMLESS_RMS if image.histogram.is_graphic or candidate.meter else HARMLESS_PHOTO_RMS
         if image.picture is image.reference and palette and busy_rms(image.histogram, palette) < harmless:
             return candidate
-        if candidate.witness:
-            return replace(candidate, scores=candidate.witness.rough_scores(self.threads))
+        if candidate.meter:
+            return replace(candidate, scores=candidate.meter.rough_scores(self.threads))
         return replace(
             candidate, scores=rough_scores(image.reference, partial(candidate.rows, image), self.threads)
         )
@@ -235,12 +235,12 @@ class Candidates:
         return bool(asks_anyway or not self.image.has_few_colors(goal))
 
     @cached_property
-    def _ladder(self) -> Ladder:
-        return ladder_for(self.image, self.settings, self._graphic, self.threads)
+    def _monotonic(self) -> MonotonicPalettes:
+        return monotonic_palettes(self.image, self.settings, self._graphic, self.threads)
 
     @cached_property
-    def _judge(self) -> Judge:
-        return Judge(self.image.reference.pixels, self.image.reference.gamut, self.threads)
+    def _scorer(self) -> Scorer:
+        return Scorer(self.image.reference.pixels, self.image.reference.gamut, self.threads)
 
     def _table(self, palette: Palette) -> Palette:
         return table_for(palette, self.image, self.settings.goal)

@@ -22,25 +22,25 @@ NO_GAIN = "quantizing would save little or nothing"
 FORCE = "--force replaces it"
 
 
-class Choice(NamedTuple):
+class Chosen(NamedTuple):
     candidate: Candidate
     kept: str | None = None  # why it is the original, if it is
     notes: tuple[str, ...] = ()
 
 
-def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Sequence[Candidate]) -> Choice:
+def choose(image: PreparedImage, goal: Goal, original: Original | None, made: Sequence[Candidate]) -> Chosen:
     """Return the best of `made` for the goal, or the original. Raise TargetError if none will do."""
     if original and (reason := reason_to_keep_untried(image, goal, original)):
-        return Choice(original.candidate, kept=reason)
+        return Chosen(original.candidate, kept=reason)
     best = max(made, key=lambda candidate: rank(candidate, goal))
     spared = reason_to_spare(image, goal, original) if best.is_exact else None
     if original and (reason := _reason_to_keep(image, goal, original, best)):
-        return Choice(original.candidate, kept=spared or reason)
+        return Chosen(original.candidate, kept=spared or reason)
     if not (meets(best, goal) or _clears_floor(best, goal)):
         raise TargetError(_miss(best, goal) + (_cause(image) if _fits(best, goal) else ""))
     if best.flaw and goal.is_guarded and image.picture.is_edited:
         raise TargetError(f"{best.flaw}; {FORCE}")
-    return Choice(best, notes=tuple(_notes(image, goal, best, spared)))
+    return Chosen(best, notes=tuple(_notes(image, goal, best, spared)))
 
 
 def check_editable(image: PreparedImage, goal: Goal) -> None:

@@ -14,7 +14,7 @@ from quantize.color.flat import flat_colors
 from quantize.convert.candidate import Candidate
 from quantize.convert.palettes import changes_palette
 from quantize.convert.prepare import PreparedImage
-from quantize.metrics.witness import Witness
+from quantize.metrics.film_meter import FilmMeter
 from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options import CLEAR, DEFAULT_LOSSY
 from quantize.palette.scenes import ScenePalettes
@@ -49,7 +49,7 @@ def quantize_film(
 ) -> Candidate:
     """`table` is `palette` with any clear entry that the format takes. It suits the animation as a whole."""
     remapper = Remapper(image.histogram, table, stages.remapping, threads)
-    witness, spool = Witness(image.picture), Spool()
+    meter, spool = FilmMeter(image.picture), Spool()
     sources: deque[Bytes] = deque()
 
     def frames() -> Iterator[Frame]:
@@ -60,7 +60,7 @@ def quantize_film(
 
     def seen(frames: Iterable[IndexedFrame]) -> Iterator[IndexedFrame]:
         for frame in frames:
-            witness.see(sources.popleft(), frame)
+            meter.see(sources.popleft(), frame)
             yield frame
 
     indexed = _remap(image, steadied(frames(), lossy or goal.steadiness), remapper, lossy, goal, stages)
@@ -69,11 +69,11 @@ def quantize_film(
     data = image.format.write(
         image.picture, (frame for frame, _ in zip(written, numbers, strict=False)), packing
     )
-    made = Candidate(data, palette, spool, is_exact=False, witness=witness, frame_count=next(numbers))
+    made = Candidate(data, palette, spool, is_exact=False, meter=meter, frame_count=next(numbers))
     if not changes_palette(image, goal, stages):
         return made
     first = next(iter(spool)).palette
-    return replace(made, palette=first if len(witness.colors) == len(first) else Palette(()), overall=palette)
+    return replace(made, palette=first if len(meter.colors) == len(first) else Palette(()), overall=palette)
 
 
 def _remap(

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from quantize.color.graphic import Match
+from quantize.color.graphic import GraphicMatch
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, rank
@@ -57,7 +57,7 @@ def search_same_look(candidates: Candidates) -> Candidate | None:
     made = [candidates.finished(trial.candidate, dial.stages)]
     if is_quick and trial.dial > dial.top:  # under a row filter, the loss may have saved nothing
         made.append(candidates.finished(dial.turn(dial.highest).candidate, dial.stages))
-    return min(made, key=_promise)
+    return min(made, key=_size_at_equal_score)
 
 
 def search_for_target(candidates: Candidates) -> tuple[Candidate, bool]:
@@ -72,15 +72,17 @@ def search_for_target(candidates: Candidates) -> tuple[Candidate, bool]:
     tried = [dial.turn(trial.dial - dial.spare(trial), colors) for colors in sorted(others)]
     tried = [other for other in tried if abs(dial.spare(other)) < 1]
     dial.solve(
-        min([trial, *tried], key=lambda each: _promise(each.candidate)), CLOSE_ENOUGH, keeps_colors=True
+        min([trial, *tried], key=lambda each: _size_at_equal_score(each.candidate)),
+        CLOSE_ENOUGH,
+        keeps_colors=True,
     )
     if not meets(dial.best.candidate, goal):
-        dial = _pressed_on(dial, candidates)
+        dial = _search_further(dial, candidates)
     best = candidates.finished(dial.best.candidate, dial.stages)
     return best, dial.has_banding(dial.best) or not meets(best, goal)
 
 
-def _pressed_on(dial: _Dial, candidates: Candidates) -> _Dial:
+def _search_further(dial: _Dial, candidates: Candidates) -> _Dial:
     """The palette that was settled on cannot meet the goal, so go further, and at last fit with more care."""
     goal, start = candidates.settings.goal, dial.best.dial
     for steps in (*FURTHER_STEPS, math.inf):
@@ -102,7 +104,7 @@ class _Dial:
         self.graphic, histogram = candidates.graphic, candidates.image.histogram
         self._most = min(self._goal.most_colors, len(histogram))
         self._fewest = min(fewest_colors(histogram, self._goal, candidates.pinned), self._most)
-        self._matches: dict[int, Match] = {}
+        self._matches: dict[int, GraphicMatch] = {}
         self._trials: dict[tuple[int, float], Trial] = {}
         self.top = math.log2(self._most)
         self.highest = self.top + DEFAULT_LOSSY / LOSSY_A_STEP
@@ -169,15 +171,15 @@ class _Dial:
                 break
         return trial
 
-    def _match(self, colors: int) -> Match:
+    def _match(self, colors: int) -> GraphicMatch:
         if colors not in self._matches:
-            self._matches[colors] = Match(
+            self._matches[colors] = GraphicMatch(
                 self.graphic, self._candidates.fit(colors, self.stages, self.graphic)
             )
         return self._matches[colors]
 
 
-def _promise(made: Candidate) -> float:
+def _size_at_equal_score(made: Candidate) -> float:
     """Lower is better: the logarithm of the size that it would have at a common score."""
     return _rounded_log(made.size) - SIZE_A_STEP * _spare_score(made.grade, 0)
 

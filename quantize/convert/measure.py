@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from quantize.convert.choose import Choice
+from quantize.convert.choose import Chosen
 from quantize.convert.prepare import PreparedImage
 from quantize.metrics.squared_error import psnr, wcss
 from quantize.model import Palette
@@ -12,18 +12,18 @@ from quantize.result import Result
 from quantize.settings import Settings
 
 
-def measure(image: PreparedImage, choice: Choice, settings: Settings, threads: int) -> Result:
-    picture, histogram, candidate = image.picture, image.histogram, choice.candidate
+def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: int) -> Result:
+    picture, histogram, candidate = image.picture, image.histogram, chosen.candidate
     if candidate.frames is None:
         colors, error, peak_ratio = len(histogram), 0.0, None
         palette = Palette.from_array(histogram.colors) if colors <= MAX_COLORS else Palette(())
     else:
-        palette, witness, space = candidate.palette, candidate.witness, settings.stages.fitting.distance.space
-        if witness and not palette:  # it changes from frame to frame
-            colors, error = len(witness.colors), witness.wcss(space)
+        palette, meter, space = candidate.palette, candidate.meter, settings.stages.fitting.distance.space
+        if meter and not palette:  # it changes from frame to frame
+            colors, error = len(meter.colors), meter.wcss(space)
         else:
             colors, error = len(palette), wcss(histogram, palette, space, threads)
-        peak_ratio = witness.psnr if witness else psnr(image.reference.pixels, candidate.frames, threads)
+        peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, candidate.frames, threads)
     return Result(
         data=candidate.data,
         format=image.format.name,
@@ -37,6 +37,6 @@ def measure(image: PreparedImage, choice: Choice, settings: Settings, threads: i
         wcss=error,
         psnr=peak_ratio,
         ssimulacra2=candidate.scores.whole if candidate.scores and settings.goal.has_target else None,
-        kept=choice.kept,
-        notes=(*picture.notes, *choice.notes),
+        kept=chosen.kept,
+        notes=(*picture.notes, *chosen.notes),
     )

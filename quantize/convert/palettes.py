@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from quantize.color.graphic import Graphic, Match
+from quantize.color.graphic import Graphic, GraphicMatch
 from quantize.convert.prepare import PreparedImage
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
 from quantize.palette.allowed import fit_allowed
 from quantize.palette.fit import fewest_entries, in_table_order
-from quantize.palette.ladder import Ladder
+from quantize.palette.monotonic import MonotonicPalettes
 from quantize.settings import Goal, Settings, Stages
 
 ENTRIES_PER_BLEED, MOST_BLEED = 8, 15
@@ -34,7 +34,9 @@ def palette_for(
     return _fit(histogram, colors, goal, stages, marks_unchanged, threads, pinned, graphic)
 
 
-def ladder_for(image: PreparedImage, settings: Settings, graphic: Graphic | None, threads: int) -> Ladder:
+def monotonic_palettes(
+    image: PreparedImage, settings: Settings, graphic: Graphic | None, threads: int
+) -> MonotonicPalettes:
     histogram, goal, stages = image.histogram, settings.goal, settings.stages
 
     def fit(colors: int, borrowed: tuple[Color, ...]) -> Palette:
@@ -46,7 +48,7 @@ def ladder_for(image: PreparedImage, settings: Settings, graphic: Graphic | None
         fewest = fewest_colors(histogram, goal, image.pinned)
     else:
         fewest = fewest_entries(histogram, goal.lock) if goal.lock else 1
-    return Ladder(histogram, fit, fewest, stages.fitting, threads)
+    return MonotonicPalettes(histogram, fit, fewest, stages.fitting, threads)
 
 
 def changes_palette(image: PreparedImage, goal: Goal, stages: Stages) -> bool:
@@ -70,14 +72,14 @@ def table_for(palette: Palette, image: PreparedImage, goal: Goal) -> Palette:
 
 def fit_and_match(
     fit: Callable[[Graphic | None], Palette], graphic: Graphic | None
-) -> tuple[Palette, Match | None]:
+) -> tuple[Palette, GraphicMatch | None]:
     """Fit a graphic as one, unless it would then band and must be fitted for a dither."""
     match = unbanded_match(graphic, fit(graphic)) if graphic else None
     return match.palette if match else fit(None), match
 
 
-def unbanded_match(graphic: Graphic | None, palette: Palette) -> Match | None:
-    match = Match(graphic, palette) if graphic else None
+def unbanded_match(graphic: Graphic | None, palette: Palette) -> GraphicMatch | None:
+    match = GraphicMatch(graphic, palette) if graphic else None
     return None if match and match.has_banding else match
 
 

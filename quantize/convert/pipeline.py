@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from quantize.convert.candidates import Candidates
-from quantize.convert.choose import Choice, check_editable, choose
+from quantize.convert.choose import Chosen, check_editable, choose
 from quantize.convert.measure import measure
 from quantize.convert.prepare import prepare
 from quantize.convert.search import search
@@ -23,7 +23,7 @@ def convert_source(
     return measure(image, best_file(Candidates(image, settings, threads)), settings, threads)
 
 
-def best_file(candidates: Candidates) -> Choice:
+def best_file(candidates: Candidates) -> Chosen:
     image, goal = candidates.image, candidates.settings.goal
     check_editable(image, goal)
     return choose(image, goal, candidates.original, search(candidates))

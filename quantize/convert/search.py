@@ -21,7 +21,7 @@ def search(candidates: Candidates) -> list[Candidate]:
     if candidates.original and reason_to_keep_untried(image, goal, candidates.original):
         return []
     if reason_to_spare(image, goal, candidates.original) and (exact := candidates.exact()):
-        return [candidates.judged(exact)]
+        return [candidates.scored_if_needed(exact)]
     if goal.has_target:
         return _for_target(candidates)
     if not (candidates.graphic and goal.chooses_colors):
@@ -79,12 +79,12 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
 
     if palette.holds(candidates.image.histogram) and not candidates.image.is_footage:
         # An exact file is filtered and packed so well that a little loss can make it larger.
-        made = [candidates.judged(candidates.quantized(palette, 0, stages))]
+        made = [candidates.scored_if_needed(candidates.quantized(palette, 0, stages))]
         levels = [goal.asked_lossy] if goal.asked_lossy else []
     else:
         made, levels = [], sorted({goal.lossy, goal.lossy / 2, 0}, reverse=True)
     for lossy in levels:  # less loss is tried only under a floor
-        made.append(candidates.judged(quantized(lossy)))
+        made.append(candidates.scored_if_needed(quantized(lossy)))
         if meets(made[-1], goal):
             break
     return made

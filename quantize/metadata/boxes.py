@@ -13,7 +13,7 @@ from quantize.metadata.containers import TruncatedError
 PARENTS = {b"meta": 4, b"iinf": 6, b"iprp": 0, b"jp2h": 0}
 
 
-class Box(NamedTuple):
+class IsoBox(NamedTuple):
     kind: bytes
     start: int
     payload: slice
@@ -27,7 +27,7 @@ class Location(NamedTuple):
     extents: list[slice]
 
 
-def list_boxes(data: bytes, start: int, end: int) -> Iterator[Box]:
+def list_boxes(data: bytes, start: int, end: int) -> Iterator[IsoBox]:
     """Yield the boxes that follow one another, and refuse a truncated file."""
     while start + 8 <= end:
         size, kind = struct.unpack_from(">I4s", data, start)
@@ -35,7 +35,7 @@ def list_boxes(data: bytes, start: int, end: int) -> Iterator[Box]:
         size = {0: end - start, 1: int.from_bytes(data[start + 8 : payload])}.get(size, size)
         if kind in (b"meta", b"mdat") and start + size > end:
             raise TruncatedError
-        yield Box(kind, start, slice(payload, min(start + size, end)))
+        yield IsoBox(kind, start, slice(payload, min(start + size, end)))
         start += max(size, 8)
 
 

@@ -12,8 +12,8 @@ from quantize.metadata import containers
 from quantize.metadata.blocks import gif_extensions, png_chunks
 from quantize.metadata.containers import png_chunk, riff_chunk
 from quantize.metadata.embedded import COMMENT, PNG_TEXT_CHUNKS, Embedded, from_comment
-from quantize.metadata.remains import lost_fields, small_exif
 from quantize.metadata.scrub_boxes import scrub_boxes
+from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.metadata.scrub_jpeg import scrub_jpeg
 from quantize.model import Metadata
 from quantize.options import MetadataPolicy

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from quantize.metadata import xmp
-from quantize.metadata.boxes import Box, list_boxes, locate_items, walk_boxes
+from quantize.metadata.boxes import IsoBox, list_boxes, locate_items, walk_boxes
 from quantize.metadata.embedded import Embedded
 from quantize.metadata.exif import EMPTY_EXIF
-from quantize.metadata.remains import lost_fields, small_exif
+from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.options import MetadataPolicy
 
 PARENTS = (b"moov", b"trak")
@@ -42,7 +42,7 @@ def scrub_boxes(data: bytes, policy: MetadataPolicy) -> bytes:
     return bytes(copy)
 
 
-def _boxes(data: bytes, start: int, end: int) -> Iterator[Box]:
+def _boxes(data: bytes, start: int, end: int) -> Iterator[IsoBox]:
     for box in list_boxes(data, start, end):
         yield from _boxes(data, box.payload.start, box.payload.stop) if box.kind in PARENTS else [box]
 

@@ -7,7 +7,7 @@ import struct
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import METRES_AN_INCH, Embedded
 from quantize.metadata.jpeg_segments import APP1, APP2, EXIF, SCAN, Segment, walk_jpeg
-from quantize.metadata.remains import lost_fields, small_exif
+from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.options import MetadataPolicy
 
 APP0, APP13, APP14, APP15, COMMENT = 0xE0, 0xED, 0xEE, 0xEF, 0xFE

@@ -11,7 +11,7 @@ from quantize.errors import InputError
 from quantize.metadata import exif, xmp
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import Embedded
-from quantize.metadata.remains import lost_fields
+from quantize.metadata.scrub_credits import lost_fields
 from quantize.metadata.tiff_tags import XMP, tiff_metadata
 from quantize.options import MetadataPolicy
 

@@ -89,7 +89,7 @@ class ErrorMap(NamedTuple):
         return scores
 
 
-class Original:
+class Reference:
     """One frame on one grey page, ready to be compared with any number of copies.
 
     A side under 8 pixels is repeated until it is that long.

@@ -8,20 +8,20 @@ import numpy as np
 
 from quantize.arrays import Bytes
 from quantize.model import Frame
-from quantize.read.base import Header, Patch
+from quantize.read.base import Header, StoredPatch
 from quantize.read.samples import Table, ToSrgb
 
-Read = Callable[[Patch], Bytes]
+Read = Callable[[StoredPatch], Bytes]
 
 
-def compose(header: Header, patches: Sequence[Patch], read: Read) -> Iterator[Frame]:
+def compose(header: Header, patches: Sequence[StoredPatch], read: Read) -> Iterator[Frame]:
     """Put together the pixels that `read` gives."""
     for shown, duration in _play(header, patches, read, np.zeros(4, np.uint8), _blend):
         yield Frame(shown, duration)
 
 
 def compose_indices(
-    header: Header, patches: Sequence[Patch], read: Read, table: Table, to_srgb: ToSrgb | None
+    header: Header, patches: Sequence[StoredPatch], read: Read, table: Table, to_srgb: ToSrgb | None
 ) -> Iterator[Frame]:
     """Put together the indices that `read` gives, for patches that `stay_in` the table."""
     alphas = table.entries()[:, 3]
@@ -33,7 +33,7 @@ def compose_indices(
         yield table.paint(shown, to_srgb, duration)
 
 
-def stay_in(table: Table, header: Header, patches: Sequence[Patch]) -> bool:
+def stay_in(table: Table, header: Header, patches: Sequence[StoredPatch]) -> bool:
     """Whether whole frames show only entries: no blend of two, and no bare canvas without a clear one."""
     alphas = set(table.alphas[:256])
     if alphas - {0, 255} and any(patch.blends for patch in patches[1:]):
@@ -47,7 +47,11 @@ def stay_in(table: Table, header: Header, patches: Sequence[Patch]) -> bool:
 
 
 def _play(
-    header: Header, patches: Sequence[Patch], read: Read, clear: Bytes, blend: Callable[[Bytes, Bytes], Bytes]
+    header: Header,
+    patches: Sequence[StoredPatch],
+    read: Read,
+    clear: Bytes,
+    blend: Callable[[Bytes, Bytes], Bytes],
 ) -> Iterator[tuple[Bytes, float]]:
     """The canvas starts clear, and patches are cut off at its edge."""
     if len(patches) == 1 and patches[0].box == (0, 0, header.height, header.width):

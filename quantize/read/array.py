@@ -11,7 +11,7 @@ from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.samples import Samples, Table, ToSrgb
 
-FLOAT_SLACK = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
+FLOAT_TOLERANCE = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
 
 
 class ArrayReader:
@@ -41,7 +41,7 @@ class ArrayReader:
         for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
             strip = self._array[rows]
             if strip.dtype.kind != "u":
-                if not -FLOAT_SLACK <= float(strip.min()) <= float(strip.max()) <= 1 + FLOAT_SLACK:
+                if not -FLOAT_TOLERANCE <= float(strip.min()) <= float(strip.max()) <= 1 + FLOAT_TOLERANCE:
                     raise ArgumentError("a float image array must lie from 0 to 1, with no NaN")
                 strip = samples.deepen(strip, 0, 1)
             pixels[rows] = samples.to_rgba(strip)

@@ -57,7 +57,7 @@ class Request(NamedTuple):
             )
 
 
-class Patch(NamedTuple):
+class StoredPatch(NamedTuple):
     """What a file stores of one frame."""
 
     box: Box

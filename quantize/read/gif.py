@@ -16,7 +16,7 @@ from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Storage
 from quantize.read import samples
 from quantize.read.animation import compose, compose_indices, stay_in
-from quantize.read.base import Decoded, Disposal, Header, Patch, Request
+from quantize.read.base import Decoded, Disposal, Header, Request, StoredPatch
 from quantize.read.samples import Table
 
 NO_CONTROL = bytes(4)
@@ -27,7 +27,7 @@ class GifReader:
     def __init__(self, stream: IO[bytes]) -> None:
         blocks = containers.walk_gif(stream)
         screen = next(blocks)
-        self._embedded, self._patches, self._plays = Embedded(), list[Patch](), 1
+        self._embedded, self._patches, self._plays = Embedded(), list[StoredPatch](), 1
         control = NO_CONTROL
         for block in blocks:
             if block.startswith(containers.GIF_IMAGE):
@@ -39,7 +39,7 @@ class GifReader:
                     (Table(colors) if colors else Table.of_greys(8)).with_key(key if flags & 1 else None),
                 )
                 box, disposal = Box(top, left, height, width), DISPOSALS.get(flags >> 2 & 7, "keep")
-                self._patches.append(Patch(box, data, 10.0 * delay, bool(flags & 1), disposal))
+                self._patches.append(StoredPatch(box, data, 10.0 * delay, bool(flags & 1), disposal))
                 control = NO_CONTROL
             elif block.startswith(containers.GIF_CONTROL):
                 control = containers.gif_extension_data(block) + NO_CONTROL
@@ -73,12 +73,12 @@ class GifReader:
         return decoded(partial(compose_indices, header, patches, _read_indices, table), table=table)
 
 
-def _read_pixels(patch: Patch) -> Bytes:
+def _read_pixels(patch: StoredPatch) -> Bytes:
     table: Table = patch.data[1]
     return table.paint(_read_indices(patch), None).pixels
 
 
-def _read_indices(patch: Patch) -> Bytes:
+def _read_indices(patch: StoredPatch) -> Bytes:
     block, indices = patch.data[0], np.zeros((patch.box.height, patch.box.width), np.uint8)
     start, is_interlaced = 10 + containers.gif_table_size(block[9]), bool(block[9] & 0x40)
     if indices.size:

@@ -49,12 +49,12 @@ class MatrixSpace:
 
     def convert(self, samples: Samples, checks: bool = False) -> tuple[Bytes, bool]:
         """Return sRGB pixels and, if asked, whether a visible one lay outside by more than rounding."""
-        tables, slacks = self._tables_for(samples.itemsize)
+        tables, tolerances = self._tables_for(samples.itemsize)
         light, is_clipped = mix(tables, samples), False
         if checks and (light.min() < -LEAST_EXCESS or light.max() > WHITE_LEVEL + LEAST_EXCESS):
             excess = np.abs(light - WHITE_LEVEL // 2) - (WHITE_LEVEL // 2 + LEAST_EXCESS)
             suspects = ((excess > 0).view(np.uint32)[..., 0] > 0) & (samples[..., 3] > 0)
-            is_clipped = bool((excess[suspects] > mix(slacks, samples[suspects])).any())
+            is_clipped = bool((excess[suspects] > mix(tolerances, samples[suspects])).any())
         pixels = srgb_levels().take(light.clip(0, WHITE_LEVEL, out=light))
         pixels[..., 3] = narrow(samples[..., 3])
         return pixels, is_clipped

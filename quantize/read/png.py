@@ -37,7 +37,7 @@ from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
 from quantize.model import Box, Frame, Storage
 from quantize.parallel import parallel_map, spans
 from quantize.read import samples
-from quantize.read.base import Decoded, Header, Patch, Request, read_whole
+from quantize.read.base import Decoded, Header, Request, StoredPatch, read_whole
 from quantize.read.color import ColorTags
 from quantize.read.samples import Samples, Table, ToSrgb
 
@@ -73,7 +73,7 @@ class PngReader:
                 pixel_data.append(chunk)
             elif chunk.kind in (b"eXIf", b"pHYs", *PNG_TEXT_CHUNKS) and (data := chunk.read(self._stream)):
                 embedded.add_png_chunk(chunk.kind, data, is_late=bool(pixel_data))
-        patches = self._patches or [Patch(Box(0, 0, self.header.height, self.header.width), pixel_data)]
+        patches = self._patches or [StoredPatch(Box(0, 0, self.header.height, self.header.width), pixel_data)]
         if len(patches) < self.header.frames:
             raise TruncatedError
         for patch in patches:
@@ -126,7 +126,7 @@ class PngReader:
             ),
         )
 
-    def _list_patches(self) -> list[Patch]:
+    def _list_patches(self) -> list[StoredPatch]:
         """A default image that no fcTL comes before is for viewers without APNG, and is no frame."""
         patches = []
         for chunk in walk_png(self._stream):
@@ -134,19 +134,19 @@ class PngReader:
                 control = struct.unpack(">4xIIIIHHBB", chunk.read(self._stream) or b"")
                 width, height, left, top, delay, unit, disposal, blends = control
                 box, duration = Box(top, left, height, width), 1000 * delay / (unit or 100)
-                patches.append(Patch(box, [], duration, blends, ("keep", "clear", "restore")[disposal]))
+                patches.append(StoredPatch(box, [], duration, blends, ("keep", "clear", "restore")[disposal]))
             elif chunk.kind in (b"IDAT", b"fdAT") and patches:
                 patches[-1].data.append(chunk)
         return patches
 
-    def _read_indices(self, stream: IO[bytes], patch: Patch) -> Bytes:
+    def _read_indices(self, stream: IO[bytes], patch: StoredPatch) -> Bytes:
         indices = np.empty((patch.box.height, patch.box.width), np.uint8)
         self._inflate(
             _joined(stream, patch.data), indices, "P", "P" if self._depth == 8 else f"P;{self._depth}"
         )
         return indices
 
-    def _read_pixels(self, stream: IO[bytes], to_srgb: ToSrgb | None, patch: Patch) -> Bytes:
+    def _read_pixels(self, stream: IO[bytes], to_srgb: ToSrgb | None, patch: StoredPatch) -> Bytes:
         if table := self._table():
             return table.paint(self._read_indices(stream, patch), to_srgb).pixels
         pixels, key = np.empty((patch.box.height, patch.box.width, 4), np.uint8), self._key()

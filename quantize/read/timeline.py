@@ -15,7 +15,7 @@ from quantize.stream import Stream
 
 Cut = dict[int, float]  # the durations of the frames that are kept, by their numbers in the source
 
-SLACK = 1.0  # containers round their times to this
+TIME_TOLERANCE = 1.0  # containers round their times to this
 SHORTEST = 11.0  # browsers slow down a frame that is shorter
 
 
@@ -27,14 +27,14 @@ def cut(times: Sequence[float], editing: Editing, fps: float) -> Cut:
     start, end = editing.start, min(editing.start + editing.duration, times[-1])
     if start >= times[-1]:
         raise InputError(f"it ends at {times[-1] / 1000:g} s, before --start")
-    first = min(bisect_right(times, start + SLACK), len(times) - 1) - 1
-    numbers = range(first, max(bisect_left(times, end - SLACK), first + 1))
+    first = min(bisect_right(times, start + TIME_TOLERANCE), len(times) - 1) - 1
+    numbers = range(first, max(bisect_left(times, end - TIME_TOLERANCE), first + 1))
     starts = {number: start if number == first else times[number] for number in numbers}
     period = 1000 / fps
-    ticks = {math.ceil((time - start - SLACK) / period): number for number, time in starts.items()}
+    ticks = {math.ceil((time - start - TIME_TOLERANCE) / period): number for number, time in starts.items()}
     if len(ticks) < len(starts):
         on_ticks = ((number, start + tick * period) for tick, number in ticks.items())
-        starts = {number: time for number, time in on_ticks if time < end - SLACK or time == start}
+        starts = {number: time for number, time in on_ticks if time < end - TIME_TOLERANCE or time == start}
     spans = pairwise([*starts.values(), end])
     return {number: max(b - a, SHORTEST) for number, (a, b) in zip(starts, spans, strict=True)}
 

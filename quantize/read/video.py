@@ -26,7 +26,7 @@ from quantize.read.color import ColorTags
 from quantize.read.identify import HEAD_SIZE, VIDEO_SIGNATURES
 from quantize.read.resize import Framing, framing
 from quantize.read.samples import Samples, ToSrgb, finish, narrow
-from quantize.read.timeline import SLACK, cut
+from quantize.read.timeline import TIME_TOLERANCE, cut
 
 try:
     import av
@@ -76,7 +76,7 @@ class VideoReader:
             shape = float(stream.sample_aspect_ratio or 1)
             has_alpha = _has_side_alpha(stream) or any(part.is_alpha for part in first.format.components)
 
-        rate = 1000 / max(median(b - a for a, b in pairwise(times)), SLACK)
+        rate = 1000 / max(median(b - a for a, b in pairwise(times)), TIME_TOLERANCE)
         # A whole fraction of the source's rate keeps motion even.
         usual_fps = rate / math.ceil(rate / VIDEO_FPS - 0.05) if rate > VIDEO_FPS else VIDEO_FPS
         kept = cut(times, editing, min(editing.fps or usual_fps, request.most_fps))
@@ -183,7 +183,7 @@ def _on_screen(frames: Iterator[av.VideoFrame], moments: list[float]) -> Iterato
     if shown is None:
         raise InputError("the video has no frames there")
     for moment in moments:
-        while coming is not None and 1000 * (coming.time or 0) <= moment + SLACK / 2:
+        while coming is not None and 1000 * (coming.time or 0) <= moment + TIME_TOLERANCE / 2:
             shown, coming = coming, next(frames, None)
         yield shown
 

@@ -14,7 +14,7 @@ from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Storage
 from quantize.read import samples
 from quantize.read.animation import compose
-from quantize.read.base import Decoded, Header, Patch, Request, read_whole
+from quantize.read.base import Decoded, Header, Request, StoredPatch, read_whole
 from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
 from quantize.read.samples import ToSrgb
@@ -48,7 +48,7 @@ class WebpReader:
                 embedded.add_webp_chunk(kind, others[kind])
         header = self.header
         if not patches:
-            patches.append(Patch(Box(0, 0, header.height, header.width), read_whole(self._stream)))
+            patches.append(StoredPatch(Box(0, 0, header.height, header.width), read_whole(self._stream)))
         return Decoded(
             lambda to_srgb: compose(header, patches, lambda patch: _read_patch(patch, to_srgb)),
             ColorTags(profile=others.get(b"ICCP")),
@@ -59,16 +59,16 @@ class WebpReader:
             plays=int.from_bytes(others.get(b"ANIM", b"")[4:6], "little"),
         )
 
-    def _patch(self, frame: bytes) -> Patch:
+    def _patch(self, frame: bytes) -> StoredPatch:
         """A frame's chunks are those of a still, less the header."""
         left, top, across, down, duration = _numbers(frame[:15])
         box, flags = Box(2 * top, 2 * left, down + 1, across + 1), frame[15]
         self.header.check_holds(box)
         still = webp_file([riff_chunk(b"VP8X", bytes([WEBP_ALPHA, 0, 0, 0]) + frame[6:12]), frame[16:]])
-        return Patch(box, still, duration, not flags & REPLACES, "clear" if flags & ERASES else "keep")
+        return StoredPatch(box, still, duration, not flags & REPLACES, "clear" if flags & ERASES else "keep")
 
 
-def _read_patch(patch: Patch, to_srgb: ToSrgb | None) -> Bytes:
+def _read_patch(patch: StoredPatch, to_srgb: ToSrgb | None) -> Bytes:
     pixels = np.empty((patch.box.height, patch.box.width, 4), np.uint8)
     imagecodecs.webp_decode(patch.data, hasalpha=True, out=pixels)
     return samples.finish(pixels, to_srgb, has_alpha=True)

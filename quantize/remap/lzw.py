@@ -17,7 +17,7 @@ from quantize.remap.strips import Held, Problem, solve_in_strips, strips
 Codes = NDArray[np.uint16]
 
 
-class Plan(NamedTuple):
+class ToPaint(NamedTuple):
     box: Box
     held: Held | None  # within the box, with MAY_SKIP added where the screen shows that already
     is_erased: bool
@@ -29,7 +29,7 @@ class Screen:
     def __init__(self) -> None:
         self._pixels: Bytes | None = None
 
-    def plan(self, pixels: Bytes, following: Bytes | None, held: Held | None, palette: Palette) -> Plan:
+    def plan(self, pixels: Bytes, following: Bytes | None, held: Held | None, palette: Palette) -> ToPaint:
         """Find what must be painted of a frame, whose indices are known as far as `held` says."""
         has_clear = palette.clear_index is not None
         # For a pixel to turn clear, the frame before it must erase its own box.
@@ -37,11 +37,11 @@ class Screen:
         if following is not None:
             vanishing = (pixels[..., 3] > 0) & (following[..., 3] == 0)
         if self._pixels is None or held is None:
-            return Plan(Box(0, 0, *pixels.shape[:2]), held, bool(vanishing.any()))
+            return ToPaint(Box(0, 0, *pixels.shape[:2]), held, bool(vanishing.any()))
         wanted = words(palette.array).take(held, mode="clip")
         showing = (held >= 0) & ((wanted == words(self._pixels)) | (wanted < LEAST_VISIBLE))
         box = Box.around(~showing | vanishing)
-        return Plan(
+        return ToPaint(
             box, (held + showing * np.int16(_core.MAY_SKIP * has_clear))[box.area], bool(vanishing.any())
         )
 

@@ -11,7 +11,7 @@ from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
 from quantize.color.flat import flat_colors
-from quantize.color.graphic import SMOOTH_GAIN, Match
+from quantize.color.graphic import SMOOTH_GAIN, GraphicMatch
 from quantize.effort import RepeatEffort
 from quantize.model import Box, IndexedFrame, Patch
 from quantize.options import MAX_COLORS
@@ -41,7 +41,7 @@ HELD = np.float32(np.inf)
 
 
 class RepeatRemapper:
-    def __init__(self, match: Match, lossy: float, pinned: Held | None, threads: int) -> None:
+    def __init__(self, match: GraphicMatch, lossy: float, pinned: Held | None, threads: int) -> None:
         self._match, self._graphic, self._pinned, self._threads = match, match.graphic, pinned, threads
         price = SMALL_PRICE if match.graphic.is_small else PRICE
         self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT

@@ -38,7 +38,7 @@ LARGE_PHOTO = 1 << 22  # pixels, past which libwebp takes too long and too much 
 BLEND, REPLACE = 0, 2  # ANMF flags
 
 
-class Way(NamedTuple):
+class Layout(NamedTuple):
     """One way to store a frame."""
 
     box: Box
@@ -57,30 +57,30 @@ def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Pac
 
 
 def _write_layers(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
-    def store(way: Way) -> Patch:
-        return Patch(way.box, _compress(way.pixels, packing.effort), way.is_over)
+    def store(layout: Layout) -> Patch:
+        return Patch(layout.box, _compress(layout.pixels, packing.effort), layout.is_over)
 
     patches, durations, before = [], [], None
     for frame in frames:
         shown = Frame(frame.shown(before.pixels if before else None))
-        ways = _ways_to_store(pixel_changes(before, shown, grid=2), frame)
-        patches.append(min(parallel_map(store, ways, packing.threads), key=lambda patch: len(patch.data)))
+        layouts = _layouts(pixel_changes(before, shown, grid=2), frame)
+        patches.append(min(parallel_map(store, layouts, packing.threads), key=lambda patch: len(patch.data)))
         durations.append(frame.duration)
         before = shown
     return _file(picture, patches, durations)
 
 
-def _ways_to_store(change: Change, frame: IndexedFrame) -> list[Way]:
-    ways = [] if change.overlay is None else [Way(change.box, change.overlay, is_over=True)]
+def _layouts(change: Change, frame: IndexedFrame) -> list[Layout]:
+    layouts = [] if change.overlay is None else [Layout(change.box, change.overlay, is_over=True)]
     # Where palettes change, the box as a whole has too many colours to be worth a try.
-    if not (ways and frame.is_over):
-        ways.append(Way(change.box, change.whole, is_over=False))
+    if not (layouts and frame.is_over):
+        layouts.append(Layout(change.box, change.whole, is_over=False))
     if (patch := frame.patch) and patch.is_over and patch.indices is not None:
         # The lossy step also paints what is there already, wherever that lengthens a repeat.
         top, left = patch.box.top, patch.box.left
         pixels = np.pad(frame.palette.paint(patch.indices), ((top % 2, 0), (left % 2, 0), (0, 0)))
-        ways.append(Way(Box(top - top % 2, left - left % 2, *pixels.shape[:2]), pixels, is_over=True))
-    return ways
+        layouts.append(Layout(Box(top - top % 2, left - left % 2, *pixels.shape[:2]), pixels, is_over=True))
+    return layouts
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from common import QUANTIZE, corpus, median_runs, print_table
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 GIFSKI = os.environ.get("GIFSKI", "gifski")
 FPS, ROUNDS = 12, int(os.environ.get("ROUNDS", 5))
@@ -32,7 +32,7 @@ def score(frames, data):
         ends.append(ends[-1] + frame.info["duration"])
     numbers = range(1, len(frames), 3)
     copies = [shown[np.searchsorted(ends[1:-1], (n + 0.5) * 1000 / FPS, side="right")] for n in numbers]
-    return Judge([np.array(Image.open(frames[n]).convert("RGBA")) for n in numbers]).score(copies)
+    return Scorer([np.array(Image.open(frames[n]).convert("RGBA")) for n in numbers]).score(copies)
 
 
 def bytes_at(curve, points):

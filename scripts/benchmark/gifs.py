@@ -8,7 +8,7 @@ from PIL import Image, ImageSequence
 
 import quantize
 from common import corpus_files, print_table
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 FRAMES, SIZE = 12, (384, 256)
 
@@ -43,7 +43,7 @@ def describe(source, data):
         [np.array(f.convert("RGBA")) for f in ImageSequence.Iterator(Image.open(BytesIO(gif)))]
         for gif in (source, data)
     ]
-    return f"{len(data) / 1000:.0f} kB, {Judge(frames[0]).score(frames[1]):.1f}"
+    return f"{len(data) / 1000:.0f} kB, {Scorer(frames[0]).score(frames[1]):.1f}"
 
 
 def main(scratch):

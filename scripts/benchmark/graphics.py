@@ -9,7 +9,7 @@ from PIL import Image
 
 import quantize
 from common import butteraugli, corpus, on_all_cores, print_table
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 KINDS = ["screens", "charts", "sprites", "icons"]
 SETTINGS = [
@@ -37,7 +37,7 @@ def measure(peer, keywords):
     result = quantize.convert(path, jobs=1, metadata="none", **keywords)
     original, copy = (image.convert("RGBA") for image in (Image.open(path), result.image))
     # The PyPI package is wrong on small images. Ours follows the reference program, as these records do.
-    score = Judge([np.array(original)]).score([np.array(copy)])
+    score = Scorer([np.array(original)]).score([np.array(copy)])
     sizes, scores, distances = np.transpose(peer["tuned"])
     default_size, default_score, default_distance = peer["default"]
     return Measured(

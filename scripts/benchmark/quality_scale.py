@@ -12,7 +12,7 @@ from PIL import Image
 
 from common import PNGQUANT, corpus, corpus_files, on_all_cores, print_table
 from quantize.color.histogram import count_frames
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 OURS = Path(sys.executable).with_name("quantize-pngquant")
 QUALITIES = (0, 10, 30, 50, 60, 70, 80, 90, 95)
@@ -40,15 +40,18 @@ def quantized(program, path, quality):
 
 def grades(path):
     """The grade at each quality that holds pngquant back. One that it cannot reach says nothing."""
-    judge, best = Judge([pixels(path)]), quantized(PNGQUANT, path, "0-100")
+    scorer, best = Scorer([pixels(path)]), quantized(PNGQUANT, path, "0-100")
     files = {quality: quantized(PNGQUANT, path, f"0-{quality}") for quality in QUALITIES}
-    return {key: judge.scores([pixels(BytesIO(file))]).grade for key, file in files.items() if file != best}
+    return {key: scorer.scores([pixels(BytesIO(file))]).grade for key, file in files.items() if file != best}
 
 
 def compare(path, quality):
     """The bytes and the score of each program's file, ours first."""
-    judge, files = Judge([pixels(path)]), [quantized(program, path, quality) for program in (OURS, PNGQUANT)]
-    return [file and (len(file), judge.score([pixels(BytesIO(file))])) for file in files]
+    scorer, files = (
+        Scorer([pixels(path)]),
+        [quantized(program, path, quality) for program in (OURS, PNGQUANT)],
+    )
+    return [file and (len(file), scorer.score([pixels(BytesIO(file))])) for file in files]
 
 
 def half(remainder):

@@ -10,7 +10,7 @@ from PIL import Image
 
 from common import corpus_files, median_runs, print_table
 from quantize.convert.candidates import Candidates
-from quantize.convert.choose import Choice
+from quantize.convert.choose import Chosen
 from quantize.convert.measure import measure
 from quantize.convert.prepare import prepare
 from quantize.options import Options
@@ -28,7 +28,7 @@ def time_stages(path, settings, times):
     candidates = Candidates(image, settings, 1)
     palette = timed("Fit", candidates.largest_palette, settings.stages)
     made = timed("Remap and compress", candidates.quantized, palette, settings.goal.lossy, settings.stages)
-    timed("Measure", measure, image, Choice(made), settings, 1)
+    timed("Measure", measure, image, Chosen(made), settings, 1)
     timed("pillow", Image.open(path).load)
     timed("deflate", deflate.zlib_compress, next(iter(made.frames)).indices.tobytes(), 1)
 

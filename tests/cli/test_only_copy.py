@@ -12,7 +12,7 @@ from awkward import encode
 from command_line import contents
 from faults import frames_of, photo, rgba
 from image_files import chunks_of, with_chunks
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 RANDOM = np.random.default_rng(9)
 Y, X = np.indices((256, 256))
@@ -169,10 +169,10 @@ def test_so_is_a_cross_fade(in_place):
 
 
 def test_under_the_floor_less_loss_is_tried(in_place, convert, cat):
-    judge = Judge(frames_of(cat))
-    assert judge.score(frames_of(in_place(cat, "--lossy", 90, "--force")[1])) < 70
+    scorer = Scorer(frames_of(cat))
+    assert scorer.score(frames_of(in_place(cat, "--lossy", 90, "--force")[1])) < 70
     row, after = in_place(cat, "--lossy", 90)
-    assert (row["status"], judge.score(frames_of(after)) >= 70) == ("written", True)
+    assert (row["status"], scorer.score(frames_of(after)) >= 70) == ("written", True)
 
 
 def test_a_score_that_was_asked_for_is_the_floor(in_place, cat):
@@ -186,7 +186,7 @@ def test_a_score_that_was_asked_for_is_the_floor(in_place, cat):
 def test_elsewhere_a_poor_result_says_so_unless_it_was_asked_for(convert, options, is_noted):
     Path("a.png").write_bytes(encode(wheel(), compress_level=1))
     (row,) = convert("a.png", "--json", *options).rows
-    assert Judge([rgba(wheel())]).score(frames_of(Path(row["output"]).read_bytes())) < 70
+    assert Scorer([rgba(wheel())]).score(frames_of(Path(row["output"]).read_bytes())) < 70
     assert ("the loss shows" in str(row.get("notes"))) == is_noted
 
 

@@ -15,7 +15,7 @@ import quantize
 from command_line import Run, contents, photo
 from image_files import chunks_of, exif_of, with_chunks
 from quantize.cli.pngquant import parse_quality, run
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_posterizing_leaves_the_levels_that_pngquant_does(pngquant, options):
 
 def test_a_maximum_that_is_out_of_reach_is_no_failure(pngquant):
     assert pngquant("-Q 50-99 32 a.png").status == 0
-    assert 60 <= Judge([pixels("a.png")]).score([pixels("a-fs8.png")]) < 97
+    assert 60 <= Scorer([pixels("a.png")]).score([pixels("a-fs8.png")]) < 97
 
 
 def test_a_graphic_is_held_to_its_own_scale(pngquant, samples):

@@ -12,7 +12,7 @@ from faults import frames_of, levels
 from films import at_ticks, clock, clock_readings, crop, noisy, played
 from quantize import model, scratch
 from quantize.color import histogram
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 from quantize.read.decode import decode
 
 FORMATS = ["gif", "png", "webp"]
@@ -133,7 +133,7 @@ def test_a_small_graphic_is_held_to_more_than_footage(samples, format):
     logo = Image.open(samples / "logo.png").resize((96, 96))
     page = Image.new("RGBA", logo.size, "white")
     frames = np.stack([Image.alpha_composite(page, logo.rotate(9 * n, Image.BICUBIC)) for n in range(4)])
-    score = Judge(frames).score(frames_of(quantize.convert(frames, format=format).data))
+    score = Scorer(frames).score(frames_of(quantize.convert(frames, format=format).data))
     assert score > 87
 
 
@@ -205,7 +205,7 @@ def test_a_quality_is_met_on_palettes_that_change(story):
     source, shown = (
         np.insert(each, 3, 255, axis=3).astype(np.uint8) for each in (story[4:8], at_ticks(result.data))
     )
-    assert 80 <= Judge(source).score(shown) == pytest.approx(result.ssimulacra2)
+    assert 80 <= Scorer(source).score(shown) == pytest.approx(result.ssimulacra2)
 
 
 def test_an_animation_is_retimed_and_never_kept():

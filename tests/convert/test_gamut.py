@@ -9,7 +9,7 @@ from awkward import encode
 from faults import distinct, frames_of, photo, rgba, shown
 from image_files import chunks_of, with_chunks
 from quantize.color.spaces import to_colors, to_vectors
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 from quantize.read.decode import decode
 
 DISPLAY_P3 = (b"cICP", bytes([12, 13, 0, 1]))
@@ -73,7 +73,7 @@ def test_vectors_are_those_of_the_true_colours(gamut):
 
 def test_the_score_is_of_the_true_colours(wide, pixels, gamut):
     result = quantize.convert(wide, quality=70)
-    scores = [Judge([rgba(pixels)], space).score(frames_of(result.data)) for space in (gamut, None)]
+    scores = [Scorer([rgba(pixels)], space).score(frames_of(result.data)) for space in (gamut, None)]
     assert result.ssimulacra2 == scores[0] != scores[1]
 
 

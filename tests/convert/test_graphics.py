@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import quantize
 from faults import distinct, rgba, shown
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 
 INKS = [(20, 20, 20), (200, 30, 30), (20, 90, 200), (20, 130, 60), (130, 40, 160)]
 
@@ -24,7 +24,7 @@ def screenshot():
 
 
 def score(image, result):
-    return Judge([np.array(image.convert("RGBA"))]).score([shown(result)])
+    return Scorer([np.array(image.convert("RGBA"))]).score([shown(result)])
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])

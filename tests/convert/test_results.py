@@ -10,12 +10,12 @@ import quantize
 from awkward import encode as saved
 from faults import distinct, photo, rgba, shown
 from quantize.color.spaces import to_vectors
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 from quantize.model import Histogram
 
 
 def score(pixels, result):
-    return Judge(rgba(pixels)[None]).score(shown(result)[None])
+    return Scorer(rgba(pixels)[None]).score(shown(result)[None])
 
 
 @pytest.mark.parametrize("space", ["rgb", "lab", "oklab"])

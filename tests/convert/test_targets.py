@@ -6,12 +6,12 @@ import pytest
 import faults
 import quantize
 from faults import frames_of, photo, rgba
-from quantize.metrics.judge import Judge
+from quantize.metrics.scorer import Scorer
 from quantize.options import parse_size
 
 
 def score(pixels, result):
-    return Judge(rgba(pixels)[None]).score(frames_of(result.data))
+    return Scorer(rgba(pixels)[None]).score(frames_of(result.data))
 
 
 @pytest.mark.parametrize("target", [30, 65, 82])
@@ -113,14 +113,14 @@ def test_a_margin_does_not_dilute_the_target(samples, margin):
     subject = rgba(photo(samples, "astronaut.png", side=160))
     pixels = on_field(subject, np.full((700, 700, 4), margin, np.uint8), [(270, 250)])
     output = frames_of(quantize.convert(pixels, quality=75).data)
-    assert 75 <= Judge([subject]).score(output[:, 270:430, 250:410]) < 82
+    assert 75 <= Scorer([subject]).score(output[:, 270:430, 250:410]) < 82
 
 
 def test_no_sizeable_region_falls_far_below_it(samples):
     subject = rgba(photo(samples, "astronaut.png", side=256))
     pixels = on_field(subject, np.full((1500, 1500, 4), 255, np.uint8), [(0, 0), (1244, 1244)])
     output = frames_of(quantize.convert(pixels, quality=75).data)
-    assert Judge([subject]).score(output[:, :256, :256]) >= 64
+    assert Scorer([subject]).score(output[:, :256, :256]) >= 64
 
 
 def test_a_file_that_fits_already_is_kept(samples):

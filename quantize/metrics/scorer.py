@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from quantize.arrays import Bytes, Mask, is_opaque, words
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import SCALES, TILE, Original, count_scales
+from quantize.metrics.ssimulacra2 import SCALES, TILE, Reference, count_scales
 from quantize.model import Box, Gamut, Picture
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
@@ -30,7 +30,7 @@ class Scores(NamedTuple):
 PERFECT = Scores(100.0, 100.0)
 
 
-class Judge:
+class Scorer:
     """Scores copies of a stream of frames.
 
     With alpha, a frame gets the lower of its scores on a dark and a light page. An animation gets the
@@ -39,7 +39,7 @@ class Judge:
 
     def __init__(self, frames: Iterable[Bytes], gamut: Gamut | None = None, threads: int = 1) -> None:
         self._frames, self._gamut, self._threads = frames, gamut, threads
-        self._held: dict[tuple[int, Box], list[Original]] = {}
+        self._held: dict[tuple[int, Box], list[Reference]] = {}
 
     def score(self, copies: Iterable[Bytes]) -> float:
         return self.scores(copies, trims=False).whole
@@ -49,11 +49,13 @@ class Judge:
         wholes, subjects, regions = [], [], []
         for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
             everything = Box(0, 0, *frame.shape[:2])
-            maps = [original.errors(copy) for original in self._originals(number, frame, everything)]
+            maps = [original.errors(copy) for original in self._references(number, frame, everything)]
             wholes.append(score := min(errors.score for errors in maps))
             regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
             if trims and (box := subject_box(frame)) != everything:
-                score = min(each.errors(copy[box.area]).score for each in self._originals(number, frame, box))
+                score = min(
+                    each.errors(copy[box.area]).score for each in self._references(number, frame, box)
+                )
             if min(frame.shape[:2]) < THIN:
                 score = min(score, self._at_every_scale(frame, copy))
             subjects.append(score)
@@ -62,17 +64,17 @@ class Judge:
 
     def _at_every_scale(self, frame: Bytes, copy: Bytes) -> float:
         return min(
-            Original(frame, page, self._gamut, self._threads, SCALES).errors(copy).score
+            Reference(frame, page, self._gamut, self._threads, SCALES).errors(copy).score
             for page in _pages(frame)
         )
 
-    def _originals(self, number: int, frame: Bytes, box: Box) -> list[Original]:
+    def _references(self, number: int, frame: Bytes, box: Box) -> list[Reference]:
         if (originals := self._held.get((number, box))) is None:
             pixels = frame[box.area]
             # With fewer scales the metric weighs all anew, which a thin margin should not bring about.
             scales = count_scales(frame) if 2 * pixels.size > frame.size > pixels.size else 0
             originals = [
-                Original(pixels, page, self._gamut, self._threads, scales) for page in _pages(pixels)
+                Reference(pixels, page, self._gamut, self._threads, scales) for page in _pages(pixels)
             ]
             if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
                 self._held[number, box] = originals
@@ -94,7 +96,7 @@ def rough_scores(picture: Picture, copies: Callable[[Mask], Iterable[Bytes]], th
     bands = np.arange(picture.height) // (REGION_TILES * TILE)
     rows = bands % band_step == min(band_step, bands[-1]) // 2
     originals = [frame[rows] for frame in islice(picture.pixels, 0, None, frame_step)]
-    return Judge(originals, picture.gamut, threads).scores(islice(copies(rows), 0, None, frame_step))
+    return Scorer(originals, picture.gamut, threads).scores(islice(copies(rows), 0, None, frame_step))
 
 
 def subject_box(frame: Bytes) -> Box:

@@ -1,7 +1,7 @@
 """Palettes whose WCSS does not rise with their size.
 
 Fits at k and k + 1 are independent, and weigh what people see and not WCSS, so either may come out ahead.
-Growing each palette from the last would cost k fits. Here k is a rung between two rounder numbers, as 6 is
+Growing each palette from the last would cost k fits. Here k lies between two rounder numbers, as 6 does
 between 4 and 8 and 5 between 4 and 6, and its WCSS is held between theirs. That takes about log k fits,
 and of any two neighbours one is held by the other.
 """
@@ -28,14 +28,14 @@ from quantize.settings import Distance, Fitting
 
 ROUGH_SAMPLE = 1 << 12  # pixels
 ROUGH_MARGIN = 0.85  # the best of all palettes has more than this share of the WCSS of a rough one
-MOST_BORROWED = 2  # entries that a fit takes over from the rung below, one at a time
-SLACK = 1.005  # by which WCSS may rise, so that a palette can be filled between two equal rungs
+MOST_BORROWED = 2  # entries that a fit takes over from the smaller palette, one at a time
+TOLERANCE = 1.005  # by which WCSS may rise, so that a palette can be filled between two equal bounds
 SPARE_COLORS = 32  # tried for that
 
 Colors = tuple[Color, ...]
 
 
-class Ladder:
+class MonotonicPalettes:
     """`fit` gives a palette of any size from `fewest` up, with some colours pinned."""
 
     def __init__(
@@ -48,15 +48,15 @@ class Ladder:
     ) -> None:
         self._histogram, self._fit, self._fewest = histogram, fit, fewest
         self._lock, self._distance, self._threads = fitting.lock, Distance(fitting.distance.space), threads
-        self._rungs: dict[int, Palette] = {}
+        self._palettes: dict[int, Palette] = {}
         self._errors: dict[Palette, float] = {}
 
     def palette(self, k: int) -> Palette:
-        if k not in self._rungs:
-            self._rungs[k] = self._held(k, self._fit(k, ()))
-        return self._rungs[k]
+        if k not in self._palettes:
+            self._palettes[k] = self._bounded(k, self._fit(k, ()))
+        return self._palettes[k]
 
-    def _held(self, k: int, fitted: Palette) -> Palette:
+    def _bounded(self, k: int, fitted: Palette) -> Palette:
         """A power of two is held from below only, so that it seldom waits for another fit."""
         step = k & -k
         lower = max(k - step or k // 2, self._fewest)
@@ -72,8 +72,8 @@ class Ladder:
             others.append(self._pruned(above, k))
         else:
             others += self._borrowing(fitted, below, k)
-        within = [other for other in others if least / SLACK <= self._wcss(other) <= most]
-        return min(within, key=self._faults, default=grown)
+        within = [other for other in others if least / TOLERANCE <= self._wcss(other) <= most]
+        return min(within, key=self._rank, default=grown)
 
     def _beats_any(self, palette: Palette, k: int) -> bool:
         """Whether it is plainly better than any palette of k colours, which then need not be fitted."""
@@ -114,11 +114,11 @@ class Ladder:
         for color in (*offers, *spares):
             if len(colors) < k and color not in colors:
                 closer = np.minimum(distances, self._match((color,)).distances)
-                if self._total(closer) >= (least / SLACK if color in spares else least):
+                if self._total(closer) >= (least / TOLERANCE if color in spares else least):
                     colors, distances = [*colors, color], closer
         return in_table_order(colors, self._lock, self._histogram)
 
-    def _faults(self, palette: Palette) -> tuple[int, float]:
+    def _rank(self, palette: Palette) -> tuple[int, float]:
         """Lower is better: entries in use, and then the error in XYB, which is not steep at black."""
         used = np.count_nonzero(np.bincount(self._match(palette.colors).indices))
         sample, space = self._sample, XYB.of(self._histogram.gamut)

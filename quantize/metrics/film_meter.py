@@ -9,7 +9,7 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.spaces import to_vectors
-from quantize.metrics.judge import Judge, Scores, rough_scores
+from quantize.metrics.scorer import Scorer, Scores, rough_scores
 from quantize.model import Frame, IndexedFrame, Palette, Picture
 from quantize.options import Space
 from quantize.stream import Stream
@@ -18,7 +18,7 @@ KEPT_FRAMES, KEPT_PIXELS = 12, 1 << 21
 WCSS_SAMPLE = 1 << 13  # pixels of each kept frame
 
 
-class Witness:
+class FilmMeter:
     """Sees each frame beside its source, and keeps a few evenly spaced pairs."""
 
     def __init__(self, picture: Picture) -> None:
@@ -72,7 +72,7 @@ class Witness:
 
     def scores(self, threads: int) -> Scores:
         """Score the kept frames."""
-        return Judge(self._sources, self._picture.gamut, threads).scores(self._copies, trims=False)
+        return Scorer(self._sources, self._picture.gamut, threads).scores(self._copies, trims=False)
 
     def rough_scores(self, threads: int) -> Scores:
         picture = self._picture
