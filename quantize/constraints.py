@@ -32,9 +32,8 @@ def given_colors(options: Options) -> tuple[Color, ...]:
 
 
 def allowed_colors(options: Options) -> Allowed:
-    return Allowed(
-        options.bits or ALL_BITS, tuple(dict.fromkeys(given_colors(options))) * options.has_catalogue
-    )
+    catalogue = given_colors(options) if options.has_catalogue else ()
+    return Allowed(options.bits or ALL_BITS, tuple(dict.fromkeys(catalogue)))
 
 
 def locked_colors(options: Options) -> tuple[Color, ...]:

@@ -173,7 +173,7 @@ def check_number(name: str, value: object, least: float, most: float = inf, *, w
 
 
 def listed(words: Sequence[str], conjunction: str) -> str:
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else words[0]
 
 
 def parse_size(text: str) -> int:

@@ -12,13 +12,7 @@ from quantize.constraints import (
     retouching_of,
     whole_palette,
 )
-from quantize.effort import (
-    PICKING_SAMPLE,
-    PLAIN_FIT,
-    PRESETS,
-    FitEffort,
-    GraphicEffort,
-)
+from quantize.effort import PICKING_SAMPLE, PLAIN_FIT, PRESETS, FitEffort, GraphicEffort
 from quantize.errors import ArgumentError
 from quantize.lattice import ALL_BITS
 from quantize.options import (
@@ -26,6 +20,7 @@ from quantize.options import (
     EXTRACTED_COLORS,
     MAX_COLORS,
     MOST_LOSSY,
+    Color,
     Dither,
     Effort,
     NamedColors,
@@ -47,22 +42,58 @@ from quantize.settings import (
 # Under `auto`, enough error is diffused to hide banding and no more.
 PHOTO_STRENGTH, GRAPHIC_STRENGTH = 0.75, 0.5
 ATKINSON_STRENGTH = 0.75  # as he had it; with far-apart inks that would black out the shadows
+MOST_DRAWN = 64  # an image of no more colours is taken for pixel art, in which each should stay one colour
 
 
 def resolve(
-    options: Options, *, in_place: bool = False, force: bool = False, shared: bool = False
+    options: Options,
+    *,
+    in_place: bool = False,
+    force: bool = False,
+    shared: bool = False,
+    floor: float | None = None,
 ) -> Settings:
+    """With a `floor`, the result is always a new indexed file, and fails only under that score."""
     # Colours that are named, or that many images share, are sRGB.
     keeps_gamut = not (
         options.srgb or options.palette or options.lock or allowed_colors(options).is_confined or shared
     )
     return Settings(
         Reading(options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)),
-        _goal(options, in_place, force, shared),
+        _goal(options, in_place, force, shared, floor),
         stages=_stages(options, options.effort),
         draft=_stages(options, "default" if options.effort == "best" else options.effort),
         thorough=_stages(options, "best"),
     )
+
+
+def with_colors(settings: Settings, colors: int) -> Settings:
+    """Return what asking for so many colours would have given, for a row of a sweep."""
+    return settings._replace(
+        goal=settings.goal._replace(colors=colors, chooses_colors=False, names_count=True)
+    )
+
+
+def with_palette(settings: Settings, palette: tuple[Color, ...]) -> Settings:
+    """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
+    return settings._replace(goal=settings.goal._replace(palette=palette))
+
+
+def for_image(settings: Settings, colors: int, is_footage: bool, is_compressed: bool) -> Settings:
+    """Settle the defaults that wait for an image's number of colours and its format."""
+    goal, stages = settings.goal, settings.stages
+    if goal.allowed.is_confined and colors <= goal.most_colors and not is_footage:
+        # Its colours need only be moved to allowed ones.
+        goal = goal._replace(lossy=goal.asked_lossy, steadiness=0)
+        if colors <= MOST_DRAWN and not stages.remapping.is_by_choice:
+            stages = stages._replace(
+                remapping=stages.remapping._replace(photo_strength=0, graphic_strength=0)
+            )
+    if not is_compressed:
+        # Only the number of colours changes the size.
+        apart = goal.tells_graphics_apart and not goal.has_target
+        goal = goal._replace(lossy=0, asked_lossy=0, most_lossy=0, tells_graphics_apart=apart)
+    return settings._replace(goal=goal, stages=stages)
 
 
 def resolve_extraction(options: Options) -> Extraction:
@@ -89,7 +120,7 @@ def _editing(options: Options) -> Editing:
     return Editing(options.resize, options.fit == "cover", options.fps, start, duration, options.loop)
 
 
-def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
+def _goal(options: Options, in_place: bool, force: bool, shared: bool, floor: float | None) -> Goal:
     is_diffused = _dither(options) in DIFFUSED_BY_LOSSY_STEP
     if options.lossy is not None:
         lossy = most_lossy = options.lossy
@@ -98,7 +129,8 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         lossy = DEFAULT_LOSSY if is_diffused and options.palette is None and options.effort != "fast" else 0
         most_lossy = MOST_LOSSY if is_diffused else 0
     has_target = options.quality is not None or options.max_size is not None
-    has_floor = options.quality is not None or (in_place and not force)
+    has_least_score = options.quality is not None or (in_place and not force)
+    is_steadied = options.lossy is None and not (lossy or options.plain or has_least_score)
     is_automatic = (
         (_dither(options), _distance(options)) == ("auto", Distance("oklab"))
         and not (options.plain or options.dither_strength or options.palette or shared)
@@ -113,7 +145,7 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         lossy=lossy,
         asked_lossy=options.lossy or 0,
         most_lossy=most_lossy,
-        steadiness=DEFAULT_LOSSY * (options.lossy is None and not (lossy or options.plain or has_floor)),
+        steadiness=DEFAULT_LOSSY if is_steadied else 0,
         keeps_rate=options.fps is not None or (in_place and not force),
         replaces=in_place,
         is_guarded=in_place and not force,
@@ -123,6 +155,7 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool) -> Goal:
         names_count=options.colors is not None,
         allowed=allowed_colors(options),
         retouching=retouching_of(options),
+        floor=floor,
     )
 
 
@@ -153,7 +186,7 @@ def _stages(options: Options, effort: Effort) -> Stages:
         _fitting(options, fits[0], fits[1], graphic_fit),
         _fitting(options, fits[1], fits[1], graphic_fit),
         remapping,
-        preset.refits * (dither == "auto" and not allowed_colors(options).is_confined),
+        preset.refits if dither == "auto" and not allowed_colors(options).is_confined else 0,
     )
 
 

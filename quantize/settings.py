@@ -5,16 +5,8 @@ from __future__ import annotations
 from math import inf
 from typing import NamedTuple
 
-from quantize.constraints import (
-    Allowed,
-    Retouching,
-)
-from quantize.effort import (
-    FitEffort,
-    GraphicEffort,
-    RepeatEffort,
-    SearchEffort,
-)
+from quantize.constraints import Allowed, Retouching
+from quantize.effort import FitEffort, GraphicEffort, RepeatEffort, SearchEffort
 from quantize.options import (
     MAX_COLORS,
     Bounds,
@@ -131,8 +123,7 @@ class Goal(NamedTuple):
     names_count: bool  # `colors` was given, and is no mere default
     allowed: Allowed
     retouching: Retouching
-    is_always_indexed: bool = False  # so the original is no answer, and nor is true colour
-    floor: float | None = None  # the score that will do, where `quality` is out of reach or not given
+    floor: float | None  # the score that will do, where `quality` is out of reach or not given
 
     @property
     def most_colors(self) -> int:
@@ -141,6 +132,11 @@ class Goal(NamedTuple):
     @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_size is not None
+
+    @property
+    def is_always_indexed(self) -> bool:
+        """Whoever sets a floor wants a new file on one palette, and neither the original nor true colour."""
+        return self.floor is not None
 
     @property
     def is_forced(self) -> bool:
@@ -174,37 +170,6 @@ class Settings(NamedTuple):
         """Whether WCSS must not rise with k, which plain, refitted and confined palettes cannot promise."""
         is_free = self.stages.fitting.plain or self.stages.effort == "best" or self.goal.allowed.is_confined
         return self.goal.names_count and not (is_free or self.goal.palette or self.goal.has_target)
-
-    def with_colors(self, colors: int) -> Settings:
-        """Return the settings that asking for so many colours would have given."""
-        return self._replace(goal=self.goal._replace(colors=colors, chooses_colors=False, names_count=True))
-
-    def always_indexed(self, floor: float) -> Settings:
-        """Return the settings for a new file on one palette, which fails only under the score `floor`."""
-        return self._replace(goal=self.goal._replace(is_always_indexed=True, floor=floor))
-
-    def sharing(self, palette: tuple[Color, ...]) -> Settings:
-        """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
-        return self._replace(goal=self.goal._replace(palette=palette))
-
-    def uncompressed(self) -> Settings:
-        """Return the settings for a format in which only the number of colours changes the size."""
-        goal = self.goal
-        apart = goal.tells_graphics_apart and not goal.has_target
-        return self._replace(
-            goal=goal._replace(lossy=0, asked_lossy=0, most_lossy=0, tells_graphics_apart=apart)
-        )
-
-    def rounding(self, dithers: bool) -> Settings:
-        """Return the settings for an image whose colours need only be moved to a lattice."""
-        stages = self.stages
-        if not (dithers or stages.remapping.is_by_choice):
-            stages = stages._replace(
-                remapping=stages.remapping._replace(photo_strength=0, graphic_strength=0)
-            )
-        return self._replace(
-            goal=self.goal._replace(lossy=self.goal.asked_lossy, steadiness=0), stages=stages
-        )
 
 
 class Extraction(NamedTuple):

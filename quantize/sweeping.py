@@ -25,10 +25,10 @@ from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Palette
 from quantize.options import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
-from quantize.palette.fit import fewest_entries
+from quantize.palette.fit import least_k
 from quantize.parallel import parallel_map
 from quantize.read.files import AnySource, rereadable
-from quantize.resolving import resolve
+from quantize.resolving import resolve, with_colors
 from quantize.settings import Settings
 from quantize.stream import Stream
 
@@ -209,7 +209,7 @@ def checked_ks(ks: Iterable[int], lock: Iterable[Color]) -> list[int]:
 
 def usable_ks(ks: list[int], image: PreparedImage, settings: Settings) -> list[int]:
     """Leave out the values of k that are too small for the locked colours on this image."""
-    fewest = fewest_entries(image.histogram, settings.goal.lock) if settings.goal.lock else 1
+    fewest = least_k(image.histogram, settings.goal.lock)
     if ks[-1] < fewest:
         raise InputError(f"with the locked colours this image needs k = {fewest} or more")
     return [k for k in ks if k >= fewest]
@@ -236,7 +236,7 @@ def sweep_image(
     )
 
     srgb_original = in_srgb(original, picture.gamut)
-    candidates = Candidates(image, settings.with_colors(ks[0]), threads)
+    candidates = Candidates(image, with_colors(settings, ks[0]), threads)
 
     def measure_row(k: int) -> Row:
         chosen = best_file(candidates.with_colors(k))

@@ -16,6 +16,7 @@ from quantize.batch.runner import Cores, on_threads
 from quantize.batch.shared import sum_histograms
 from quantize.convert.palettes import palette_for
 from quantize.model import Histogram
+from quantize.resolving import with_palette
 from quantize.settings import Settings
 from quantize.storage import clear_leftovers
 from quantize.stream import Progress
@@ -79,9 +80,8 @@ def with_shared_palette(
 
     total = sum_histograms(histograms(), failures.__setitem__)
     if total is not None:
-        settings = settings.sharing(
-            palette_for(total, settings.goal, settings.stages, animated, threads).colors
-        )
+        palette = palette_for(total, settings.goal, settings.stages, animated, threads)
+        settings = with_palette(settings, palette.colors)
     return [
         job.failing(failures[job.input].reason) if job.input in failures else job for job in jobs
     ], settings

@@ -20,7 +20,7 @@ def loses_transparency(job: Job, settings: Settings) -> bool:
     has_key = not all(color[3] for color in (*goal.lock, *goal.palette))
     if output_format(job.format).is_compressed or reading.background or has_key:
         return False
-    from quantize.read.bmp import has_undeclared_alpha
+    from quantize.metadata.bmp_header import has_undeclared_alpha
 
     pixels = decode(job.input.source, max_pixels=reading.max_pixels).pixels.first
     return bool(pixels[..., 3].min() < 255) or has_undeclared_alpha(Path(job.input.name).read_bytes())

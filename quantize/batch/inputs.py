@@ -100,7 +100,7 @@ def join_inputs(arguments: Sequence[str], exclude: Globs) -> Input:
         if os.path.isdir(argument):
             names = [item.name for item in images_in(argument) if not exclude.matches(item.name)]
             # Our own results are no frames, unless the folder holds nothing else.
-            frames += sorted([name for name in names if not _is_marked(name)] or names, key=_natural_order)
+            frames += sorted([name for name in names if not is_marked(name)] or names, key=_natural_order)
         else:
             frames.append(argument)
     if not frames:
@@ -111,7 +111,7 @@ def join_inputs(arguments: Sequence[str], exclude: Globs) -> Input:
     return Input(name, os.path.basename(name), frames=tuple(frames), problem=problem)
 
 
-def _is_marked(name: str) -> bool:
+def is_marked(name: str) -> bool:
     return os.path.splitext(name)[0].endswith(OUTPUT_MARK)
 
 

@@ -37,10 +37,8 @@ def with_masks(jobs: Sequence[Job], root: str, palette_file: str | None) -> list
     def wishes(job: Job) -> Wishes:
         whole = os.path.basename(job.input.relative if job.output == PIPE else str(job.output))
         stem, suffix = os.path.splitext(whole)
-        stem, head = (
-            stem.removesuffix(OUTPUT_MARK),
-            os.path.join(root, os.path.dirname(job.input.relative), ""),
-        )
+        stem = stem.removesuffix(OUTPUT_MARK)
+        head = os.path.join(root, os.path.dirname(job.input.relative), "")
         return head + stem, head + stem + suffix, f"{head}{folder_name(job.input.name)}-{stem}"
 
     masks_in = cache(_masks_in)

@@ -12,7 +12,16 @@ from pathlib import Path
 
 from quantize.batch.destination import Destination, Job
 from quantize.batch.existing import guarded
-from quantize.batch.inputs import OUTPUT_MARK, PIPE, Input, Originals, has_image_name, identity, images_in
+from quantize.batch.inputs import (
+    OUTPUT_MARK,
+    PIPE,
+    Input,
+    Originals,
+    has_image_name,
+    identity,
+    images_in,
+    is_marked,
+)
 from quantize.batch.masks import with_masks
 from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
@@ -111,7 +120,7 @@ def _beside_inputs(jobs: list[Job], format: Format | None, finds_rivals: bool) -
 
     def is_earlier_output(item: Input) -> bool:
         # One that was named is converted, unless its source was named too, as `*.png` does.
-        marked = os.path.splitext(item.name)[0].endswith(OUTPUT_MARK) and item.problem is None
+        marked = is_marked(item.name) and item.problem is None
         return marked and (item.in_folder or identity(item.name) in outputs)
 
     skip = "named like an earlier output"

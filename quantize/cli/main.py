@@ -24,11 +24,7 @@ from quantize.errors import ArgumentError
 from quantize.storage import abandon_writes
 
 # Each is the function of that name in the module of that name, and returns its exit status.
-COMMANDS = [
-    "convert",
-    "palette",
-    "report",
-]
+COMMANDS = ["convert", "palette", "report"]
 
 MALLOC_LIMITS = ((-3, 8 << 20), (-1, 64 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
 GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make about that many and drop none

@@ -132,9 +132,8 @@ def pngquant(
         metadata="none" if strip else "default",
     )
     ending = ext if ext is not None else "-fs8.png" if dithers else "-or8.png"
-    return PngquantRun(options, quality or (0, 100), output, ending, force, skip_if_larger, verbose).each(
-        files
-    )
+    job = PngquantRun(options, quality or (0, 100), output, ending, force, skip_if_larger, verbose)
+    return job.each(files)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

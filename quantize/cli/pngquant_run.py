@@ -119,7 +119,7 @@ class PngquantRun:
         most = score_of(self.quality[1], GRAPHIC_SCORES if image.histogram.is_graphic else PHOTO_SCORES)
         # With no upper bound, our own defaults say what looks the same.
         options = replace(self.options, quality=None if self.quality[1] == 100 else most)
-        settings = resolve(options, in_place=in_place, force=True).always_indexed(floor=least)
+        settings = resolve(options, in_place=in_place, force=True, floor=least)
         return best_file(Candidates(image, settings, threads)).candidate.data
 
     def _skipped(self, item: Input, original: bytes, done: Done) -> Done:

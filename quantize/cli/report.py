@@ -18,7 +18,6 @@ from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_opt
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
 from quantize.options import MAX_COLORS, CompressedFormat
-from quantize.suffixes import format_named
 
 if TYPE_CHECKING:
     from quantize.batch.inputs import Input
@@ -95,6 +94,7 @@ def report(
     An INPUT is a file, a folder to search, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
+    from quantize.batch.destination import checked_folder
     from quantize.batch.failure import Failure
     from quantize.batch.globs import Globs
     from quantize.batch.inputs import PIPE, Originals, Search
@@ -106,9 +106,7 @@ def report(
 
     if output in ("", PIPE):
         raise ArgumentError("a report is several files, so --output must name a folder")
-    if suffix := format_named(output):
-        raise ArgumentError(f"-o takes a folder, not a .{suffix} file; end it in / if it is one")
-    options, folder = to_options(**values), Path(output)
+    options, folder = to_options(**values), checked_folder("-o", output)
     tried = checked_ks(ks or DEFAULT_KS, options.lock)
     settings = resolve(options)
     console = Console(as_json=as_json, quiet=quiet)

@@ -87,10 +87,8 @@ def _refine(points: RoundedPoints, fit: Clustering, rules: Lloyd) -> Floats:
         return fit.centres
     centres, most, gains = best, between(best, sizes), []
     for _ in range(rules.max_passes):
-        before, labels = (
-            labels,
-            points.table.reassigned(labels, centres, shares, sizes / total, rules.threads),
-        )
+        before = labels
+        labels = points.table.reassigned(before, centres, shares, sizes / total, rules.threads)
         if np.array_equal(before, labels) and centres is best:
             break
         means, sizes = points.means(labels, k)

@@ -34,10 +34,8 @@ class Graphic:
         self.histogram, self.is_small = histogram, pixels.shape[0] * pixels.shape[1] <= SMALL_IMAGE
         self.space = (SMALL_SPACE if self.is_small else SPACE).of(histogram.gamut)
         self.points = to_fixed_point(histogram.colors, self.space)
-        self.numbers, self.weights = (
-            np.empty(pixels.shape[:2], np.int32),
-            np.empty(pixels.shape[:2], np.float32),
-        )
+        self.numbers = np.empty(pixels.shape[:2], np.int32)
+        self.weights = np.empty(pixels.shape[:2], np.float32)
         totals = np.empty((len(histogram), 4))
         _core.measure_smoothness(
             pixels,
@@ -61,6 +59,11 @@ class Graphic:
     def smoothness(self) -> Floats:
         """For each colour, from 0 if its pixels lie on edges to 1 if they lie among equals."""
         return (self.color_weights / self.histogram.counts - 1) / SMOOTH_GAIN
+
+    @property
+    def tempered_weights(self) -> Floats:
+        """A colour weighs as the 3/4 power of its pixels, so a small icon can stand up to a page of text."""
+        return self.color_weights / np.sqrt(np.sqrt(self.histogram.counts))
 
     @property
     def has_wide_gradients(self) -> bool:
@@ -89,16 +92,11 @@ class GraphicMatch:
     """Each colour of a graphic on its nearest entry of a palette."""
 
     def __init__(self, graphic: Graphic, palette: Palette) -> None:
-        self.graphic, self.palette, self.entries = (
-            graphic,
-            palette,
-            fixed_point_entries(palette, graphic.space),
-        )
+        self.graphic, self.palette = graphic, palette
+        self.entries = fixed_point_entries(palette, graphic.space)
         self.indices = np.empty(len(graphic.points), np.uint8)
-        nearest, no_errors = (
-            _core.Diffusion([0] * 6, 0, False, 0),
-            np.zeros((2, len(self.indices), 4), np.float32),
-        )
+        nearest = _core.Diffusion([0] * 6, 0, False, 0)
+        no_errors = np.zeros((2, len(self.indices), 4), np.float32)
         _core.diffuse(graphic.points[None], None, self.entries, nearest, 0, no_errors, self.indices[None])
         gaps = (graphic.points - self.entries.take(self.indices, axis=0)).astype(np.int32)
         self.errors: Floats = np.einsum("ij,ij->i", gaps, gaps) / (UNIT * UNIT)  # squared, in levels
@@ -116,6 +114,6 @@ class GraphicMatch:
     def has_banding(self) -> bool:
         """Whether smooth areas are so far off that they need a dither."""
         graphic = self.graphic
-        smooth = (graphic.color_weights - graphic.histogram.counts) / SMOOTH_GAIN
+        smooth = graphic.smoothness * graphic.histogram.counts
         area = max(graphic.busy_pixels, smooth[self.errors > 0].sum())
         return bool((self.errors * smooth).sum() > MOST_BANDING * area)

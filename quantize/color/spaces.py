@@ -68,10 +68,8 @@ class ColorSpace:
             values = _solve(self.before, cubes - self.flare)
         midpoints = _LINEAR_MIDPOINTS
         if self.gamut:
-            values, midpoints = (
-                _solve(self.gamut.to_srgb, values),
-                [(a + b) / 2 for a, b in pairwise(self.gamut.curve)],
-            )
+            values = _solve(self.gamut.to_srgb, values)
+            midpoints = [(a + b) / 2 for a, b in pairwise(self.gamut.curve)]
         levels = np.searchsorted(midpoints, values) if self.linear else np.rint(values).clip(0, 255)
         return levels.astype(np.uint8)
 

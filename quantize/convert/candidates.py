@@ -32,7 +32,7 @@ from quantize.metrics.scorer import PERFECT, Scorer, rough_scores
 from quantize.metrics.squared_error import busy_rms
 from quantize.model import IndexedFrame, Palette
 from quantize.options import MAX_COLORS, Color
-from quantize.palette.allowed import fit_allowed
+from quantize.palette.fit import fit_palette
 from quantize.palette.monotonic import MonotonicPalettes
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes
@@ -44,6 +44,7 @@ from quantize.remap.repeats import RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES
 from quantize.remap.spool import Spool
 from quantize.remap.strips import Held
+from quantize.resolving import for_image, with_colors
 from quantize.settings import Settings, Stages
 from quantize.write.formats import Packing
 
@@ -55,7 +56,7 @@ class Candidates:
     """Makes candidates for one image."""
 
     def __init__(self, image: PreparedImage, settings: Settings, threads: int) -> None:
-        self.image, self.settings, self.threads = image, image.suited(settings), threads
+        self.image, self.settings, self.threads = image, _suited(settings, image), threads
         self._asked = settings
 
     @cached_property
@@ -86,7 +87,10 @@ class Candidates:
     def with_colors(self, colors: int) -> Candidates:
         """Return a twin for another number of colours, which shares the palettes that both need."""
         twin = copy(self)
-        twin.settings, twin._monotonic = self.image.suited(self._asked.with_colors(colors)), self._monotonic
+        twin.settings, twin._monotonic = (
+            _suited(with_colors(self._asked, colors), self.image),
+            self._monotonic,
+        )
         twin._graphic = self._graphic
         return twin
 
@@ -132,10 +136,9 @@ class Candidates:
         return palette, unbanded_match(self.graphic, palette)
 
     def fit(self, colors: int, stages: Stages, graphic: Graphic | None = None) -> Palette:
-        """With a `graphic`, the palette is one to be used without a dither."""
         if self.settings.goal.retouching.bleeds:
             colors = min(colors, most_fitted(self.image.histogram, self.settings.goal, self.pinned))
-        return fit_allowed(self.image.histogram, colors, stages.fitting, self.threads, self.pinned, graphic)
+        return fit_palette(self.image.histogram, colors, stages.fitting, self.threads, self.pinned, graphic)
 
     def quantized(self, palette: Palette, lossy: float, stages: Stages) -> Candidate:
         """Put the image on a palette, with the lossy step at a level from 0 to 100."""
@@ -257,10 +260,8 @@ class Candidates:
         held = self.image.border.held(palette) if self.image.border else None
         if not (self.graphic and self.pinned):
             return held
-        of_colors, colors = (
-            np.full(len(self.image.histogram), -1, np.int16),
-            words(self.image.histogram.colors),
-        )
+        colors = words(self.image.histogram.colors)
+        of_colors = np.full(len(colors), -1, np.int16)
         for index, entry in enumerate(palette.colors):
             if entry in self.pinned:
                 of_colors[colors == words(palette.array)[index]] = index
@@ -274,6 +275,10 @@ class Candidates:
         return refit_palette(
             self.image.picture.pixels, draft, remapper, (*self.settings.goal.lock, *self.pinned)
         )
+
+
+def _suited(settings: Settings, image: PreparedImage) -> Settings:
+    return for_image(settings, len(image.histogram), image.is_footage, image.format.is_compressed)
 
 
 def _read_original(image: PreparedImage, settings: Settings) -> bytes:

@@ -14,7 +14,7 @@ from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
 from quantize.convert.choose import meets, rank
 from quantize.convert.palettes import fewest_colors
-from quantize.convert.targets import GAIN_OF_BEST_EFFORT
+from quantize.convert.targets import GAIN_OF_BEST_EFFORT, PACKED_COLORS
 from quantize.model import Palette
 from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.palette.graphic import rough_error
@@ -34,7 +34,6 @@ MOST_BEYOND_TOP = 1.25  # steps; where all colours are not enough, less loss tha
 NEAR, CLOSE_ENOUGH = 0.4, 0.08  # in steps: for the number of colours to be left alone, and for the end
 MOST_STEPS = 6
 FURTHER_STEPS = (0.5, 1.2)
-PACKED_COLORS = 16  # here indices shrink to 4 bits
 
 
 class Trial(NamedTuple):

@@ -10,9 +10,9 @@ from quantize.convert.prepare import PreparedImage
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
-from quantize.palette.allowed import fit_allowed
-from quantize.palette.fit import fewest_entries, in_table_order
+from quantize.palette.fit import fit_palette, least_k
 from quantize.palette.monotonic import MonotonicPalettes
+from quantize.palette.order import in_table_order
 from quantize.settings import Goal, Settings, Stages
 
 ENTRIES_PER_BLEED, MOST_BLEED = 8, 15
@@ -44,10 +44,7 @@ def monotonic_palettes(
         sized = partial(_fit, histogram, colors, goal, stages, image.marks_unchanged, threads, pinned)
         return fit_and_match(sized, graphic)[0]
 
-    if image.pinned:
-        fewest = fewest_colors(histogram, goal, image.pinned)
-    else:
-        fewest = fewest_entries(histogram, goal.lock) if goal.lock else 1
+    fewest = fewest_colors(histogram, goal, image.pinned) if image.pinned else least_k(histogram, goal.lock)
     return MonotonicPalettes(histogram, fit, fewest, stages.fitting, threads)
 
 
@@ -96,9 +93,9 @@ def _fit(
     # An animation marks unchanged pixels with a clear entry, which is worth more than a 256th colour.
     is_crowded = colors == MAX_COLORS < len(histogram) and not histogram.has_clear and CLEAR not in goal.lock
     if marks_unchanged and is_crowded and not stages.fitting.plain and len(goal.lock) < MAX_COLORS:
-        fitted = fit_allowed(histogram, colors - 1, stages.fitting, threads, pinned)
+        fitted = fit_palette(histogram, colors - 1, stages.fitting, threads, pinned)
         return in_table_order(dict.fromkeys((CLEAR, *fitted.colors)), goal.lock)
-    return fit_allowed(histogram, colors, stages.fitting, threads, pinned, graphic)
+    return fit_palette(histogram, colors, stages.fitting, threads, pinned, graphic)
 
 
 def count_for(histogram: Histogram, goal: Goal, stages: Stages, pinned: tuple[Color, ...]) -> int:
@@ -113,10 +110,9 @@ def count_for(histogram: Histogram, goal: Goal, stages: Stages, pinned: tuple[Co
 
 def bleed_entries(goal: Goal) -> int:
     """Return the most clear entries that bleeding adds to the first."""
-    return (
-        min(max(goal.most_colors // ENTRIES_PER_BLEED, CLEAR in goal.lock), MOST_BLEED)
-        * goal.retouching.bleeds
-    )
+    if not goal.retouching.bleeds:
+        return 0
+    return min(max(goal.most_colors // ENTRIES_PER_BLEED, 1 if CLEAR in goal.lock else 0), MOST_BLEED)
 
 
 def most_fitted(histogram: Histogram, goal: Goal, pinned: tuple[Color, ...]) -> int:

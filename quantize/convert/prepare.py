@@ -18,11 +18,9 @@ from quantize.options import MAX_COLORS, Color, Format
 from quantize.read.decode import Source, decode
 from quantize.read.resize import resized
 from quantize.scratch import Scratch
-from quantize.settings import Goal, Settings
+from quantize.settings import Goal, Reading, Settings
 from quantize.stream import Progress
 from quantize.write.formats import OutputFormat, default_format, output_format
-
-MOST_DRAWN = 64  # an image of no more colours is taken for pixel art, in which each should stay one colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +59,6 @@ class PreparedImage:
         """Whether this is an animation whose format marks unchanged pixels with a clear entry."""
         return self.picture.is_animated and self.format.table_room is not None
 
-    def suited(self, settings: Settings) -> Settings:
-        """Return the settings without the loss that this image or its format has no use for."""
-        goal = settings.goal
-        if goal.allowed.is_confined and self.has_few_colors(goal) and not self.is_footage:
-            settings = settings.rounding(dithers=len(self.histogram) > MOST_DRAWN)
-        return settings if self.format.is_compressed else settings.uncompressed()
-
     def is_dictated(self, goal: Goal) -> bool:
         """Whether the goal asks for more of the file than to look like the image."""
         least_region, bleeds, _ = goal.retouching
@@ -94,40 +85,19 @@ def prepare(
     progress: Progress | None = None,
     name: str = "",
 ) -> PreparedImage:
-    source, reading = _replayable(source), settings.reading
-
-    def output_for(source_format: str | None) -> OutputFormat:
-        return output_format(format or default_format(source_format))
-
-    reference = decode(
-        source,
-        max_pixels=reading.max_pixels,
-        metadata=reading.metadata,
-        keeps_gamut=lambda source_format: reading.keeps_gamut and output_for(source_format).carries_gamut,
-        editing=reading.editing,
-        resize=resized_nine_patch if is_named_nine_patch(source) else resized,
-        most_fps=output_for(VIDEO).most_fps,
-        threads=threads,
-        progress=progress,
+    source, background = _replayable(source), settings.reading.background
+    reference, output = _read(source, format, settings.reading, threads, progress)
+    blocks, uncarried = _extras(source, reference, output, settings)
+    reference = replace(
+        reference,
+        name=name,
+        notes=(*reference.notes, *_notes(output, settings.goal)),
+        metadata=replace(reference.metadata, blocks=blocks),
     )
-    output, uncarried = output_for(reference.source_format), None
-    output.check_size(reference)
-    reference = replace(reference, name=name, notes=(*reference.notes, *_notes(output, settings.goal)))
-    if settings.goal.replaces and reading.metadata != "none":
-        from quantize.metadata.survey import survey
-
-        blocks, uncarried = survey(source_bytes(source), output.name, reference.is_edited)
-        reference = replace(reference, metadata=replace(reference.metadata, blocks=blocks))
-
-    if settings.goal.is_guarded and reference.source_format == "bmp":
-        from quantize.read.bmp import has_undeclared_alpha
-
-        if has_undeclared_alpha(source_bytes(source)):
-            uncarried = "what some programs read as transparency"
 
     (histogram, durations), is_flattened = _count(reference, threads), False
-    if reading.background is not None and histogram.has_alpha:
-        reference, is_flattened = flattened(reference, reading.background), True
+    if background is not None and histogram.has_alpha:
+        reference, is_flattened = flattened(reference, background), True
         histogram, _ = _count(reference, threads)
     picture = reference
     if histogram.has_alpha and not output.is_compressed:
@@ -137,6 +107,7 @@ def prepare(
             _check_color_key(output, settings)
     if not _keeps_soft_alpha(output, settings) and (histogram.colors[:, 3] % 255).any():
         histogram, _ = _count(picture := reference.changed(threshold_alpha), threads)
+
     border = nine_patch_border(source, picture, settings.goal.allowed.bits)
     if progress and picture.is_animated and not picture.is_long:  # a long one tells as it is decoded
         watched = replace(reference, frames=reference.frames.watched(progress))
@@ -152,6 +123,46 @@ def source_bytes(source: Source) -> bytes:
         return source[:]
     is_bytes = isinstance(source, bytes | bytearray | memoryview)
     return bytes(cast("bytes", source)) if is_bytes else Path(cast("str", source)).read_bytes()
+
+
+def _read(
+    source: Source, format: Format | None, reading: Reading, threads: int, progress: Progress | None
+) -> tuple[Picture, OutputFormat]:
+    """Return the picture and the format that it will be written in, each of which depends on the other."""
+
+    def output_for(source_format: str | None) -> OutputFormat:
+        return output_format(format or default_format(source_format))
+
+    picture = decode(
+        source,
+        max_pixels=reading.max_pixels,
+        metadata=reading.metadata,
+        keeps_gamut=lambda source_format: reading.keeps_gamut and output_for(source_format).carries_gamut,
+        editing=reading.editing,
+        resize=resized_nine_patch if is_named_nine_patch(source) else resized,
+        most_fps=output_for(VIDEO).most_fps,
+        threads=threads,
+        progress=progress,
+    )
+    output = output_for(picture.source_format)
+    output.check_size(picture)
+    return picture, output
+
+
+def _extras(
+    source: Source, picture: Picture, output: OutputFormat, settings: Settings
+) -> tuple[tuple[bytes, ...], str | None]:
+    """Return the blocks that a replacement must carry, and what it could not."""
+    if settings.goal.is_guarded and picture.source_format == "bmp":
+        from quantize.metadata.bmp_header import has_undeclared_alpha
+
+        if has_undeclared_alpha(source_bytes(source)):
+            return (), "what some programs read as transparency"
+    if not settings.goal.replaces or settings.reading.metadata == "none":
+        return (), None
+    from quantize.metadata.survey import survey
+
+    return survey(source_bytes(source), output.name, picture.is_edited)
 
 
 def _count(picture: Picture, threads: int) -> tuple[Histogram, tuple[float, ...]]:

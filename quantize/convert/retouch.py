@@ -38,7 +38,7 @@ def retouched(made: Candidate, image: PreparedImage, goal: Goal, packing: Packin
         table = _bleeding_table(chosen, table, image, goal)
         most = len(table) if image.format.has_soft_alpha else 1  # GIF would show the others
         frames = (bled(frame, table, most) for frame in chosen)
-        made = replace(made, palette=table, notes=(*made.notes, *[NO_ROOM] * is_stuck))
+        made = replace(made, palette=table, notes=(*made.notes, NO_ROOM) if is_stuck else made.notes)
     if frames is chosen and least_region <= 1:
         return made
     return replace(made, data=image.format.write(image.picture, frames_to_write(frames, goal), packing))
@@ -77,7 +77,9 @@ def _with_clear(palette: Palette, clear: Color) -> Palette:
 
 def _room(table: Palette, image: PreparedImage, goal: Goal) -> int:
     """Return the clear entries that may be added. GIF can mark only one."""
-    return min(max(goal.most_colors - len(table), 0), bleed_entries(goal)) * image.format.has_soft_alpha
+    return (
+        min(max(goal.most_colors - len(table), 0), bleed_entries(goal)) if image.format.has_soft_alpha else 0
+    )
 
 
 def _bleeding_table(

@@ -27,12 +27,12 @@ def search(candidates: Candidates) -> list[Candidate]:
     if not (candidates.graphic and goal.chooses_colors):
         return _as_asked(candidates)
     same_look = graphics.search_same_look(candidates) if image.format.is_compressed else None
-    made = [_bettered(same_look, candidates)] if same_look else _as_asked(candidates)
+    made = [_or_less_pinned(same_look, candidates)] if same_look else _as_asked(candidates)
     is_whole = set(candidates.pinned).issuperset(candidates.graphic.patches.colors)
     return made if is_whole else [replace(candidate, flaw=MERGED_PATCHES) for candidate in made]
 
 
-def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
+def _or_less_pinned(made: Candidate, candidates: Candidates) -> Candidate:
     """Where all the colours were not enough, free some that patches hold, or else try a dither."""
     assert candidates.graphic
     if made.grade >= graphics.LEAST_SAME_LOOK - WORTH_A_TRY:
@@ -43,7 +43,7 @@ def _bettered(made: Candidate, candidates: Candidates) -> Candidate:
         other = graphics.search_same_look(freer)
     elif graphic.has_wide_gradients and len(freer.pinned) < MAX_COLORS:
         other = freer.scored(freer.quantized(freer.largest_palette(stages), goal.lossy / 2, stages))
-    return other if other and other.grade > made.grade + WORTH_A_TRY else made
+    return _better(made, other, WORTH_A_TRY)
 
 
 def _for_target(candidates: Candidates) -> list[Candidate]:
@@ -71,11 +71,7 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
         if not match:
             return candidates.quantized(palette, lossy, stages)
         made = candidates.finished(candidates.undithered(match, lossy, stages), stages)
-        return (
-            _dithered_if_better(made, palette, lossy, candidates)
-            if match.graphic.has_wide_gradients
-            else made
-        )
+        return _or_dithered(made, palette, lossy, candidates) if match.graphic.has_wide_gradients else made
 
     if palette.holds(candidates.image.histogram) and not candidates.image.is_footage:
         # An exact file is filtered and packed so well that a little loss can make it larger.
@@ -90,9 +86,14 @@ def _as_asked(candidates: Candidates) -> list[Candidate]:
     return made
 
 
-def _dithered_if_better(made: Candidate, palette: Palette, lossy: float, candidates: Candidates) -> Candidate:
+def _or_dithered(made: Candidate, palette: Palette, lossy: float, candidates: Candidates) -> Candidate:
     """Steps in a wide gradient can cost 20 points while their mean error is still small."""
     if (made := candidates.scored(made)).grade >= graphics.LEAST_SAME_LOOK - WORTH_A_DITHER:
         return made
     dithered = candidates.scored(candidates.quantized(palette, lossy, candidates.settings.stages))
-    return dithered if dithered.grade > made.grade + WORTH_A_DITHER else made
+    return _better(made, dithered, WORTH_A_DITHER)
+
+
+def _better(made: Candidate, larger: Candidate | None, points: float) -> Candidate:
+    """The larger file has to earn its bytes with so many points."""
+    return larger if larger and larger.grade > made.grade + points else made

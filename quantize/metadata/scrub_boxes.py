@@ -13,20 +13,8 @@ from quantize.options import MetadataPolicy
 
 PARENTS = (b"moov", b"trak")
 SHOWN = (
-    *(
-        b"ftyp",
-        b"meta",
-        b"mini",
-        b"mdat",
-        b"moof",
-        *PARENTS,
-        b"mvhd",
-        b"mvex",
-        b"tkhd",
-        b"tref",
-        b"edts",
-        b"mdia",
-    ),
+    *(b"ftyp", b"meta", b"mini", b"mdat", b"moof"),
+    *(*PARENTS, b"mvhd", b"mvex", b"tkhd", b"tref", b"edts", b"mdia"),
     *(b"jP  ", b"rreq", b"jp2h", b"jp2c", b"jpch", b"jplh", b"ftbl", b"comp"),
 )
 

@@ -6,13 +6,13 @@ Each format has a list of what is known to be harmless or private, so that what 
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
 from quantize.metadata import containers, embedded
 from quantize.metadata.blocks import AFTER_PIXELS
+from quantize.metadata.bmp_header import LINKED, BmpHeader
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
 from quantize.metadata.limits import MOST_BLOCKS, MOST_TEXT
 from quantize.metadata.scrub import FRAME_HEADER_SIZE, PNG_SHOWN, WEBP_SHOWN
@@ -36,8 +36,6 @@ GIF_GAMMA = b"!\xff\x0bImageMagick"  # which no viewer applies
 GIF_DROPPED = (containers.GIF_CONTROL, *containers.GIF_LOOPS, embedded.GIF_XMP_HEAD, *embedded.GIF_IPTC)
 GIF_SQUARE = (0, 49)  # the aspect ratio of its pixels: not given, or one to one
 WEBP_DROPPED = (*WEBP_SHOWN, b"EXIF", b"XMP ")
-BMP_CORE_HEADER, BMP_INFO_HEADER, BMP_V4_HEADER, BMP_V5_HEADER = 12, 40, 108, 124  # their sizes
-BMP_RLE, BMP_BIT_FIELDS = (1, 2), 3
 UNEVEN_PIXELS = "pixels that are not square"
 
 
@@ -172,24 +170,14 @@ def _webp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
 
 def _bmp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
     """It has no blocks, but programs keep data in its reserved bytes and around its pixels."""
-    reserved, start, header = struct.unpack_from("<3I", data, 6)
-    if header == BMP_CORE_HEADER:
-        (width, height, depth), packing, size, colors = struct.unpack_from("<2H2xH", data, 18), 0, 0, 0
-    else:
-        width, height, depth, packing, size, colors = struct.unpack_from("<2i2xH2I8xI", data, 18)
-    if header >= BMP_V4_HEADER and data[70:74] == b"KNIL":
+    header, rest = BmpHeader.of(data), bytearray(data)
+    if header.color_space == LINKED:
         raise _Obstacle("a link to a colour profile")
-    table = (colors or (1 << depth) * (depth <= 8)) * (3 if header == BMP_CORE_HEADER else 4)
-    masks = 12 * (packing == BMP_BIT_FIELDS and header == BMP_INFO_HEADER)
-    end = start + (size if packing in BMP_RLE else -(-width * depth // 32) * 4 * abs(height))
-    rest = bytearray(data)
-    if header >= BMP_V5_HEADER and data[70:74] == b"DEBM":  # a profile, which has been applied
-        offset, length = struct.unpack_from("<2I", data, 126)
-        profile = slice(14 + offset, 14 + offset + length)
-        rest[profile] = bytes(len(rest[profile]))
-    if reserved or any(rest[14 + header + masks + table : start]):
+    if header.profile:  # which has been applied
+        rest[header.profile] = bytes(len(rest[header.profile]))
+    if header.reserved or any(rest[header.table_end : header.start]):
         raise _Obstacle("an application's data before its pixels")
-    _check_nothing_follows(len(rest[end:].strip(b"\0")))  # Photoshop pads the file
+    _check_nothing_follows(len(rest[header.end :].strip(b"\0")))  # Photoshop pads the file
     return iter(())
 
 

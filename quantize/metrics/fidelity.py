@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.arrays import Bytes, Floats, words
 from quantize.color.alpha import PAGES
+from quantize.color.gamut import srgb_curve
 from quantize.color.spaces import IDENTITY, to_vectors
 from quantize.model import Gamut
 from quantize.parallel import parallel_map, spans
@@ -25,8 +26,7 @@ SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache
 PAIR_TILE = 800  # a side; larger tiles repeat more pairs of colours, but take more memory
 MOST_UNSAMPLED, DELTA_E_SAMPLE = 1 << 20, 1 << 18  # pixels
 # Palettes use a rounded curve, to be the same everywhere. These figures follow scikit-image exactly.
-_CURVE = (v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in np.arange(256) / 255)
-SRGB = Gamut(tuple(_CURVE), IDENTITY, profile=b"")
+SRGB = Gamut(tuple(srgb_curve(np.arange(256) / 255)), IDENTITY, profile=b"")
 
 
 def ssim(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float | None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.spaces import to_vectors
 from quantize.metrics.scorer import Scorer, Scores, rough_scores
+from quantize.metrics.squared_error import decibels
 from quantize.model import Frame, IndexedFrame, Palette, Picture
 from quantize.options import Space
 from quantize.stream import Stream
@@ -57,7 +56,7 @@ class FilmMeter:
 
     @property
     def psnr(self) -> float | None:
-        return 10 * math.log10(255**2 * 3 * self._picture.area / self._error) if self._error else None
+        return decibels(self._error, self._picture.area)
 
     def wcss(self, space: Space) -> float:
         """Estimate the sum over all opaque pixels of the squared distance to the colour shown."""

@@ -42,7 +42,11 @@ def psnr(originals: Iterable[Bytes], copies: Iterable[IndexedFrame], threads: in
     for original, copy in zip(originals, copies, strict=True):
         error += _squared_error(original.reshape(-1, 4), copy.indices.reshape(-1), copy.palette, threads)
         pixels += copy.indices.size
-    return 10 * math.log10(255**2 * 3 * pixels / error) if error else None
+    return decibels(error, pixels)
+
+
+def decibels(squared_error: float, pixels: int) -> float | None:
+    return 10 * math.log10(255**2 * 3 * pixels / squared_error) if squared_error else None
 
 
 def _squared_error(pixels: Bytes, indices: Bytes, palette: Palette, threads: int) -> float:

@@ -23,10 +23,10 @@ from quantize.lattice import levels, nearest_levels
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Bits, Color
 from quantize.palette.emphasis import fitting_weights
-from quantize.palette.fit import fit_palette, in_table_order
+from quantize.palette.opacity import in_opaque_class, with_class
+from quantize.palette.order import in_table_order
 from quantize.settings import Fitting
 
-NEARLY_OPAQUE, CLASS_GAP = 250, 1000.0  # opaque and translucent colours never share a cluster
 MOST_SAMPLE, MOST_PASSES = 1 << 15, 12  # colours; of Lloyd's iteration
 HUE_GAP, HUE_SHARE = 10.0, 0.001  # a hue is lost if it is so much further off, in Oklab, on so many pixels
 FEWEST_FOR_HUES = 5  # with fewer entries, the main colours need them all
@@ -37,16 +37,16 @@ SWAP_POINTS, SWAP_MEMBERS, MOST_SWAPS = 512, 384, 48
 LEAST_GAIN = 2e-4  # of the error, for a step to be taken
 
 
-def fit_confined(
+def confined(
+    free: Palette,
     histogram: Histogram,
     k: int,
     fitting: Fitting,
-    threads: int,
     pinned: tuple[Color, ...],
     graphic: Graphic | None,
 ) -> Palette:
-    """Return up to k colours of `fitting.allowed`, as `fit_palette` does of all colours."""
-    free, visible = fit_palette(histogram, k, fitting, threads, pinned, graphic), histogram.visible
+    """Return up to k colours of `fitting.allowed`, starting from the `free` palette of any colours."""
+    visible = histogram.visible
     members = _Members(fitting, visible.has_alpha)
     clear = (CLEAR,) * (CLEAR in free.colors)
     start = tuple(color for color in free.colors if color[3] and color not in (*fitting.lock, *pinned))
@@ -86,9 +86,7 @@ class _Members:
 
     def points(self, colors: Bytes) -> Floats:
         vectors = to_vectors(colors, self._space, self._has_alpha)
-        if not self._has_alpha:
-            return vectors
-        return np.column_stack([vectors, (colors[:, 3] >= NEARLY_OPAQUE) * CLASS_GAP])
+        return with_class(vectors, colors) if self._has_alpha else vectors
 
     def rounded(self, colors: tuple[Color, ...]) -> tuple[Color, ...]:
         return Palette.from_array(on_lattice(Palette(colors).array, self._bits)).colors
@@ -105,7 +103,7 @@ class _Members:
             return self.catalogue[nearest(points, self.points(self.catalogue), self.manhattan)[0]]
         colors = to_colors(points[:, :4], self._space)
         if self._has_alpha:
-            colors[:, 3] = np.where(points[:, 4] > CLASS_GAP / 2, 255, colors[:, 3].clip(1))
+            colors[:, 3] = np.where(in_opaque_class(points), 255, colors[:, 3].clip(1))
         corners = self._corners(colors)
         errors = self.errors(self.points(corners.reshape(-1, 4)).reshape(8, *points.shape) - points)
         best: Bytes = corners[errors.argmin(axis=0), np.arange(len(points))]
@@ -128,9 +126,7 @@ class _Members:
 def _demand(visible: Histogram, fitting: Fitting, graphic: Graphic | None) -> tuple[Bytes, Floats]:
     """Return the colours to be served, and their weights."""
     if graphic:
-        # As in its free fit, a small icon must stand up to a page of text.
-        tempered = graphic.color_weights / np.sqrt(np.sqrt(graphic.histogram.counts))
-        counts = np.ceil(16 * tempered).astype(np.int64)
+        counts = np.ceil(16 * graphic.tempered_weights).astype(np.int64)
         visible = Histogram(graphic.histogram.colors, counts, graphic.histogram.flat).visible
     most = min(fitting.effort.sample, MOST_SAMPLE) or len(visible)
     sample = visible if len(visible) <= most else subsample(visible, most, fitting.seed)

@@ -14,7 +14,7 @@ from quantize.color.histogram import count_colors, subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
 from quantize.options import Count, Sort
-from quantize.palette.allowed import fit_allowed
+from quantize.palette.fit import fit_palette
 from quantize.palette.picking import pick_colors
 from quantize.settings import Fitting
 
@@ -65,7 +65,7 @@ def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int)
     else:
         k = colors
     if fitting.plain or fitting.allowed.is_confined:
-        return fit_allowed(histogram, k, fitting, threads)
+        return fit_palette(histogram, k, fitting, threads)
     locked = Palette(fitting.lock)
     if len(histogram) <= k:
         everything = tuple(dict.fromkeys(locked.colors + Palette.from_array(histogram.colors).colors))

@@ -9,7 +9,6 @@ import numpy as np
 from quantize.arrays import Bytes, Floats
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points
-from quantize.color.fixed_point import XYB, to_fixed_point
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
@@ -20,7 +19,9 @@ from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
-from quantize.palette.graphic import CLASS_GAP, NEARLY_OPAQUE, cluster_graphic
+from quantize.palette.graphic import cluster_graphic
+from quantize.palette.opacity import in_opaque_class, with_class
+from quantize.palette.order import in_table_order
 from quantize.settings import Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
@@ -41,8 +42,25 @@ def fit_palette(
 ) -> Palette:
     """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked.
 
-    `pinned` colours of the image are entries whatever their area.
+    `pinned` colours of the image are entries whatever their area. With a `graphic`, the palette is one to be
+    used without a dither. Where `fitting` allows only some colours, there may be fewer.
     """
+    free = _fit_freely(histogram, k, fitting, threads, pinned, graphic)
+    if not fitting.allowed.is_confined:
+        return free
+    from quantize.palette.confined import confined
+
+    return confined(free, histogram, k, fitting, pinned, graphic)
+
+
+def _fit_freely(
+    histogram: Histogram,
+    k: int,
+    fitting: Fitting,
+    threads: int,
+    pinned: tuple[Color, ...],
+    graphic: Graphic | None,
+) -> Palette:
     settled = list(dict.fromkeys((*fitting.lock, *pinned)))
     if len(histogram) <= k:
         everything = list(dict.fromkeys([*settled, *Palette.from_array(histogram.colors).colors]))
@@ -89,6 +107,11 @@ def fewest_entries(histogram: Histogram, lock: Iterable[Color]) -> int:
     return len(reserved) + (histogram.has_opaque and all(color[3] < 255 for color in reserved))
 
 
+def least_k(histogram: Histogram, lock: tuple[Color, ...]) -> int:
+    """Return the least k that is not refused. Without locks, clear and opaque pixels may share one entry."""
+    return fewest_entries(histogram, lock) if lock else 1
+
+
 def _effort(fitting: Fitting, k: int, is_graphic: bool) -> FitEffort:
     careful, quick = fitting.effort, fitting.photo_effort
     if k <= MOST_CAREFUL or is_graphic:
@@ -111,7 +134,7 @@ def _cluster_colors(
 
     def to_points(colors: Bytes) -> Floats:
         vectors = to_vectors(colors, fitting.distance.space, alpha, sample.gamut)
-        return np.column_stack([vectors, (colors[:, 3] >= NEARLY_OPAQUE) * CLASS_GAP]) if alpha else vectors
+        return with_class(vectors, colors) if alpha else vectors
 
     def fit(held: Bytes) -> Bytes:
         centres = cluster(
@@ -126,7 +149,7 @@ def _cluster_colors(
         ).centres
         colors = to_colors(centres[:, :4], fitting.distance.space, sample.gamut)
         if alpha:
-            colors[centres[:, 4] > CLASS_GAP / 2, 3] = 255
+            colors[in_opaque_class(centres), 3] = 255
         return colors
 
     values = to_points(sample.colors)
@@ -164,20 +187,3 @@ def _use_every_entry(colors: Bytes, settled: int, histogram: Histogram, fitting:
         if not len(worst):
             return np.delete(colors, unused, axis=0)
         colors[unused[: len(worst)]] = histogram.colors[worst]
-
-
-def in_table_order(
-    colors: Iterable[Color], locked: tuple[Color, ...], histogram: Histogram | None = None
-) -> Palette:
-    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light.
-
-    A graphic's background goes before those, for as index 0 it runs on through the byte between two rows.
-    """
-    free = [color for color in colors if color not in locked]
-    others = Palette(tuple(free)).array
-    order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
-    ordered = [free[index] for index in order.tolist()]
-    if histogram and histogram.is_graphic and not locked:
-        background = tuple(histogram.colors[histogram.flat.argmax()].tolist())
-        ordered.sort(key=lambda color: color != background)
-    return Palette((*locked, *ordered))

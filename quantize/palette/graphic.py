@@ -14,9 +14,8 @@ from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.effort import GraphicEffort
+from quantize.palette.opacity import CLASS_GAP, NEARLY_OPAQUE
 
-NEARLY_OPAQUE = 250  # such pixels can share opaque entries unseen
-CLASS_GAP = 1000.0  # keeps opaque and translucent colours in separate clusters
 ROUGH_POINTS = 1 << 10
 LEAST_STRESS = 0.1  # the share of its weight that a colour with no error keeps
 
@@ -26,11 +25,9 @@ class _Problem:
 
     def __init__(self, graphic: Graphic, held: Bytes, most_points: int, seed: int) -> None:
         histogram = graphic.histogram
-        # A colour weighs as the 3/4 power of its pixels, so that a small icon can stand up to a page of text.
-        weights = graphic.color_weights / np.sqrt(np.sqrt(histogram.counts))
         # Steps in a smooth gradient of red, such as a colour bar, show far more than they measure.
         smoothness = graphic.smoothness * (histogram.colors[:, 3] == 255)
-        weights *= 1 + (red_emphasis(graphic.points[:, 1]) - 1) * smoothness
+        weights = graphic.tempered_weights * (1 + (red_emphasis(graphic.points[:, 1]) - 1) * smoothness)
         self.sample = sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
         if len(sample) > most_points:
             self.sample = subsample(sample, most_points, seed)

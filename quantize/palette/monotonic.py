@@ -23,7 +23,7 @@ from quantize.color.match import Match, nearest_entries
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
 from quantize.options import CLEAR, Color
-from quantize.palette.fit import in_table_order
+from quantize.palette.order import in_table_order
 from quantize.settings import Distance, Fitting
 
 ROUGH_SAMPLE = 1 << 12  # pixels

@@ -15,7 +15,7 @@ from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
 from quantize.model import Gamut, Histogram, Palette
 from quantize.options import CLEAR, MAX_COLORS, Color
-from quantize.palette.allowed import fit_allowed
+from quantize.palette.fit import fit_palette
 from quantize.settings import Fitting
 
 SAMPLE = 1 << 13  # pixels
@@ -64,7 +64,7 @@ class ScenePalettes:
         threads: int,
     ) -> None:
         if CLEAR not in overall.colors and len(overall) == MAX_COLORS:
-            overall = fit_allowed(histogram, MAX_COLORS - 1, fitting, threads)
+            overall = fit_palette(histogram, MAX_COLORS - 1, fitting, threads)
         self._overall = Palette(tuple(dict.fromkeys((*overall.colors, CLEAR))))
         self._colors, self._frames = len(self._overall) - 1, frames
         self._flat, self._fitting, self._threads = Palette(flat).array, fitting, threads
@@ -100,7 +100,7 @@ class ScenePalettes:
         is_painted = (words(self._flat)[:, None] == words(histogram.colors)).any(axis=1)
         flat = Palette.from_array(self._flat[is_painted]).colors
         room = (self._colors - len(self._fitting.lock)) // 4
-        fitted = fit_allowed(histogram, self._colors, self._fitting, self._threads, flat[:room])
+        fitted = fit_palette(histogram, self._colors, self._fitting, self._threads, flat[:room])
         self._last = Palette(tuple(dict.fromkeys((*fitted.colors, CLEAR))))
         self._fresh_error, self._fresh_colors = _error(demand, self._last), len(histogram)
         return self._last

@@ -59,11 +59,8 @@ class TableSpace:
 
     @cached_property
     def _to_lab(self) -> list[ImageCms.ImageCmsTransform]:
-        lab, srgb, exact = (
-            ImageCms.createProfile("LAB"),
-            ImageCms.createProfile("sRGB"),
-            ImageCms.Flags.NOOPTIMIZE,
-        )
+        lab, srgb = ImageCms.createProfile("LAB"), ImageCms.createProfile("sRGB")
+        exact = ImageCms.Flags.NOOPTIMIZE
         return [
             ImageCms.buildTransform(self._source, lab, self._mode, "LAB", flags=exact),
             ImageCms.buildTransform(srgb, lab, "RGBX", "LAB", flags=exact),

@@ -28,10 +28,8 @@ ATKINSON = (1 / 6,) * 6
 PATTERNS = {"bayer": threshold_maps.bayer, "blue-noise": threshold_maps.blue_noise}
 MOST_FADING = 0.8  # the strength up to which the lead-in is long enough
 
-REACH, ERROR_LIMITS = (
-    2.0,
-    (4, 24),
-)  # under `auto`, for the error that leaves a pixel; the limits are in levels
+REACH = 2.0  # under `auto`, for the error that leaves a pixel
+ERROR_LIMITS = (4, 24)  # in levels
 ROUGH_BITS = 6  # in a hurry, photos match to within 4 levels and leave the rest to the diffusion
 
 

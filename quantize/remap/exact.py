@@ -11,7 +11,7 @@ from quantize.arrays import Bytes, words
 from quantize.color.histogram import count_colors
 from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options import MAX_COLORS
-from quantize.palette.fit import in_table_order
+from quantize.palette.order import in_table_order
 from quantize.stream import with_previous
 
 

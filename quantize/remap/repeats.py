@@ -65,11 +65,8 @@ class RepeatRemapper:
         def remap(rows: slice) -> tuple[Bytes, Bytes]:
             shape = rows.stop - rows.start, row_bytes * per_byte
             # The filter byte, and the spare bits at a row's end, are pixels held at index 0.
-            numbers, weights, nearest = (
-                np.zeros(shape, np.int32),
-                np.full(shape, HELD),
-                np.zeros(shape, np.uint8),
-            )
+            numbers, nearest = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
+            weights = np.full(shape, HELD)
             numbers[picture], weights[picture] = graphic.numbers[rows], graphic.weights[rows]
             nearest[picture] = match.indices.take(graphic.numbers[rows])
             if self._pinned is not None:
@@ -83,9 +80,8 @@ class RepeatRemapper:
             return shown, _core.write_deflate(tokens, rows == parts[-1])
 
         solved = parallel_map(remap, parts, self._threads)
-        return np.concatenate([unpack_rows(rows[:, 1:], depth, width) for rows, _ in solved]), zlib_stream(
-            solved
-        )
+        indices = np.concatenate([unpack_rows(rows[:, 1:], depth, width) for rows, _ in solved])
+        return indices, zlib_stream(solved)
 
     def _for_lzw(self) -> tuple[Bytes, bytes]:
         graphic, match = self._graphic, self._match

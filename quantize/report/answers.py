@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
 from quantize.convert.prepare import PreparedImage
 from quantize.display.figures import change_text, colours, score_text, size_text
-from quantize.options import MAX_COLORS
+from quantize.options import MAX_COLORS, listed
 from quantize.palette.auto_k import MOST_DOMINANT, Basis
 from quantize.settings import Settings
 from quantize.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
@@ -66,8 +66,7 @@ def doubts(choices: Collection[Choice]) -> list[str]:
     sentences = []
     for doubt, ending in DOUBTS.items():
         if names := [METHOD_NAMES[choice.method] for choice in choices if choice.doubt == doubt]:
-            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-            sentences.append(f"The {listed} method{'s' * (len(names) > 1)} {ending}.")
+            sentences.append(f"The {listed(names, 'and')} method{'s' * (len(names) > 1)} {ending}.")
     return sentences
 
 

@@ -8,13 +8,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from quantize.errors import OutputError
+from quantize.metadata.embedded import METRES_AN_INCH
 from quantize.model import IndexedFrame, Picture
 from quantize.remap.rows import pack_rows
 from quantize.write.formats import Packing, uncompressed_format
 
 FILE_HEADER, INFO_HEADER = struct.Struct("<2sI4xI"), struct.Struct("<I2i2H2I2i2I")
 DEPTHS = (1, 4, 8)  # few programs read 2
-METRES_AN_INCH, MOST = 0.0254, (1 << 31) - 1
+MOST = (1 << 31) - 1
 
 
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:

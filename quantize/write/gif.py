@@ -16,6 +16,7 @@ from quantize.options import MAX_COLORS
 from quantize.remap.lzw import Screen, least_held_data, root_bits
 from quantize.stream import with_next
 from quantize.write.formats import OutputFormat, Packing
+from quantize.write.timing import Clock
 
 MOST = 0xFFFF  # of pixels a side, hundredths of a second, and repeats
 KEEP, ERASE = 1, 2  # what becomes of a frame's box before the next frame
@@ -24,15 +25,13 @@ SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     """The first frame's table is the file's. A frame with another gets its own."""
-    file, first, time = BytesIO(), None, 0.0
+    file, first, clock = BytesIO(), None, Clock(unit=10)
     shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
     for patch, palette, duration in _patches(frames, packing.threads):
         if first is None:
             file.write(_head(picture, first := palette))
         box, clear = patch.box, palette.clear_index
-        # Rounding the times, not the durations, keeps the total from drifting.
-        delay = min(max(round((time + duration) / 10) - round(time / 10), shortest), MOST)
-        time += duration
+        delay = min(max(clock.ticks(duration), shortest), MOST)
         if picture.is_animated or clear is not None:
             control = (ERASE if patch.is_erased else KEEP) << 2 | (clear is not None)
             file.write(gif_extension(GIF_CONTROL, struct.pack("<BHB", control, delay, clear or 0)))

@@ -25,9 +25,8 @@ def encode_preview(frame: Bytes, longest_side: int, most_bytes: float) -> Previe
     """Encode (height, width, 4) pixels exactly if both limits allow, or else as closely as they do."""
     image = Image.fromarray(frame)
     if max(image.size) <= longest_side:
-        webp = _encode(
-            image, lossless=True, quality=25, method=0
-        )  # the next is 10% smaller, in 3 times the time
+        # The next method is 10% smaller, in 3 times the time.
+        webp = _encode(image, lossless=True, quality=25, method=0)
         if len(webp) <= most_bytes:
             return Preview(webp, exact=True, side=longest_side)
     if frame[..., 3].min() == 255:

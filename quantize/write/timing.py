@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import accumulate, pairwise
 
+class Clock:
+    """Rounds the times, not the durations, which keeps the total from drifting."""
 
-def ticks(durations: Iterable[float], unit: float) -> list[int]:
-    """Durations in whole units. Rounding the times, not the durations, keeps the total from drifting."""
-    times = (round(time / unit) for time in accumulate(durations, initial=0))
-    return [end - start for start, end in pairwise(times)]
+    def __init__(self, unit: float) -> None:
+        self._unit, self._time = unit, 0.0
+
+    def ticks(self, duration: float) -> int:
+        """Return the whole units of the next frame."""
+        start, self._time = self._time, self._time + duration
+        return round(self._time / self._unit) - round(start / self._unit)

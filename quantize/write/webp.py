@@ -25,7 +25,7 @@ from quantize.parallel import parallel_map
 from quantize.remap.patches import Change, pixel_changes, smallest_patch
 from quantize.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
-from quantize.write.timing import ticks
+from quantize.write.timing import Clock
 from quantize.write.vp8l import code_indices
 
 MOST_SIDE, MOST_PLAYS, MOST_DURATION = 16383, 0xFFFF, 0xFFFFFF  # the format's limits
@@ -98,7 +98,7 @@ def _file(picture: Picture, patches: list[Patch], durations: list[float]) -> byt
     if picture.is_animated:
         flags |= containers.WEBP_ANIMATION
         chunks = [riff_chunk(b"ANIM", struct.pack("<4xH", min(picture.plays, MOST_PLAYS)))]
-        chunks += map(_frame_chunk, patches, ticks(durations, unit=1))
+        chunks += map(_frame_chunk, patches, map(Clock(unit=1).ticks, durations))
     else:
         chunks = [patches[0].data]
     if picture.gamut:

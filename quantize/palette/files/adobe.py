@@ -95,7 +95,7 @@ def read_act(data: bytes) -> Palette:
 
 def write_act(palette: Palette, title: str) -> bytes:
     table = palette.array[:, :3].tobytes().ljust(_ACT_TABLE, b"\0")
-    clear = next((index for index, color in enumerate(palette.colors) if color[3] == 0), _ACT_NO_CLEAR)
+    clear = _ACT_NO_CLEAR if palette.clear_index is None else palette.clear_index
     return table + struct.pack(">HH", len(palette), clear)
 
 

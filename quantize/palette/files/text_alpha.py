@@ -27,7 +27,7 @@ class AlphaOrder:
             self.is_first = "aarrggbb" in stated
         elif re.search(r"(?m)^;\s*paint\.net", header) or _is_paint_nets(comments, words):
             self.is_first = True
-        elif not stated and _is_ours(words):
+        elif not stated and _has_optional_alpha(words):
             self.is_first = False
 
     def color(self, word: str) -> Color:
@@ -56,7 +56,7 @@ def _is_paint_nets(comments: Sequence[str], words: Sequence[str]) -> bool:
     return has_header and is_opaque and not all(word.endswith("ff") for word in words)
 
 
-def _is_ours(words: Sequence[str]) -> bool:
-    """Release 0.1.0 wrote six digits for an opaque colour, as no list with alpha first does."""
+def _has_optional_alpha(words: Sequence[str]) -> bool:
+    """No list with alpha first gives its opaque colours six digits."""
     is_bare = all(re.fullmatch("[0-9a-f]{6}((?!ff)[0-9a-f]{2})?", word) for word in words)
     return is_bare and any(len(word) == 6 for word in words)

@@ -1,0 +1,28 @@
+"""The order of a fitted palette's entries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from quantize.color.fixed_point import XYB, to_fixed_point
+from quantize.model import Histogram, Palette
+from quantize.options import Color
+
+
+def in_table_order(
+    colors: Iterable[Color], locked: tuple[Color, ...], histogram: Histogram | None = None
+) -> Palette:
+    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light.
+
+    A graphic's background goes before those, for as index 0 it runs on through the byte between two rows.
+    """
+    free = [color for color in colors if color not in locked]
+    others = Palette(tuple(free)).array
+    order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
+    ordered = [free[index] for index in order.tolist()]
+    if histogram and histogram.is_graphic and not locked:
+        background = tuple(histogram.colors[histogram.flat.argmax()].tolist())
+        ordered.sort(key=lambda color: color != background)
+    return Palette((*locked, *ordered))
