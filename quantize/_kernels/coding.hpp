@@ -33,7 +33,8 @@ inline Symbol distance_symbol(int distance) {
 // Of each literal and length symbol, and then of each distance symbol.
 using TokenCounts = std::array<u32, LENGTH_SYMBOLS + DISTANCE_SYMBOLS>;
 
-inline void count_token(TokenCounts& counts, Token token) {
+template <class Counts>
+void count_token(Counts& counts, Token token) {
     ++counts[token.length ? length_symbol(token.length).code : token.value];
     if (token.length) ++counts[LENGTH_SYMBOLS + distance_symbol(token.value).code];
 }

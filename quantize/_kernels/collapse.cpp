@@ -3,8 +3,7 @@
 namespace quantize {
 namespace {
 
-constexpr u64 GOLDEN = 0x9E3779B97F4A7C15u;  // Fibonacci hashing
-constexpr Size AHEAD = 24;                   // rows fetched before their use
+constexpr Size AHEAD = 24;  // rows fetched before their use
 
 // A byte's bits, each followed by three zeros.
 constexpr std::array<u32, 256> SPREAD = [] {

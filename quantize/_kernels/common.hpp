@@ -53,6 +53,10 @@ inline To bits_of(const From& from) {
     return to;
 }
 
+inline u32 word(Rgba color) { return bits_of<u32>(color); }
+
+constexpr u64 GOLDEN = 0x9E3779B97F4A7C15u;  // for Fibonacci hashing
+
 inline int floor_log2(u32 value) { return 31 - __builtin_clz(value); }
 
 // Within 0.01, and the same on every machine.

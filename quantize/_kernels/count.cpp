@@ -3,10 +3,6 @@
 namespace quantize {
 namespace {
 
-constexpr u64 GOLDEN = 0x9E3779B97F4A7C15u;  // Fibonacci hashing
-
-u32 word(Rgba color) { return bits_of<u32>(color); }
-
 // Open addressing from a colour to a number above 0.
 class ColorMap {
 public:

@@ -1,6 +1,7 @@
 // From frame to frame: holding pixels steady, and remapping over what is on screen.
 #pragma once
 
+#include "../layers.hpp"
 #include "../steady.hpp"
 #include "remapping.hpp"
 

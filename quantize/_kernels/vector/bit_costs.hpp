@@ -19,8 +19,7 @@ public:
     }
 
     void count(Token token) {
-        ++counts_[token.length ? length_symbol(token.length).code : token.value];
-        if (token.length) ++counts_[LENGTH_SYMBOLS + distance_symbol(token.value).code];
+        count_token(counts_, token);
         if (++seen_ == due_) refresh();
     }
 
@@ -67,8 +66,8 @@ private:
 
     int depth_, seen_ = 0, due_ = 64;
     float counts_[LENGTH_SYMBOLS + DISTANCE_SYMBOLS] = {}, prior_[LENGTH_SYMBOLS + DISTANCE_SYMBOLS] = {};
-    float length_bits_[LONGEST_MATCH + 2 * MOST_LANES] = {}, distance_bits_[DISTANCE_SYMBOLS],
-                                           literal_bits_[8][256 + MOST_LANES] = {};
+    float length_bits_[LONGEST_MATCH + 2 * MOST_LANES] = {}, distance_bits_[DISTANCE_SYMBOLS];
+    float literal_bits_[8][256 + MOST_LANES] = {};
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

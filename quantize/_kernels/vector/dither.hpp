@@ -17,7 +17,7 @@ public:
     template <class Compute>
     const Value& get(Short4 color, Compute compute) {
         const u64 key = load<u64>(&color);
-        Entry& entry = entries_[(key * 0x9E3779B97F4A7C15u) >> (64 - BITS)];
+        Entry& entry = entries_[(key * GOLDEN) >> (64 - BITS)];
         if (entry.key != key) entry = {key, compute()};
         return entry.value;
     }
