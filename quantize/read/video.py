@@ -32,7 +32,7 @@ try:
     import av
     from av.video.reformatter import Interpolation, VideoReformatter
 except ImportError:
-    raise InputError("reading video needs PyAV: pip install 'quantize[video]'") from None
+    raise InputError("reading video needs the video extra: pip install av") from None
 
 if TYPE_CHECKING:
     from av.container import InputContainer
