@@ -13,7 +13,7 @@ from common import QUANTIZE, corpus, median_runs, print_table
 from quantize.metrics.scorer import Scorer
 
 GIFSKI = os.environ.get("GIFSKI", "gifski")
-FPS, ROUNDS = 12, int(os.environ.get("ROUNDS", 5))
+FPS, ROUNDS = 12, 5
 FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 PALETTEGEN = "split[a][b];[a]palettegen[p];[b][p]paletteuse"
 

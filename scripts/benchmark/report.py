@@ -1,6 +1,5 @@
-"""Processor time of `quantize report` on a 4 MP photo. `BEFORE` may name another build to take turns with."""
+"""Processor time of `quantize report` on a 4 MP photo."""
 
-import os
 import resource
 import subprocess
 import time
@@ -15,7 +14,7 @@ from quantize.resolving import resolve
 from quantize.sweeping import DEFAULT_KS
 
 SIZE = (2448, 1632)
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS = 3
 
 
 def children_seconds():
@@ -23,9 +22,9 @@ def children_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def report_seconds(command, photo):
+def report_seconds(photo):
     start = children_seconds()
-    subprocess.run([*command, "report", photo, "-o", photo.parent / "pages", "--force", "-q"], check=True)
+    subprocess.run([*QUANTIZE, "report", photo, "-o", photo.parent / "pages", "--force", "-q"], check=True)
     return children_seconds() - start
 
 
@@ -42,11 +41,9 @@ def conversion_seconds(photo):
 def main(scratch):
     tiled(*SIZE).save(photo := scratch / "photo.jpg", quality=92)
     runs = {
-        "`report`": lambda: report_seconds(QUANTIZE, photo),
+        "`report`": lambda: report_seconds(photo),
         f"Its {len(DEFAULT_KS)} conversions alone": lambda: conversion_seconds(photo),
     }
-    if before := os.environ.get("BEFORE"):
-        runs["`report`, by `BEFORE`"] = lambda: report_seconds([before], photo)
     rounds = [[run() for run in runs.values()] for _ in range(ROUNDS)]
     medians = map(median, zip(*rounds, strict=True))
     print_table(
