@@ -165,6 +165,11 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
         raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
+def check_names(names: Sequence[str]) -> None:
+    if garbled := [name for name in names if "\N{REPLACEMENT CHARACTER}" in name]:
+        raise ArgumentError(f"the colour name {garbled[0]!r} is not UTF-8; save the palette again as UTF-8")
+
+
 def check_number(name: str, value: object, least: float, most: float = inf, *, whole: bool = False) -> None:
     numeric = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (numeric and least <= cast("float", value) <= most):

@@ -25,6 +25,7 @@ from quantize.options import (
     Effort,
     NamedColors,
     Options,
+    check_names,
 )
 from quantize.settings import (
     DIFFUSED_BY_LOSSY_STEP,
@@ -111,6 +112,7 @@ def resolve_extraction(options: Options) -> Extraction:
             reading, colors, _fitting(options, effort, effort, PRESETS["default"].graphic_fit), {}
         )
     names = options.palette.names if isinstance(options.palette, NamedColors) else ()
+    check_names(names)
     fitting = _stages(options, "default").fitting._replace(allowed=allowed)  # picks what `convert` does
     return Extraction(reading, colors, fitting, dict(reversed(list(zip(given, names, strict=False)))))
 

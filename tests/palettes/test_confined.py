@@ -140,9 +140,8 @@ def test_extraction_picks_what_convert_does(sources):
     assert dict(zip(palette.colors, palette.shares, strict=True)) == pytest.approx(shares)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
-def test_the_command_shows_a_catalogues_names(command, encoding):
-    Path("threads.gpl").write_bytes(THREADS.encode(encoding))
+def test_the_command_shows_a_catalogues_names(command):
+    Path("threads.gpl").write_bytes(THREADS.encode("utf-8-sig"))
     Image.fromarray(np.array([[(250, 250, 240)] * 3 + [(200, 9, 9)] * 2 + [(9, 9, 200)]], np.uint8)).save(
         "a.png"
     )
@@ -152,7 +151,17 @@ def test_the_command_shows_a_catalogues_names(command, encoding):
     assert command(*picking).lines[1].endswith("50.0%  Crème")
     assert command(*picking, "--format", "csv").lines[2].endswith(',"\'=Rouge, ""vif"""')
     assert command(*picking, "-o", "threads.gpl", "--force").status == 1
-    assert Path("threads.gpl").read_bytes() == THREADS.encode(encoding)
+    assert Path("threads.gpl").read_bytes() == THREADS.encode("utf-8-sig")
+
+
+def test_names_in_another_encoding_are_refused_only_where_they_are_used(tmp_path, sources):
+    (path := tmp_path / "threads.gpl").write_bytes(THREADS.encode("cp1252"))
+    assert quantize.convert(sources["photo"], palette=path).palette.hex[3] == "#ffffff"
+    quantize.write_palette(path, tmp_path / "threads.hex")
+    with pytest.raises(quantize.ArgumentError, match=r"Cr.me.*as UTF-8"):
+        quantize.extract_palette(sources["photo"], palette=path)
+    with pytest.raises(quantize.ArgumentError, match=r"Cr.me.*as UTF-8"):
+        quantize.write_palette(path, tmp_path / "threads.csv")
 
 
 @pytest.mark.parametrize("suffix", ["gpl", "json", "ase", "aco"])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import MAX_COLORS, check_choice
+from quantize.options import MAX_COLORS, check_choice, check_names
 from quantize.palette.files import adobe, sheets, text_writers
 from quantize.palette.files.load import PaletteSpec, read_palette
 from quantize.storage import write_atomically
@@ -27,6 +27,7 @@ WRITERS: dict[str, Callable[[Palette, str], bytes]] = {
     "svg": sheets.write_svg,
 }
 _OPAQUE_FORMATS = ("gpl", "ase", "aco", "act", "pal")  # but a colour table can mark one entry as clear
+_NAMING_FORMATS = ("json", "csv", "gpl", "ase", "aco")
 _LONGEST_TITLE = 255  # characters, as for a file name
 
 
@@ -38,6 +39,8 @@ def encode_palette(palette: Palette, format: str, title: str) -> bytes:
     alphas = [color[3] for color in palette.colors if color[3] < 255]
     if alphas and format in _OPAQUE_FORMATS and (format, alphas) != ("act", [0]):
         raise ArgumentError(f".{format} cannot hold this palette's transparency; use .json, .hex or .png")
+    if format in _NAMING_FORMATS:
+        check_names(palette.names or ())
     printable = "".join(letter if letter.isprintable() else " " for letter in title[:_LONGEST_TITLE])
     return WRITERS[format](palette, printable.strip() or "palette")
 

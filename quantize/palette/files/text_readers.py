@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -113,12 +112,8 @@ def read_json(data: bytes) -> Palette:
 def _text(data: bytes) -> str:
     if b"\0" in data:
         raise ArgumentError("not UTF-8 text; if it is UTF-16, save it again as UTF-8")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:  # only names and comments can be in another encoding
-        text = data.decode("cp1252", "replace")
-    return re.sub(r"\r\n?", "\n", text)
+    # Another encoding spoils only comments and names. Those are checked where they are used.
+    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace"))
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
