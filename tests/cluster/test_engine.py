@@ -9,14 +9,6 @@ from quantize.cluster.sampling import draw_evenly
 POINTS = collapse(BLOBS, np.ones(len(BLOBS)))[0]
 
 
-def test_collapse_adds_weights_and_can_be_undone():
-    rows = np.random.default_rng(0).integers(0, 4, (500, 3)).astype(float)
-    points, inverse = collapse(rows, np.full(500, 2.0))
-    np.testing.assert_array_equal(points.values[inverse], rows)
-    np.testing.assert_array_equal(points.weights, 2 * np.bincount(inverse))
-    assert len(points) == len(np.unique(rows, axis=0))
-
-
 @pytest.mark.parametrize("manhattan", [False, True])
 def test_swaps_leave_a_local_minimum(manhattan):
     start = np.array([[-7.5, -7], [-6.5, -7], [-6, 8], [4.7, 2]])  # two in one blob, one between two

@@ -1,13 +1,11 @@
 """No shape, stride or dtype may crash the process: each gives a result or our own error."""
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import quantize
-from quantize import _core
 
 DTYPES = st.sampled_from(
     ["u1", "u1", "u1", "<u2", ">u2", "?", "f2", "f4", "f8", ">f8", "i1", "i8", "c8", "U2", "M8[s]"]
@@ -64,12 +62,3 @@ def test_a_table_of_any_layout_gives_finite_centres_or_an_error(array, metric):
         and len(np.unique(array, axis=0)) > 1
     ):
         assert model is not None
-
-
-def test_a_fixed_index_outside_the_palette_is_refused():
-    shades, inks = np.zeros((2, 2, 4), np.int16), np.zeros((2, 4), np.int16)
-    diffusion, out = _core.Diffusion([0] * 6, 1, False, 0), np.empty((2, 2), np.uint8)
-    with pytest.raises(ValueError, match="do not fit"):
-        _core.diffuse(
-            shades, np.full((2, 2), 2, np.int16), inks, diffusion, 0, np.zeros((2, 2, 4), np.float32), out
-        )

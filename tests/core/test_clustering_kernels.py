@@ -31,6 +31,18 @@ def test_threads_do_not_change_the_assignment():
         assert np.array_equal(one, three)
 
 
+@pytest.mark.parametrize(("n", "d"), [(1, 1), (1, 3), (61, 1), (61, 2), (301, 3), (61, 4), (61, 9)])
+def test_a_tag_is_the_morton_code_of_four_columns_and_then_the_rows_number(n, d):
+    values, tags = np.random.default_rng(d).normal(size=(n, d)) * np.arange(1, d + 1), np.empty(n, np.uint64)
+    _core.tag_rows(values, tags)
+    offsets = values[:, :4] - values[:, :4].min(axis=0)
+    codes = [
+        sum((level >> bit & 1) << 4 * bit + column for column, level in enumerate(row) for bit in range(8))
+        for row in (offsets / (offsets.max() or 1) * 255).astype(int).tolist()
+    ]
+    assert tags.tolist() == [code << 32 | number for number, code in enumerate(codes)]
+
+
 def test_collapse_merges_equal_rows_and_adds_their_weights():
     random = np.random.default_rng(1)
     values, weights = (
@@ -40,7 +52,7 @@ def test_collapse_merges_equal_rows_and_adds_their_weights():
     points, inverse = collapse(values, weights)
     assert len(points) == len(np.unique(values + 0.0, axis=0))
     assert np.array_equal(points.values[inverse], values)
-    assert points.weights[inverse[0]] == pytest.approx(weights[(values == values[0]).all(axis=1)].sum())
+    np.testing.assert_allclose(points.weights, np.bincount(inverse, weights))
 
 
 def test_means_are_weighted():
@@ -48,6 +60,44 @@ def test_means_are_weighted():
     means, weights = cluster_means(points, np.array([0, 0, 2], np.int32), 3)
     assert means.tolist() == [[1, 2], [0, 0], [9, 9]]
     assert weights.tolist() == [4, 0, 2]
+
+
+def best_cut(values, weights):
+    """Return the most that a cut across the principal axis gains, of 31 tried, and who is on its low side."""
+    if len(values) == 1:
+        return 0, None
+    centred = values - np.average(values, 0, weights)
+    scatter = centred.T * weights @ centred
+    axis = np.linalg.matrix_power(scatter, 8)[scatter.diagonal().argmax()]
+    along = centred @ axis / np.linalg.norm(axis)
+    bins = (along - along.min()) / np.ptp(along) * 31.5
+
+    def gain(is_low):
+        return sum((weights[side] @ along[side]) ** 2 / weights[side].sum() for side in (is_low, ~is_low))
+
+    return max(((gain(bins < cut), bins < cut) for cut in range(1, 32)), key=lambda each: each[0])
+
+
+def plain_split(values, weights, k):
+    def examined(rows):
+        return rows, *best_cut(values[rows], weights[rows])
+
+    parts = [examined(np.arange(len(values)))]
+    while len(parts) < min(k, len(values)):
+        at = np.argmax([gain for _, gain, _ in parts])
+        rows, _, is_low = parts[at]
+        parts[at : at + 1] = examined(rows[is_low]), examined(rows[~is_low])
+    return [rows.tolist() for rows, _, _ in parts]
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(1, 1, 1), (5, 3, 9), (61, 1, 7), (301, 3, 19), (101, 5, 11)])
+def test_splitting_always_makes_the_cut_that_gains_most(n, d, k):
+    random, labels = np.random.default_rng(n), np.empty(n, np.int32)
+    values, weights = random.normal(size=(n, d)) @ random.normal(size=(d, d)), random.uniform(0.1, 9, n)
+    count = _core.split_clusters(values, weights, k, labels)
+    assert [np.flatnonzero(labels == label).tolist() for label in range(count)] == plain_split(
+        values, weights, k
+    )
 
 
 @pytest.mark.parametrize("d", [1, 3, 5])

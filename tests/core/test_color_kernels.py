@@ -3,9 +3,11 @@ import png
 import pytest
 from skimage.color import rgb2lab
 
+from core.scalar_colors import in_space, light_on_page
 from faults import rgba, scene
 from quantize import _core
 from quantize.color import histogram as histograms
+from quantize.color.alpha import PAGES
 from quantize.color.fixed_point import WHITE, XYB, to_fixed_point
 from quantize.color.histogram import count_colors, merge, subsample
 from quantize.color.spaces import to_colors, to_vectors
@@ -43,17 +45,57 @@ def test_distance_with_alpha_is_the_mean_of_those_on_black_and_on_white():
     assert (np.diff(vectors, axis=0) ** 2).sum(axis=1) == pytest.approx(expected)
 
 
-def test_shades_equal_the_formula_and_ignore_their_neighbours(level):
-    light = np.array(
-        [(v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4) for v in np.arange(256) / 255]
-    )
-    cones = np.cbrt(light[OPAQUE[:, :3]] @ np.array(XYB.before).T + XYB.flare)
-    shades = to_fixed_point(OPAQUE, XYB)
-    assert shades[:, :3] == pytest.approx(cones @ np.array(XYB.after).T + XYB.offset, abs=1)
-    assert 0 <= shades[:, 0].min() <= shades[:, 0].max() <= WHITE
+def test_fixed_point_colours_equal_the_formula_and_ignore_their_neighbours(level):
+    points = to_fixed_point(OPAQUE, XYB)
+    assert points[:, :3] == pytest.approx(in_space(light_on_page(OPAQUE, 0), XYB), abs=1)
+    assert 0 <= points[:, 0].min() <= points[:, 0].max() <= WHITE
     mixed = np.stack([OPAQUE, RANDOM], axis=1).reshape(-1, 4)
-    assert np.array_equal(to_fixed_point(mixed, XYB)[::2], shades)
+    assert np.array_equal(to_fixed_point(mixed, XYB)[::2], points)
     assert np.array_equal(to_fixed_point(mixed, XYB)[:, 3] == 0, mixed[:, 3] == 255)
+
+
+@pytest.mark.parametrize("count", [1, 7, 999])
+def test_a_translucent_colour_is_the_mean_of_two_pages_and_their_difference(level, count):
+    colors = np.vstack([RANDOM[:count], np.tile(RANDOM[:1], (19, 1))])  # which ends in a flat area
+    dark, light = (in_space(light_on_page(colors, page), XYB) for page in PAGES)
+    through = np.maximum((light - dark)[:, 0] * 3**0.5 / 2, colors[:, 3] < 255)
+    expected = np.column_stack([(dark + light) / 2, through])
+    np.testing.assert_allclose(to_fixed_point(colors, XYB), expected, rtol=0, atol=0.75)
+
+
+def listed_colors(shape, count):
+    """Return pixels in short runs, a list that lacks some of their colours, and an index for each listed."""
+    random = np.random.default_rng(count)
+    colors = np.vstack([np.zeros((1, 4), np.uint8), RANDOM[: count + count // 4 + 1]])
+    numbers = random.integers(0, len(colors), shape)
+    numbers[random.random(shape) < 0.2], numbers[random.random(shape) < 0.3] = 0, 1
+    # The first of a colour's two places counts.
+    listed = np.vstack([colors[:count], colors[:1]])
+    return colors[numbers], listed, np.uint8(255 - np.arange(count + 1) % 256)
+
+
+def plain_look_up(pixels, colors, indices, otherwise):
+    matches = (pixels[:, :, None] == colors).all(axis=3)
+    return np.where(matches.any(axis=2), np.int16(indices[matches.argmax(axis=2)]), otherwise)
+
+
+@pytest.mark.parametrize("count", [1, 5, 700])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 61), (61, 1), (17, 31)], ids=str)
+def test_looking_up_gives_a_listed_colour_its_index_and_others_zero(shape, count):
+    problem, found = listed_colors(shape, count), np.empty(shape, np.uint8)
+    _core.look_up(*problem, found)
+    assert np.array_equal(found, plain_look_up(*problem, otherwise=0))
+
+
+@pytest.mark.parametrize("count", [1, 5, 700])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 61), (61, 1), (17, 31)], ids=str)
+def test_a_listed_colour_is_flat_if_it_is_clear_or_a_neighbour_shares_it(shape, count):
+    (pixels, *listed), found = listed_colors(shape, count), np.empty(shape, np.int16)
+    _core.mark_flat(pixels, *listed, found)
+    framed = np.pad(np.int16(pixels), ((1, 1), (1, 1), (0, 0)), constant_values=-1)
+    neighbours = np.array([framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]])
+    is_flat = (neighbours == pixels).all(axis=3).any(axis=0) | (pixels[..., 3] == 0)
+    assert np.array_equal(found, np.where(is_flat, plain_look_up(pixels, *listed, otherwise=-1), -1))
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -101,10 +143,10 @@ def test_squared_error_equals_numpys(level):
 
 
 def test_texture_is_the_mean_deviation_in_each_cell(level):
-    shades = to_fixed_point(OPAQUE[: 10 * 13].reshape(10, 13, 4), XYB)
-    cells = np.pad(shades[..., 0], ((0, 2), (0, 3)), "edge").reshape(3, 4, 4, 4)
+    points = to_fixed_point(OPAQUE[: 10 * 13].reshape(10, 13, 4), XYB)
+    cells = np.pad(points[..., 0], ((0, 2), (0, 3)), "edge").reshape(3, 4, 4, 4)
     found = np.empty((3, 4), np.float32)
-    _core.measure_texture(shades, found)
+    _core.measure_texture(points, found)
     assert found == pytest.approx(np.abs(cells - cells.mean((1, 3), keepdims=True)).mean((1, 3)))
 
 

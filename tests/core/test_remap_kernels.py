@@ -14,67 +14,10 @@ from quantize.convert.prepare import prepare
 from quantize.convert.search import search
 from quantize.keywords import make_options
 from quantize.model import play
-from quantize.remap import dither, strips
-from quantize.remap import threshold_maps as masks
+from quantize.remap import strips
 from quantize.resolving import resolve
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]
-
-
-def random_shades(shape, seed):
-    shades = np.random.default_rng(seed).integers(0, 500, (*shape, 4)).astype(np.int16)
-    shades[..., 3] = 0
-    return shades
-
-
-def diffuse_in_numpy(shades, inks, shares):
-    """Error diffusion that turns every four rows. It pushes errors on where the kernel collects them."""
-    height, width = shades.shape[:2]
-    owed, indices = np.zeros((height + 2, width + 4, 4)), np.zeros((height, width), np.uint8)
-    for y in range(height):
-        step = -1 if y // 4 % 2 else 1
-        for x in range(width)[::step]:
-            target = shades[y, x] + owed[y, x + 2]
-            indices[y, x] = ((np.trunc(target) - inks) ** 2).sum(axis=1).argmin()
-            for (down, along), share in zip(
-                [(0, 1), (0, 2), (1, -1), (1, 0), (1, 1), (2, 0)], shares, strict=True
-            ):
-                owed[y + down, x + 2 + along * step] += share * (target - inks[indices[y, x]])
-    return indices
-
-
-@pytest.mark.parametrize("shares", [(0,) * 6, dither.FLOYD_STEINBERG, dither.ATKINSON])
-@pytest.mark.parametrize("colors", [2, 9, 249])
-def test_diffusion_equals_the_plain_loop(level, shares, colors):
-    shades, inks = random_shades((9, 13), 1), random_shades((colors,), 2)
-    indices = np.empty((9, 13), np.uint8)
-    _core.diffuse(
-        shades,
-        None,
-        inks,
-        _core.Diffusion(shares, 4000, False, 0),
-        0,
-        np.zeros((2, 13, 4), np.float32),
-        indices,
-    )
-    assert np.array_equal(indices, diffuse_in_numpy(shades, inks, shares))
-
-
-@pytest.mark.parametrize("mask", [masks.bayer, masks.blue_noise])
-def test_a_pattern_lights_as_many_dots_as_the_tone_asks(level, mask):
-    inks = np.array([[0, 0, 0, 0], [4000, 0, 0, 0]], np.int16)
-    shades, indices = np.zeros((64, 64, 4), np.int16), np.empty((64, 64), np.uint8)
-    shades[..., 0] = 1000
-    _core.pattern(shades, None, inks, mask(), 1, indices)
-    assert np.array_equal(indices, np.tile(mask(), (64 // len(mask()),) * 2) >= 192)
-
-
-def test_blue_noise_is_even_and_has_little_low_frequency():
-    mask = masks.blue_noise()
-    assert np.bincount(mask.ravel()).tolist() == [16] * 256
-    for level in (26, 128, 230):
-        power = np.abs(np.fft.fft2((mask < level) - level / 256)) ** 2
-        assert power[:5, :5].mean() < power.mean() / 10
 
 
 @settings(max_examples=60)

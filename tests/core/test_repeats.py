@@ -70,10 +70,11 @@ def test_a_lossy_parse_buys_bytes_with_small_errors_and_leaves_held_pixels(level
     assert not chosen[wanted == 0].any() and chosen.max() <= wanted.max()
 
 
+@pytest.mark.parametrize("level", ["avx2"], indirect=True)
 @pytest.mark.parametrize("depth", [1, 2, 4, 8])
 def test_every_vector_level_gives_the_same_tokens(level, depth):
     tokens = near_parse(depth, EFFORTS[1], scale=0.05)[2]
-    _core.use_vector_level("portable")
+    assert _core.use_vector_level("portable")
     assert np.array_equal(tokens, near_parse(depth, EFFORTS[1], scale=0.05)[2])
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from quantize import _core
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.cluster.rounding import RoundedTable
 from quantize.cluster.wide import RoundedPoints
@@ -17,6 +18,15 @@ def table_and_centres(n, d, k):
 def squared_distances(table, centres):
     rows, ends = (np.rint((each - table.origin) / table.step) for each in (table.exact, centres))
     return np.square(rows[:, None] - ends).sum(axis=2) * table.step**2
+
+
+@pytest.mark.parametrize("columns", [1, 7, 8, 9, 37])
+@pytest.mark.parametrize("rows", [1, 31])
+def test_the_radius_is_that_of_the_furthest_row(level, rows, columns):
+    random = np.random.default_rng(columns)
+    values, origin = random.normal(5, 3, (rows, columns)), random.normal(5, 3, columns)
+    expected = np.square(values - origin).sum(axis=1).max()
+    assert _core.squared_radius(values, origin) == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -7,7 +7,7 @@ from ssimulacra2 import compute_ssimulacra2
 
 from faults import opaque_core, photo, rgba
 from quantize.color.alpha import flatten
-from quantize.metrics import ssimulacra2 as quality
+from quantize.metrics import ssimulacra2
 from quantize.metrics.scorer import Scorer
 
 
@@ -53,5 +53,5 @@ def test_alpha_is_judged_on_the_worse_of_two_pages():
 def test_bands_give_the_score_of_the_whole(monkeypatch, samples):
     pixels = np.tile(rgba(photo(samples, side=150)), (5, 1, 1))[None]
     whole = Scorer(pixels).score(reduced(pixels, 4))
-    monkeypatch.setattr(quality, "BAND_PIXELS", 1)
+    monkeypatch.setattr(ssimulacra2, "BAND_PIXELS", 1)
     assert Scorer(pixels, threads=2).score(reduced(pixels, 4)) == pytest.approx(whole, abs=0.05)

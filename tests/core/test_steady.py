@@ -16,44 +16,47 @@ LUMA = np.array([0.3, 0.6, 0.1])
 
 
 def error(gap):
-    r, g, b = np.moveaxis(gap, -1, 0)
-    return (gap @ LUMA) ** 2 + CHROMA * ((r - g) ** 2 + (b - (r + g) / 2) ** 2)
+    r, g, b, _ = np.moveaxis(gap, -1, 0)
+    return (gap[..., :3] @ LUMA) ** 2 + CHROMA * ((r - g) ** 2 + (b - (r + g) / 2) ** 2)
 
 
 def steady_cell(before, frames, spans, shown):
     now = frames[0]
-    lasting, lives, sums = np.ones((4, 4)), np.full((4, 4), spans[0]), np.zeros((4, 4, 3))
+    lasting, lives, sums = np.ones((4, 4)), np.full((4, 4), spans[0]), np.zeros((4, 4, 4))
     for later, span in zip(frames[1:], spans[1:], strict=True):
         errors = error(later - now)
         likeness = np.where(errors == 0, 1, (1 - (errors + errors.mean()) / 2 / REACH).clip(0))
-        lasting = np.minimum(lasting, likeness)
+        lasting = np.minimum(lasting, likeness * (later[..., 3] == now[..., 3]))
         lives, sums = lives + lasting * span, sums + (later - now) * (lasting * span)[..., None]
     aim = now + sums / lives[..., None]
+    if before is None:
+        return aim, lives
     gain = (error(aim - shown) * lives).mean() + SHIFT * error((aim - shown).mean(axis=(0, 1))) * lives.mean()
-    changes = (now != before).any(axis=2) & (gain > TOLERANCE * (1 + MASKING * (aim @ LUMA).std()))
+    is_worth_it = gain > TOLERANCE * (1 + MASKING * (aim[..., :3] @ LUMA).std())
+    changes = (now != before).any(axis=2) & (is_worth_it or (now != shown)[..., 3].any())
     return np.where(changes[..., None], aim, shown), lives * changes
 
 
+@pytest.mark.parametrize("is_first", [False, True])
+@pytest.mark.parametrize("translucent_share", [0, 0.015])
 @pytest.mark.parametrize("shape", [(16, 24), (13, 22), (1, 1)])
-def test_hold_steady(shape):
+def test_hold_steady(shape, translucent_share, is_first):
     random = np.random.default_rng(1)
     spread = np.linspace(0, 3, shape[1])[:, None]
-    film = (random.integers(100, 120, (*shape, 4)) + random.normal(0, 1, (6, *shape, 4)) * spread).astype(
-        np.uint8
-    )
-    film[..., 3] = 255
+    film = np.uint8(random.integers(100, 120, (*shape, 4)) + random.normal(0, 1, (6, *shape, 4)) * spread)
+    film[..., 3] = np.where(random.random((6, *shape)) < translucent_share, 99, 255)
     shown, before, *frames = film
     steady, lifetimes, spans = shown.copy(), np.zeros(shape, np.float32), [1.0, 2.0, 1.0, 5.0]
-    _core.hold_steady(before, frames, spans, STEADINESS, steady, lifetimes)
-    padded = np.pad(film[..., :3], ((0, 0), (0, 3), (0, 3), (0, 0)), "edge").astype(float)
+    _core.hold_steady(None if is_first else before, frames, spans, STEADINESS, steady, lifetimes)
+    padded = np.pad(film, ((0, 0), (0, 3), (0, 3), (0, 0)), "edge").astype(float)
     for top in range(0, shape[0], 4):
         for left in range(0, shape[1], 4):
             cell = padded[:, top : top + 4, left : left + 4]
-            got = steady[top : top + 4, left : left + 4, :3], lifetimes[top : top + 4, left : left + 4]
-            wanted = steady_cell(cell[1], cell[2:], spans, cell[0])
+            got = steady[top : top + 4, left : left + 4], lifetimes[top : top + 4, left : left + 4]
+            wanted = steady_cell(None if is_first else cell[1], cell[2:], spans, cell[0])
             for mine, theirs, slack in zip(got, wanted, (0.501, 1e-3), strict=True):
                 assert np.abs(mine - theirs[: len(mine), : len(mine[0])]).max() < slack
-    assert shape == (1, 1) or 0.1 < (lifetimes > 0).mean() < 0.9
+    assert is_first or shape == (1, 1) or 0.1 < (lifetimes > 0).mean() < 0.9
 
 
 def test_an_overlay_skips_what_is_nearer_than_any_entry(level):
