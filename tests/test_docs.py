@@ -1,4 +1,4 @@
-"""Every `sh` and `python` block of the manual runs, in order, in a folder that holds the sample images."""
+"""The manual: its `sh` and `python` blocks run in order, its links hold, and it lists every option."""
 
 import os
 import re
@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from quantize.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,3 +38,10 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("name", main.COMMANDS)
+def test_the_manual_lists_every_option(name):
+    manual = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    flags = {flag for parameter in main.program.get_command(None, name).params for flag in parameter.opts}
+    assert flags - set(re.findall(r"(?<=[` ])--?[a-z-]+", manual)) == {"inputs"}

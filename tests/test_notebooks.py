@@ -1,9 +1,7 @@
-"""The library in Jupyter: values that show themselves, plots, open files, and the example."""
+"""The library in Jupyter: values that show themselves, plots, and the example."""
 
 import base64
-import os
 import re
-from io import BytesIO, StringIO
 from pathlib import Path
 
 import nbformat
@@ -51,29 +49,3 @@ def test_a_choice_plots_its_curve(method, ks):
     choice = quantize.choose_k(TEXTBOOK, ks, method, references=2, effort="fast")
     drawn = choice.plot(Figure().subplots()).lines[0].get_ydata()
     assert list(drawn) == [score for score in choice.scores if score is not None]
-
-
-def test_an_open_file_is_read_whole_and_left_as_it_was():
-    file = BytesIO()
-    file.write(PNG)
-    assert quantize.convert(file).data == quantize.convert(PNG).data
-    assert quantize.extract_palette([file, file]) == [quantize.extract_palette(PNG)] * 2
-    assert quantize.sweep(file, [20]).rows == quantize.sweep(PNG, [20]).rows
-    assert file.tell() == len(PNG)
-
-
-def test_a_pipe_is_a_source():
-    reading, writing = os.pipe()
-    small = encode(Image.new("RGB", (3, 2)))
-    with open(writing, "wb") as file:
-        file.write(small)
-    with open(reading, "rb") as file:
-        assert quantize.convert(file).width == 3
-
-
-def test_text_and_closed_files_are_named():
-    with pytest.raises(quantize.ArgumentError, match="open as text"):
-        quantize.convert(StringIO())
-    (closed := BytesIO(PNG)).close()
-    with pytest.raises(quantize.InputError, match="closed"):
-        quantize.convert(closed)

@@ -96,8 +96,8 @@ def test_a_smaller_original_beats_any_row():
 
 def test_an_original_that_no_lossy_row_undercuts(corpus):
     sweep = quantize.sweep(corpus / "screens/windows95.png", [8, 12, 14])
-    assert sweep.recommended.bytes <= sweep.original_bytes
-    assert sweep.keep_original == sweep.recommended.kept
+    assert (sweep.recommended.k, sweep.recommended.bytes) == (14, sweep.original_bytes)
+    assert sweep.keep_original and sweep.recommended.kept
 
 
 def test_groups_are_the_visible_colours_of_the_dominant_row():

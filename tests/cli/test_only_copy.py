@@ -118,7 +118,7 @@ def test_an_indexed_file_shrinks_and_keeps_its_table_and_indices(in_place, optio
 
 @pytest.mark.parametrize("output", ["b.png", "b.gif"])
 @pytest.mark.parametrize(("format", "key"), [("PNG", 0), ("GIF", 0), ("PNG", None), ("BMP", None)])
-def test_it_does_so_in_another_file_too(convert, format, key, output):
+def test_an_indexed_file_keeps_its_table_and_indices_in_another_file(convert, format, key, output):
     Path("a").write_bytes(indexed(format, **({} if key is None else {"transparency": key})))
     assert convert("a", "-o", output).status == 0
     assert_as_stored(Path(output).read_bytes(), key)
@@ -159,7 +159,7 @@ def test_a_picture_that_no_palette_does_justice_is_kept(in_place):
     assert in_place(encode(wheel()), "--force")[0]["status"] == "written"
 
 
-def test_so_is_a_cross_fade(in_place):
+def test_a_cross_fade_that_no_palette_does_justice_is_kept(in_place):
     ends = wheel()[::2, ::2, :3], faults.scene()[::2, ::2]
     first, *rest = (
         Image.fromarray(faults.levels(ends[0] * t + ends[1] * (1 - t))) for t in np.linspace(0, 1, 8)
@@ -168,7 +168,7 @@ def test_so_is_a_cross_fade(in_place):
     assert "a score of 70" in in_place(file.getvalue())[0]["reason"]
 
 
-def test_under_the_floor_less_loss_is_tried(in_place, convert, cat):
+def test_under_the_floor_less_loss_is_tried(in_place, cat):
     scorer = Scorer(frames_of(cat))
     assert scorer.score(frames_of(in_place(cat, "--lossy", 90, "--force")[1])) < 70
     row, after = in_place(cat, "--lossy", 90)
@@ -190,7 +190,7 @@ def test_elsewhere_a_poor_result_says_so_unless_it_was_asked_for(convert, option
     assert ("the loss shows" in str(row.get("notes"))) == is_noted
 
 
-def test_a_good_result_has_no_such_note(convert, samples):
+def test_a_good_result_has_no_note(convert, samples):
     assert [row.get("notes") for row in convert(samples, "-n", "--json").rows] == [None] * 6
 
 

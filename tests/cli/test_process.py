@@ -1,20 +1,16 @@
 """Real processes: pipes, terminals, signals, and disks that refuse."""
 
 import os
-import re
 import shutil
-import signal
 import subprocess
-import time
 from contextlib import chdir, suppress
 from pathlib import Path
 
 import pytest
-from PIL import Image
 
 import quantize
 from command_line import contents, finish, photo, start
-from quantize.cli.main import COMMANDS, program
+from quantize.cli.main import COMMANDS
 from systems import WINDOWS, not_on_windows, open_terminal
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
@@ -81,7 +77,8 @@ def test_help_opens_with_examples_and_needs_no_numpy(command):
 
 def test_convert_imports_nothing_heavy():
     run = finish(start("convert", photo("a.png"), photo("b.jpg"), first=LIST_MODULES))
-    heavy = {"skimage", "scipy", "matplotlib", "jinja2", "dask", "tqdm", "multiprocessing", "numpy.random"}
+    heavy = {"skimage", "scipy", "matplotlib", "jinja2", "av", "dask", "distributed"}
+    heavy |= {"tqdm", "multiprocessing", "numpy.random"}
     assert run.status == 0
     assert "numpy" in run.errors[0].split()
     assert not heavy & set(run.errors[0].split())
@@ -155,27 +152,17 @@ def test_closed_streams_do_no_harm():
     assert contents("out") == {"a.png": quantize.convert("a.png").data}
 
 
-def test_ctrl_c_does_not_wait_for_a_huge_image():
-    Image.effect_noise((1000, 1000), 60).resize((2000, 2000)).save("grey.bmp")
-    grey = Image.open("grey.bmp")
-    Image.merge("RGB", [grey, grey.rotate(90), grey.rotate(180)]).resize((6000, 5000), 0).save("huge.bmp")
-    arguments = photo("a.png"), "huge.bmp", "-o", "out", "--effort", "best", "-j", 1
-    press = (
-        "import threading, time\n"
-        "def press():\n"
-        "    while not os.path.exists('now'): time.sleep(0.05)\n"
-        f"    {CTRL_C}\n"
-        "threading.Thread(target=press, daemon=True).start()"
+def test_ctrl_c_does_not_wait_for_the_image_in_hand():
+    never_done = (
+        "import threading\n"
+        "def hook(event, arguments):\n"
+        "    is_opening = event == 'open' and str(arguments[0]).endswith('endless.png')\n"
+        "    if is_opening and threading.current_thread() is not threading.main_thread():\n"
+        f"        {CTRL_C}; threading.Event().wait()\n"
+        "sys.addaudithook(hook)"
     )
-    process = start("convert", *arguments, first=press if WINDOWS else "", **OWN_CONSOLE)
-    process.stdout.readline()
-    time.sleep(1)
-    if WINDOWS:
-        Path("now").touch()
-    else:
-        process.send_signal(signal.SIGINT)
-    process.wait(1)
-    run = finish(process)
+    arguments = photo("a.png"), photo("endless.png"), "-o", "out", "-j", 1
+    run = finish(start("convert", *arguments, first=never_done, **OWN_CONSOLE))
     assert (run.status, run.errors) == (130, ["quantize: interrupted"])
     assert os.listdir("out") == ["a.png"]
 
@@ -247,10 +234,3 @@ def test_protected_files_and_folders_fail_alone(unprivileged):
         "in/shut": "failed",
     }
     assert "write-protected" in run.errors[0]
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_manual_lists_every_option(name):
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
-    flags = {flag for parameter in program.get_command(None, name).params for flag in parameter.opts}
-    assert flags - set(re.findall(r"(?<=[` ])--?[a-z-]+", manual)) == {"inputs"}

@@ -9,11 +9,10 @@ from contextlib import chdir
 from pathlib import Path
 
 import cloudpickle
+import distributed
 import pytest
 
 from command_line import Run, contents, finish, photo, start
-
-distributed = pytest.importorskip("distributed")
 
 LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 

@@ -77,7 +77,7 @@ def test_the_score_is_of_the_true_colours(wide, pixels, gamut):
     assert result.ssimulacra2 == scores[0] != scores[1]
 
 
-def test_a_background_is_srgb_whatever_the_picture_is(pixels, gamut):
+def test_a_background_is_srgb_whatever_the_picture_is(pixels):
     clear = rgba(pixels)
     clear[-20:] = 0
     result = quantize.convert(with_chunks(encode(clear), DISPLAY_P3), background="#00ff00")

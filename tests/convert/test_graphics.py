@@ -51,7 +51,8 @@ def test_two_small_icons_keep_their_two_greens():
 
 
 def with_swatches(count):
-    image, draw = (image := screenshot()), ImageDraw.Draw(image)
+    image = screenshot()
+    draw = ImageDraw.Draw(image)
     for n in range(count):
         left, top = 10 + n % 32 * 16, 230 + n // 32 * 16
         draw.rectangle((left, top, left + 12, top + 12), (n % 8 * 30 + 9, n // 8 % 8 * 30 + 9, n // 64 * 40))

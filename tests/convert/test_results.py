@@ -99,7 +99,7 @@ def test_asking_for_colours_or_a_format_is_honoured_even_if_the_file_grows(keywo
     assert distinct(shown(result)) <= keywords.get("colors", 256)
 
 
-def test_background_flattens_and_gif_hardens():
+def test_background_flattens_and_gif_thresholds_alpha():
     pixels = np.array([[[200, 0, 0, 0], [200, 0, 0, 127], [200, 0, 0, 128], [200, 0, 0, 255]]], np.uint8)
     flat = shown(quantize.convert(pixels, background="#0000ff"))
     assert flat.tolist() == [[[0, 0, 255, 255], [100, 0, 128, 255], [100, 0, 127, 255], [200, 0, 0, 255]]]

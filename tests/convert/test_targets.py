@@ -116,7 +116,7 @@ def test_a_margin_does_not_dilute_the_target(samples, margin):
     assert 75 <= Scorer([subject]).score(output[:, 270:430, 250:410]) < 82
 
 
-def test_no_sizeable_region_falls_far_below_it(samples):
+def test_no_sizeable_region_falls_far_below_the_target(samples):
     subject = rgba(photo(samples, "astronaut.png", side=256))
     pixels = on_field(subject, np.full((1500, 1500, 4), 255, np.uint8), [(0, 0), (1244, 1244)])
     output = frames_of(quantize.convert(pixels, quality=75).data)

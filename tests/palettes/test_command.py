@@ -197,8 +197,3 @@ def test_wrong_usage_is_one_line_and_writes_nothing(command, arguments, message)
     run = command("palette", flag(), *arguments)
     (line,) = run.errors
     assert run.status == 2 and message in line and set(contents()) == {"flag.png", "b.png"}
-
-
-def test_help_loads_no_numpy():
-    run = finish(start("palette", "--help", first="sys.modules['numpy'] = None"))
-    assert run.status == 0 and b"Examples" in run.stdout

@@ -73,7 +73,9 @@ def test_the_hats_come_in_their_lit_shades(corpus, quality):
 
 
 def test_no_two_colours_of_a_photo_look_alike(corpus):
-    for path in sorted((corpus / "photos").glob("*.png"))[::3]:
+    paths = sorted((corpus / "photos").glob("*.png"))[::3]
+    assert paths
+    for path in paths:
         colors = [Color(text) for text in extract_palette(path).hex]
         assert min(a.delta_e(b, method="2000") for i, a in enumerate(colors) for b in colors[:i]) > 5, (
             path.name

@@ -99,7 +99,10 @@ def test_paint_net_has_alpha_first(read, header, habit):
         ("; AARRGGBB\n#80112233, 0x40112233", ["#11223380", "#11223340"]),
         ("// RRGGBBAA\nFF000080", ["#ff000080"]),
         ("#ff000080\n#ff0026ff", ["#ff000080", "#ff0026"]),
-        ("ff00ff00\n01020380\n040506\n", ["#ff00ff00", "#01020380", "#040506"]),  # as 0.1.0 wrote it
+        (
+            "ff00ff00\n01020380\n040506\n",
+            ["#ff00ff00", "#01020380", "#040506"],
+        ),  # opaque ones have six digits
         ("FFFFFFFF\n00000000", ["#ffffff", "#00000000"]),
     ],
 )
@@ -340,7 +343,7 @@ def test_e_paper_inks_sit_at_the_codes_that_the_panels_take():
     assert read_palette("epaper6-packed").hex == [black, white, yellow, red, blue, green]
 
 
-def test_lists(tmp_path):
+def test_lists():
     colors = [(255, 136, 0), "#123", [170, 187, 204, 255]]
     for spec in ("#f80,#112233, aabbcc", colors, read_palette(colors), read_palette(colors).array):
         assert read_palette(spec).hex == HEXES

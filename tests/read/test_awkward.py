@@ -32,7 +32,8 @@ def saved(case, folder):
 @pytest.mark.parametrize("case", GOOD)
 def test_decodes_as_a_viewer_shows(case, tmp_path):
     picture = read(saved(case, tmp_path))
-    assert visible_error(picture.pixels, case.frames) <= (0 if case.tolerance < 1 else case.tolerance)
+    tolerance = 0 if case.tolerance < 1 else case.tolerance
+    assert visible_error(picture.pixels, case.frames) <= tolerance, case.why
     assert picture.pixels.flags.c_contiguous
     assert not picture.pixels[picture.pixels[..., 3] == 0].any()
     assert picture.durations == (tuple(DURATIONS) if picture.frames > 1 else ())
@@ -45,7 +46,7 @@ def test_decodes_as_a_viewer_shows(case, tmp_path):
 @pytest.mark.parametrize("case", GOOD)
 def test_a_pil_image_gives_what_its_file_gives(case):
     from_file, from_image = read(case.data), read(Image.open(io.BytesIO(case.data)))
-    assert np.array_equal(from_image.pixels, from_file.pixels)
+    assert np.array_equal(from_image.pixels, from_file.pixels), case.why
     assert (from_image.durations, from_image.plays) == (from_file.durations, from_file.plays)
     assert from_image.source_format is None
 
@@ -55,14 +56,14 @@ def test_a_pil_image_gives_what_its_file_gives(case):
 def test_a_loaded_pil_image_gives_the_same(case):
     image = Image.open(io.BytesIO(case.data))
     image.load()
-    assert largest_error(read(image).pixels, read(case.data).pixels) <= ("16" in case.name)
+    assert largest_error(read(image).pixels, read(case.data).pixels) <= ("16" in case.name), case.why
 
 
 @pytest.mark.parametrize("case", GOOD)
 def test_converts_as_a_viewer_shows(case, tmp_path):
     result = quantize.convert(saved(case, tmp_path))
     shown = read(result.data).pixels if result.kept else frames_by_pillow(result.data)[0]
-    assert visible_error(shown, case.frames) <= case.tolerance
+    assert visible_error(shown, case.frames) <= case.tolerance, case.why
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])
@@ -70,7 +71,7 @@ def test_converts_as_a_viewer_shows(case, tmp_path):
 def test_animations_survive_a_change_of_format(case, format):
     result = quantize.convert(case.data, format=format)
     frames, durations = frames_by_pillow(result.data)
-    assert visible_error(frames, case.frames) == 0
+    assert visible_error(frames, case.frames) == 0, case.why
     assert durations == DURATIONS
     assert read(result.data).plays == case.plays
 
@@ -79,6 +80,7 @@ def test_animations_survive_a_change_of_format(case, format):
 def test_broken_files_are_refused_with_the_cause(case, tmp_path):
     with pytest.raises(quantize.InputError, match=CAUSES[case.name]):
         quantize.convert(saved(case, tmp_path))
+        pytest.fail(f"not refused: {case.why}")
 
 
 def by_pypng(data):

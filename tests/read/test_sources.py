@@ -1,4 +1,4 @@
-"""Every kind of source: files in each format, arrays and PIL images."""
+"""Every kind of source: files in each format, open files, pipes, arrays and PIL images."""
 
 import io
 import os
@@ -11,10 +11,12 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 from PIL import Image
 
+import quantize
 from awkward import ALPHA, CASES, GREY, RGB, RGBA, encode, rgba, turned, visible_error
 from image_files import read, still, without_hidden
 from quantize import ArgumentError, InputError
 
+PNG = encode(RGB[::4, ::4])
 LAYOUTS = [
     (GREY, rgba(GREY)),
     (GREY[..., None], rgba(GREY)),
@@ -150,3 +152,29 @@ def test_an_empty_or_closed_image_is_refused():
     for image, cause in ((Image.new("RGB", (0, 4)), "no pixels"), (closed, "cannot be read")):
         with pytest.raises(InputError, match=cause):
             read(image)
+
+
+def test_an_open_file_is_read_whole_and_left_as_it_was():
+    file = io.BytesIO()
+    file.write(PNG)
+    assert quantize.convert(file).data == quantize.convert(PNG).data
+    assert quantize.extract_palette([file, file]) == [quantize.extract_palette(PNG)] * 2
+    assert quantize.sweep(file, [20]).rows == quantize.sweep(PNG, [20]).rows
+    assert file.tell() == len(PNG)
+
+
+def test_a_pipe_is_a_source():
+    reading, writing = os.pipe()
+    small = encode(Image.new("RGB", (3, 2)))
+    with open(writing, "wb") as file:
+        file.write(small)
+    with open(reading, "rb") as file:
+        assert quantize.convert(file).width == 3
+
+
+def test_text_and_closed_files_are_named():
+    with pytest.raises(ArgumentError, match="open as text"):
+        quantize.convert(io.StringIO())
+    (closed := io.BytesIO(PNG)).close()
+    with pytest.raises(InputError, match="closed"):
+        quantize.convert(closed)

@@ -118,7 +118,7 @@ def clipboard(page):
     return page.evaluate("navigator.clipboard.readText()")
 
 
-def test_every_colour_can_be_copied_and_downloaded(page, folder, tmp_path):
+def test_every_colour_can_be_copied_and_downloaded(page, tmp_path):
     page.locator("tr[data-k='64']").click()
     chips = page.locator("#swatches button")
     chips.first.click()

@@ -34,7 +34,8 @@ def test_the_palette_gives_the_indices_and_the_depth(pixels, palette, depth, bmp
     assert bare.data == np.packbits(bits, axis=1).tobytes()
     assert np.array_equal(bmp.image.convert("RGB"), png.image.convert("RGB"))
     assert struct.unpack_from("<I22xH", bmp.data, 2) == (len(bmp.data), bmp_depth)
-    assert quantize.read_palette(bmp.save("a.bmp") or "a.bmp") == quantize.read_palette(palette)
+    bmp.save("a.bmp")
+    assert quantize.read_palette("a.bmp") == quantize.read_palette(palette)
 
 
 @pytest.mark.parametrize(("compiler", "language"), [("gcc", "c99"), ("g++", "c++17")])
