@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -61,28 +61,19 @@ def measure(name: str, table: np.ndarray, k: int) -> Fit:
 
 
 def main(scratch: Path) -> None:
-    for kind in ("photos", "vivid"):
-        photos = corpus_files(kind)
-        compare(photos[:: len(photos) // PHOTOS])
+    rows = [row for kind in ("photos", "vivid") for row in compare(kind)]
+    speeds = (f"k = {k}" for k in KS)
+    print_table(["Set", f"Speed over {BASELINE}'s", *speeds, "All, by CPU time", "WCSS (worst)"], rows)
 
 
-def compare(photos: list[Path]) -> None:
-    fits = defaultdict(list)
-    for photo in photos:
+def compare(kind: str) -> Iterator[list[str]]:
+    photos, fits = corpus_files(kind), defaultdict(list)
+    for photo in photos[:: len(photos) // PHOTOS]:
         pixels = np.asarray(Image.open(photo).convert("RGB"), np.float32).reshape(-1, 3)
-        for k in KS:
-            for name in FITS:
-                fits[name, k].append(fit := measure(name, pixels, k))
-                fits[name, "all"].append(fit)
-
-    print(f"Geometric means over {', '.join(photo.stem for photo in photos)}; RGB as float32.\n")
-    rows = []
-    for column in (*KS, "all"):
         for name in FITS:
-            ours = np.array(fits[name, column])
-            wall, cpu, wcss = (ours / np.array(fits[BASELINE, column])).T
-            speeds = (f"{1 / geometric_mean(ratios):.1f}x" for ratios in (wall, cpu))
-            errors = f"{geometric_mean(wcss):.3f}", f"{max(wcss):.3f}"
-            rows.append([column, name, f"{1000 * geometric_mean(ours[:, 0]):.0f} ms", *speeds, *errors])
-    head = ["k", "Library", "Time", f"Speed / {BASELINE}'s", "By CPU time", f"WCSS / {BASELINE}'s"]
-    print_table([*head, "Worst WCSS"], rows)
+            fits[name].append([measure(name, pixels, k) for k in KS])
+    baseline = np.array(fits.pop(BASELINE))
+    for name, own in fits.items():
+        wall, cpu, wcss = (np.array(own) / baseline).T  # each by k, then by photo
+        speeds = (f"{1 / geometric_mean(ratios):.0f}x" for ratios in (*wall, cpu.ravel()))
+        yield [kind, name, *speeds, f"{geometric_mean(wcss.ravel()):.3f} ({wcss.max():.3f})"]

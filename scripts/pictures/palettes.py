@@ -1,4 +1,4 @@
-"""Draw the pictures of docs/palettes.md from the sample images."""
+"""Draw the pictures of the pages on palettes from the sample images."""
 
 from io import BytesIO
 from itertools import pairwise

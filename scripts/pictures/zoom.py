@@ -1,4 +1,4 @@
-"""Make docs/images/zoom.gif, as the example in docs/animations.md does."""
+"""Make docs/images/zoom.gif, as the example in docs/make-a-gif.md does."""
 
 from pathlib import Path
 
