@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 import quantize
-from faults import frames_of, rgba
 from quantize.metrics.scorer import Scorer
+from read_back import frames_of, visible_rgba
 
 RECORD = Path(__file__).with_suffix(".json")
 SAMPLES = Path(__file__).resolve().parent.parent / "sample_images"
@@ -49,7 +49,7 @@ def animation():
         frame[30:62, 10 + 15 * n : 42 + 15 * n] = cat[100:132, 155:187]
     first, *rest = map(Image.fromarray, frames)
     first.save(file := BytesIO(), "PNG", save_all=True, append_images=rest, duration=80)
-    return file.getvalue(), np.stack([rgba(frame) for frame in frames])
+    return file.getvalue(), np.stack([visible_rgba(frame) for frame in frames])
 
 
 def measure(case):
@@ -59,7 +59,7 @@ def measure(case):
         source, frames = animation()
     else:
         source = np.array(Image.open(SAMPLES / image).convert("RGBA"))
-        frames = rgba(source)[None]
+        frames = visible_rgba(source)[None]
     data = quantize.convert(source, jobs=1, **keywords).data
     return len(data), round(Scorer(frames).score(frames_of(data)), 2)
 

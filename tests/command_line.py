@@ -1,4 +1,4 @@
-"""Running `quantize` as a user would, and small files to run it on."""
+"""Running `quantize` as a user would."""
 
 import json
 import os
@@ -6,13 +6,10 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from systems import WINDOWS
+from systems import WINDOWS, open_terminal
 
 
 @dataclass
@@ -78,21 +75,14 @@ def finish(process, stdin=None):
     return Run(process.returncode, stdout, stderr)
 
 
-def photo(path, seed=0, size=(64, 48), format=None, **settings):
-    """Save a noisy gradient, which has thousands of colours and gets smaller with 256."""
-    width, height = size
-    rng = np.random.default_rng(seed)
-    across, down = np.meshgrid(np.linspace(0, 1, width), np.linspace(0, 1, height))
-    corners = rng.uniform(60, 80, (2, 3))
-    pixels = across[..., None] * corners[0] + down[..., None] * corners[1]
-    pixels += rng.uniform(0, 30, (height, width, 1))
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels.astype(np.uint8)).save(path, format, **settings)
-    return path
-
-
-def contents(folder="."):
-    """Every file below `folder`, hidden ones too, by its relative path."""
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files if path.is_file()}
+def on_terminal(*arguments, streams, **settings):
+    """Run with the named streams on a terminal, and return the run and what the terminal showed."""
+    ours, theirs = open_terminal()
+    process = start(*arguments, **dict.fromkeys(streams, theirs), **settings)
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):  # Linux reports the end of a terminal as an error
+        while part := os.read(ours, 4096):
+            shown += part
+    os.close(ours)
+    return finish(process), shown.decode()

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from command_line import Run
+from quantize.cli.main import run
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -38,3 +41,10 @@ def corpus(missing):
 @pytest.fixture(scope="session")
 def samples():
     return Path(__file__).resolve().parent.parent / "sample_images"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfdbinary):
+    """Runs `quantize` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: Run(run(list(map(str, arguments))), *capfdbinary.readouterr())

@@ -1,9 +1,7 @@
-"""Small images on which quantizers visibly fail, and helpers to read results back."""
-
-from io import BytesIO
+"""Small images on which quantizers visibly fail."""
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image
 
 SIZE = 256
 Y, X = np.indices((SIZE, SIZE)) / (SIZE - 1)
@@ -62,27 +60,6 @@ def few_colours_alpha():
     return levels(np.dstack([20 + step, 90 + step, 180 - step, alpha]))
 
 
-def rgba(pixels):
-    """RGBA with hidden colour removed."""
-    pixels = np.array(Image.fromarray(pixels).convert("RGBA"))
-    pixels[pixels[..., 3] == 0] = 0
-    return pixels
-
-
-def frames_of(data):
-    """Every frame of a file, as Pillow reads it."""
-    with Image.open(BytesIO(data)) as image:
-        return np.stack([rgba(np.array(frame.convert("RGBA"))) for frame in ImageSequence.Iterator(image)])
-
-
-def shown(result):
-    return frames_of(result.data)[0]
-
-
-def distinct(pixels):
-    return len(np.unique(np.ascontiguousarray(pixels).view(np.uint32)))
-
-
-def photo(samples, name="coffee.png", side=192):
+def photo_crop(samples, name="coffee.png", side=192):
     pixels = np.array(Image.open(samples / name).convert("RGB"))
     return pixels[80 : 80 + side, 120 : 120 + side]

@@ -6,9 +6,10 @@ from io import BytesIO
 
 import av
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image
 
 from faults import levels
+from read_back import frames_and_durations
 
 UPRIGHT = struct.pack(">9i", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
 
@@ -35,11 +36,8 @@ def clock_readings(frames):
 
 def played(data):
     """Return the RGB frames of a file as Pillow shows them, and their durations."""
-    frames, durations = [], []
-    for frame in ImageSequence.Iterator(Image.open(BytesIO(data))):
-        frames.append(np.array(frame.convert("RGB"), np.int16))
-        durations.append(frame.info.get("duration", 0))
-    return np.stack(frames), durations
+    frames, durations = frames_and_durations(data)
+    return frames[..., :3].astype(np.int16), [duration or 0 for duration in durations]
 
 
 def at_ticks(data, period=100):

@@ -7,6 +7,7 @@ from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
+import pillow_heif
 import png
 import tifffile
 from PIL import GifImagePlugin, Image
@@ -40,10 +41,6 @@ def still(source):
 def largest_error(pixels, expected):
     assert pixels.shape == expected.shape
     return np.abs(pixels.astype(int) - expected).max()
-
-
-def without_hidden(pixels):
-    return pixels * (pixels[..., 3:] > 0)
 
 
 def chunks_of(data):
@@ -116,12 +113,11 @@ def tiff(samples, **options):
     return file.getvalue()
 
 
-def frames_by_pillow(data):
-    """Return (frames, height, width, 4) and the durations."""
-    frames, durations = [], []
-    with Image.open(io.BytesIO(data)) as image:
-        for number in range(image.n_frames):
-            image.seek(number)
-            frames.append(np.asarray(image.convert("RGBA")))
-            durations.append(image.info.get("duration"))
-    return without_hidden(np.stack(frames)), durations
+def heic(pixels, **options):
+    pillow_heif.from_pillow(Image.fromarray(np.asarray(pixels))).save(file := io.BytesIO(), **options)
+    return file.getvalue()
+
+
+def gif_with(data, *blocks):
+    """Return a GIF with more blocks before its trailer."""
+    return data[:-1] + b"".join(blocks) + b";"

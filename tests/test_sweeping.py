@@ -11,7 +11,7 @@ from skimage.metrics import structural_similarity
 from ssimulacra2 import compute_ssimulacra2
 
 import quantize
-from awkward import encode as saved
+from awkward import encode
 from cluster_data import METHODS
 from quantize.convert import prepare
 from quantize.sweeping import LOOKS_RIGHT
@@ -28,7 +28,7 @@ def photo_sweep():
     "options", [{}, {"plain": True}, {"format": "gif", "metric": "manhattan", "seed": 3}]
 )
 def test_rows_are_what_convert_gives(options):
-    source = saved(Image.fromarray(PHOTO))
+    source = encode(Image.fromarray(PHOTO))
     sweep = quantize.sweep(source, [40, 3, 3], **options)
     assert [row.k for row in sweep] == [3, 40]
     for row in sweep:
@@ -89,7 +89,7 @@ def test_the_smallest_file_that_looks_right_is_recommended():
 
 
 def test_a_smaller_original_beats_any_row():
-    sweep = quantize.sweep(saved(Image.fromarray(data.camera()[::4, ::4]), "JPEG", quality=30), [128, 256])
+    sweep = quantize.sweep(encode(Image.fromarray(data.camera()[::4, ::4]), "JPEG", quality=30), [128, 256])
     assert sweep.looks_right and sweep.keep_original
     assert sweep.marks(sweep.recommended) == ["no smaller"]
 
@@ -125,7 +125,7 @@ def test_falling_short_and_large_k_only():
 
 def test_a_kept_original_is_recommended_when_no_smaller_k_looks_right():
     ramp = np.stack([*np.mgrid[:128, :128] * 2, np.zeros((128, 128))], axis=-1).astype(np.uint8)
-    sweep = quantize.sweep(saved(Image.fromarray(ramp), optimize=True), [17, 256])
+    sweep = quantize.sweep(encode(Image.fromarray(ramp), optimize=True), [17, 256])
     assert sweep[1].kept and sweep[1].ssimulacra2 == 100
     assert (sweep.recommended.k, sweep.looks_right) == (256, False)
 
@@ -140,7 +140,7 @@ def test_an_image_too_small_to_score():
 def test_frames_that_come_out_equal_are_still_compared_one_for_one(format):
     colors = [(0, 0, 0), (0, 0, 2), (255, 255, 255)]
     first, *rest = (Image.new("RGB", (16, 16), color) for color in colors)
-    source = saved(first, save_all=True, append_images=rest, duration=100)
+    source = encode(first, save_all=True, append_images=rest, duration=100)
     row = quantize.sweep(source, [2], format=format, dither="none")[0]
     assert 0 < row.delta_e < 1
     assert sorted(row.palette.shares) == pytest.approx([1 / 3, 2 / 3])

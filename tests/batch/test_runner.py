@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from command_line import photo
+from folders import photo
 from quantize.batch import runner
 from quantize.batch.failure import Failure
 from quantize.batch.inputs import Input

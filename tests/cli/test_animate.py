@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from command_line import contents, finish, photo, start
+from command_line import finish, start
 from films import clock, clock_readings, played, video
+from folders import contents, photo
 from image_files import with_chunks
 from quantize.cli.main import run
 from systems import open_terminal

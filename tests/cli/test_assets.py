@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from command_line import contents, photo
+from folders import contents, photo
 from image_files import exif_of
 from quantize.cli.main import run
 from systems import TELLS_CASE, WINDOWS, symlink
@@ -262,12 +262,12 @@ def test_the_hooks_of_pre_commit_are_commands_that_work(site):
     assert [run(check), run(fix), run(check)] == [1, 0, 0]
 
 
-@pytest.mark.parametrize("command", [["convert", "-n"], ["palette"], ["report", "-k", "2"]])
-def test_every_command_leaves_out_what_is_excluded(command, capfdbinary):
+@pytest.mark.parametrize("words", [["convert", "-n"], ["palette"], ["report", "-k", "2"]])
+def test_every_command_leaves_out_what_is_excluded(words, capfdbinary):
     for name in ("in/a.png", "in/b.JPG", "in/raw/c.png", "vendor/d.png"):
         photo(name, size=(16, 16))
     patterns = ["--exclude", "*.jpg", "--exclude", "in/raw", "--exclude", "vendor"]
-    assert run([*command, "in", "vendor/d.png", *patterns, "--json"]) == 0
+    assert run([*words, "in", "vendor/d.png", *patterns, "--json"]) == 0
     assert re.findall(b'"input": "(.*?)"', capfdbinary.readouterr().out) == [
         rb"in\\a.png" if WINDOWS else b"in/a.png"
     ]

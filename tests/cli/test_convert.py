@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import quantize
-from command_line import contents, photo
+from folders import contents, photo
 from quantize.batch import jobs
 from systems import WINDOWS, no_such_file, posix_name
 

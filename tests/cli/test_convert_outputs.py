@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from command_line import contents, photo
+from folders import contents, photo
 from quantize.batch import jobs
 from systems import TELLS_CASE, symlink, two_cases
 

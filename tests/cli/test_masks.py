@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from command_line import contents, photo
-from image_files import without_hidden
+from folders import contents, photo
+from read_back import without_hidden
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 

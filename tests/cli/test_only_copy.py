@@ -9,10 +9,11 @@ from PIL import Image
 
 import faults
 from awkward import encode
-from command_line import contents
-from faults import frames_of, photo, rgba
+from faults import photo_crop
+from folders import contents
 from image_files import chunks_of, with_chunks
 from quantize.metrics.scorer import Scorer
+from read_back import frames_of, visible_rgba
 
 RANDOM = np.random.default_rng(9)
 Y, X = np.indices((256, 256))
@@ -39,7 +40,7 @@ def in_place(convert):
 
 @pytest.fixture(scope="module")
 def cat(samples):
-    return encode(photo(samples, "chelsea.png"))
+    return encode(photo_crop(samples, "chelsea.png"))
 
 
 def opened(data):
@@ -186,7 +187,7 @@ def test_a_score_that_was_asked_for_is_the_floor(in_place, cat):
 def test_elsewhere_a_poor_result_says_so_unless_it_was_asked_for(convert, options, is_noted):
     Path("a.png").write_bytes(encode(wheel(), compress_level=1))
     (row,) = convert("a.png", "--json", *options).rows
-    assert Scorer([rgba(wheel())]).score(frames_of(Path(row["output"]).read_bytes())) < 70
+    assert Scorer([visible_rgba(wheel())]).score(frames_of(Path(row["output"]).read_bytes())) < 70
     assert ("the loss shows" in str(row.get("notes"))) == is_noted
 
 
@@ -195,6 +196,6 @@ def test_a_good_result_has_no_note(convert, samples):
 
 
 def test_lossy_webp_and_hdr_are_kept(in_place, samples, cat):
-    lossy = encode(photo(samples), "WEBP", quality=100, lossless=False)
+    lossy = encode(photo_crop(samples), "WEBP", quality=100, lossless=False)
     assert "lossy already" in in_place(lossy, name="a.webp")[0]["reason"]
     assert "HDR" in in_place(with_chunks(cat, (b"cICP", bytes([9, 16, 0, 1]))))[0]["reason"]

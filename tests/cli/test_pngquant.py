@@ -12,7 +12,8 @@ import pytest
 from PIL import Image
 
 import quantize
-from command_line import Run, contents, photo
+from command_line import Run
+from folders import contents, photo
 from image_files import chunks_of, exif_of, with_chunks
 from quantize.cli.pngquant import parse_quality, run
 from quantize.metrics.scorer import Scorer

@@ -3,15 +3,16 @@
 import os
 import shutil
 import subprocess
-from contextlib import chdir, suppress
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
 import quantize
-from command_line import contents, finish, photo, start
+from command_line import finish, on_terminal, start
+from folders import contents, photo
 from quantize.cli.main import COMMANDS
-from systems import WINDOWS, not_on_windows, open_terminal
+from systems import WINDOWS, not_on_windows
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
@@ -53,22 +54,9 @@ def at_third_rename(action):
     )
 
 
-def on_terminal(*arguments, streams):
-    """Run with the named streams on a terminal, and return the run and what the terminal showed."""
-    ours, theirs = open_terminal()
-    process = start(*arguments, **dict.fromkeys(streams, theirs))
-    os.close(theirs)
-    shown = b""
-    with suppress(OSError):  # Linux reports the end of a terminal as an error
-        while part := os.read(ours, 4096):
-            shown += part
-    os.close(ours)
-    return finish(process), shown.decode()
-
-
-@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
-def test_help_opens_with_examples_and_needs_no_numpy(command):
-    run = finish(start(*command, "--help", first=LIST_MODULES))
+@pytest.mark.parametrize("words", [[], *([name] for name in COMMANDS)])
+def test_help_opens_with_examples_and_needs_no_numpy(words):
+    run = finish(start(*words, "--help", first=LIST_MODULES))
     headings = [line for line in run.lines if line.endswith(":") and not line.startswith(" ")]
     assert (run.status, headings[0]) == (0, "Examples:")
     assert len(headings) > 2

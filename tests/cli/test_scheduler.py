@@ -12,7 +12,8 @@ import cloudpickle
 import distributed
 import pytest
 
-from command_line import Run, contents, finish, photo, start
+from command_line import Run, finish, start
+from folders import contents, photo
 
 LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 

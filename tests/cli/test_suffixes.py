@@ -5,7 +5,7 @@ import os
 import pytest
 
 import quantize
-from command_line import photo
+from folders import photo
 from quantize.cli.main import run
 
 FOLDER_OPTIONS = ["convert -o", "palette -o", "palette --masks", "report -k 2 -o"]
@@ -18,18 +18,18 @@ def in_a_folder_with_a_photo(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["panel.pdf", "x/Icon.ICO", "clip.mp4"])
-@pytest.mark.parametrize("command", [*FOLDER_OPTIONS, "palette --format hex -o", "convert --format png -o"])
-def test_a_format_that_we_do_not_write_is_refused(command, name, capfd):
-    assert run([*command.split(), name, "a.png"]) == 2
+@pytest.mark.parametrize("words", [*FOLDER_OPTIONS, "palette --format hex -o", "convert --format png -o"])
+def test_a_format_that_we_do_not_write_is_refused(words, name, capfd):
+    assert run([*words.split(), name, "a.png"]) == 2
     assert name[-4:].lower() in capfd.readouterr().err
     assert os.listdir() == ["a.png"]
 
 
 @pytest.mark.parametrize("name", ["out.v2", "example.com", "new.pdf/", "old.pdf"])
-@pytest.mark.parametrize("command", FOLDER_OPTIONS)
-def test_other_names_are_folders(command, name):
+@pytest.mark.parametrize("words", FOLDER_OPTIONS)
+def test_other_names_are_folders(words, name):
     os.mkdir("old.pdf")
-    assert run([*command.split(), name, "a.png"]) == 0
+    assert run([*words.split(), name, "a.png"]) == 0
     assert os.listdir(name)
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import quantize
-from command_line import contents, finish, photo, start
+from command_line import finish, start
+from folders import contents, photo
 from quantize.cli import windows
 from systems import windows_only
 

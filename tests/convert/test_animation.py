@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import quantize
-from faults import distinct, frames_of, photo, rgba
+from faults import photo_crop
 from image_files import read
 from quantize.convert.candidates import Candidates
 from quantize.convert.pipeline import best_file
@@ -18,6 +18,7 @@ from quantize.resolving import resolve
 from quantize.stream import Stream
 from quantize.write import png
 from quantize.write.formats import Packing
+from read_back import distinct, frames_of, visible_rgba
 
 FORMATS = ["png", "gif", "webp"]
 MIDDLE = np.s_[:, 40:64]
@@ -41,9 +42,9 @@ def true_color_apng(frames):
 @pytest.fixture(scope="module")
 def sliding(samples):
     """A patch that slides over a still photograph, in the rows of MIDDLE."""
-    frames = np.stack([rgba(photo(samples, side=128))] * 6)
+    frames = np.stack([visible_rgba(photo_crop(samples, side=128))] * 6)
     for n, frame in enumerate(frames):
-        frame[40:64, 10 + 15 * n : 34 + 15 * n] = rgba(photo(samples, "chelsea.png", side=24))
+        frame[40:64, 10 + 15 * n : 34 + 15 * n] = visible_rgba(photo_crop(samples, "chelsea.png", side=24))
     return frames
 
 
@@ -109,7 +110,7 @@ def test_random_patches_are_shown_as_they_were_chosen(seed, format, keywords, al
 @pytest.fixture(scope="module")
 def own_palettes(samples):
     names = ["coffee.png", "chelsea.png", "astronaut.png"]
-    return saved([Image.fromarray(photo(samples, name, side=64)).quantize(200) for name in names], "GIF")
+    return saved([Image.fromarray(photo_crop(samples, name, side=64)).quantize(200) for name in names], "GIF")
 
 
 @pytest.mark.parametrize("source", FORMATS)

@@ -8,12 +8,13 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import quantize
-from faults import frames_of, levels
+from faults import levels
 from films import at_ticks, clock, clock_readings, crop, noisy, played
 from quantize import model, scratch
 from quantize.color import histogram
 from quantize.metrics.scorer import Scorer
 from quantize.read.decode import decode
+from read_back import frames_of
 
 FORMATS = ["gif", "png", "webp"]
 PLAY = """async ([data, type]) => {

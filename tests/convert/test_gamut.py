@@ -6,11 +6,12 @@ from PIL import ImageCms
 
 import quantize
 from awkward import encode
-from faults import distinct, frames_of, photo, rgba, shown
+from faults import photo_crop
 from image_files import chunks_of, with_chunks
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.metrics.scorer import Scorer
 from quantize.read.decode import decode
+from read_back import distinct, frames_of, shown, visible_rgba
 
 DISPLAY_P3 = (b"cICP", bytes([12, 13, 0, 1]))
 DISC, FIELD = (30, 96), (5, 5)
@@ -19,7 +20,7 @@ DISC, FIELD = (30, 96), (5, 5)
 @pytest.fixture(scope="module")
 def pixels(samples):
     """A photo under two reds that sRGB cannot tell apart."""
-    pixels = photo(samples).copy()
+    pixels = photo_crop(samples).copy()
     pixels[:60], pixels[15:45, 70:120] = (255, 0, 0), (242, 0, 0)
     return pixels
 
@@ -57,7 +58,7 @@ def test_clipping_is_noted(wide, keywords):
 
 
 def test_a_picture_that_srgb_holds_becomes_srgb(samples):
-    result = quantize.convert(with_chunks(encode(photo(samples) // 2 + 64), DISPLAY_P3))
+    result = quantize.convert(with_chunks(encode(photo_crop(samples) // 2 + 64), DISPLAY_P3))
     assert (result.notes, "icc_profile" in result.image.info) == ((), False)
 
 
@@ -73,12 +74,12 @@ def test_vectors_are_those_of_the_true_colours(gamut):
 
 def test_the_score_is_of_the_true_colours(wide, pixels, gamut):
     result = quantize.convert(wide, quality=70)
-    scores = [Scorer([rgba(pixels)], space).score(frames_of(result.data)) for space in (gamut, None)]
+    scores = [Scorer([visible_rgba(pixels)], space).score(frames_of(result.data)) for space in (gamut, None)]
     assert result.ssimulacra2 == scores[0] != scores[1]
 
 
 def test_a_background_is_srgb_whatever_the_picture_is(pixels):
-    clear = rgba(pixels)
+    clear = visible_rgba(pixels)
     clear[-20:] = 0
     result = quantize.convert(with_chunks(encode(clear), DISPLAY_P3), background="#00ff00")
     assert np.abs(shown(result)[-1, 0, :3] - np.array([117, 251, 76])).max() <= 1

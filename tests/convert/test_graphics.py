@@ -5,8 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 import quantize
-from faults import distinct, rgba, shown
-from quantize.metrics.scorer import Scorer
+from read_back import distinct, score, shown, visible_rgba
 
 INKS = [(20, 20, 20), (200, 30, 30), (20, 90, 200), (20, 130, 60), (130, 40, 160)]
 
@@ -19,12 +18,8 @@ def screenshot():
     for line in range(12):
         words = f"Line {line}: the quick brown fox jumps over the lazy dog, {line * 7919} times or more"
         draw.text((8, 6 + 17 * line), words, INKS[line % 5], ImageFont.load_default(14))
-    assert distinct(rgba(np.array(image))) > 256
+    assert distinct(visible_rgba(np.array(image))) > 256
     return image
-
-
-def score(image, result):
-    return Scorer([np.array(image.convert("RGBA"))]).score([shown(result)])
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])

@@ -3,7 +3,8 @@ import pytest
 from PIL import Image
 
 import quantize
-from faults import photo, shown
+from faults import photo_crop
+from read_back import shown
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ from faults import photo, shown
 )
 def test_the_border_stays_exact(samples, tmp_path, keywords):
     pixels = np.zeros((98, 98, 4), np.uint8)
-    pixels[1:-1, 1:-1] = np.dstack([photo(samples, side=96) // 2 + 4, np.full((96, 96), 255)])
+    pixels[1:-1, 1:-1] = np.dstack([photo_crop(samples, side=96) // 2 + 4, np.full((96, 96), 255)])
     pixels[0, 40:42, 3] = pixels[70, 0, 3] = 255
     pixels[-1, 1:3] = (255, 0, 0, 255)
     Image.fromarray(pixels).save(tmp_path / "button.9.png")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import faults
 import quantize
-from faults import distinct, rgba, shown
 from quantize.color.spaces import to_vectors
+from read_back import distinct, shown, visible_rgba
 
 EFFORTS = ["fast", "default", "best"]
 
@@ -37,7 +37,7 @@ COLORS = st.sampled_from([1, 2, 3, 4, 5, 16, 17, 100, 256])
 @pytest.mark.parametrize("format", ["png", "webp"])
 def test_an_image_of_few_colours_comes_back_exactly(make, effort, format):
     result = quantize.convert(make(), effort=effort, format=format)
-    assert np.array_equal(shown(result), rgba(make()))
+    assert np.array_equal(shown(result), visible_rgba(make()))
     assert (result.colors, result.wcss, result.psnr) == (200, 0, None)
 
 
@@ -76,7 +76,7 @@ def test_a_second_run_on_a_real_image_changes_no_byte(samples, name, keywords):
 )
 def test_without_dither_exactly_k_colours_are_used(pixels, colors, keywords):
     result = quantize.convert(pixels, colors=colors, **keywords)
-    assert distinct(shown(result)) == result.colors == min(colors, distinct(rgba(pixels)))
+    assert distinct(shown(result)) == result.colors == min(colors, distinct(visible_rgba(pixels)))
 
 
 @settings(max_examples=300)
@@ -157,7 +157,7 @@ def test_png_has_the_least_depth_and_a_short_trns(colors, depth):
 )
 @pytest.mark.parametrize("name", ["astronaut.png", "coffee.png", "rocket.jpg"])
 def test_a_badge_on_a_photo_keeps_its_hue(samples, name, color):
-    pixels = faults.photo(samples, name, side=256).copy()
+    pixels = faults.photo_crop(samples, name, side=256).copy()
     pixels[faults.BADGE] = color
     badge = shown(quantize.convert(pixels, colors=8))[faults.BADGE].mean(axis=(0, 1))
     assert abs(hue(badge) - hue(color)) < 0.4 * abs(hue(color))

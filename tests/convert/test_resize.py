@@ -1,18 +1,11 @@
-from io import BytesIO
-
 import numpy as np
 import pytest
-from PIL import Image
 
 import quantize
+from awkward import encode
 from films import crop
 from image_files import with_chunks
 from quantize import ArgumentError, InputError
-
-
-def png(pixels, **settings):
-    Image.fromarray(pixels).save(file := BytesIO(), "PNG", **settings)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -65,7 +58,9 @@ def test_alpha_leaves_no_fringe():
 
 
 def test_a_wide_gamut_stays():
-    source = with_chunks(png(np.full((20, 20, 3), (255, 0, 0), np.uint8)), (b"cICP", bytes([12, 13, 0, 1])))
+    source = with_chunks(
+        encode(np.full((20, 20, 3), (255, 0, 0), np.uint8)), (b"cICP", bytes([12, 13, 0, 1]))
+    )
     result = quantize.convert(source, resize="10x")
     assert (result.palette.hex, b"cICP\x0c" in result.data, result.notes) == (["#ff0000"], True, ())
 
@@ -74,7 +69,7 @@ def test_a_nine_patch_keeps_its_marks(samples, tmp_path):
     pixels = np.zeros((66, 98, 4), np.uint8)
     pixels[1:-1, 1:-1] = np.insert(crop(samples, "coffee.png"), 3, 255, axis=2)
     pixels[0, 49, 3] = pixels[17:49, 0, 3] = 255
-    (tmp_path / "button.9.png").write_bytes(png(pixels))
+    (tmp_path / "button.9.png").write_bytes(encode(pixels))
     small = np.array(quantize.convert(tmp_path / "button.9.png", resize="26x").image.convert("RGBA"))
     assert np.flatnonzero(small[0, :, 3]).tolist() == [13]
     assert np.flatnonzero(small[:, 0, 3]).tolist() == list(range(5, 13))
@@ -92,7 +87,7 @@ def test_a_smaller_original_is_no_answer():
 
 
 def test_the_resolution_follows_and_the_limit_holds():
-    source = png(np.zeros((20, 20), np.uint8), dpi=(144, 144))
+    source = encode(np.zeros((20, 20), np.uint8), dpi=(144, 144))
     assert quantize.convert(source, resize="10x").image.info["dpi"] == pytest.approx((72, 72), abs=0.1)
     with pytest.raises(InputError, match="max-pixels"):
         quantize.convert(source, resize="90000x90000", fit="cover")

@@ -7,28 +7,24 @@ from skimage.color import rgb2lab
 
 import faults
 import quantize
-from awkward import encode as saved
-from faults import distinct, photo, rgba, shown
+from awkward import encode
+from faults import photo_crop
 from quantize.color.spaces import to_vectors
-from quantize.metrics.scorer import Scorer
 from quantize.model import Histogram
-
-
-def score(pixels, result):
-    return Scorer(rgba(pixels)[None]).score(shown(result)[None])
+from read_back import distinct, score, shown, visible_rgba
 
 
 @pytest.mark.parametrize("space", ["rgb", "lab", "oklab"])
 @pytest.mark.parametrize("keywords", [{}, {"sample": 300}, {"plain": True}, {"effort": "best"}], ids=str)
 def test_figures_equal_a_recomputation_from_the_files(samples, space, keywords):
-    pixels = photo(samples, side=128)
-    source = saved(pixels)
+    pixels = photo_crop(samples, side=128)
+    source = encode(pixels)
     result = quantize.convert(source, colors=24, space=space, **keywords)
     table = np.array(result.image.getpalette(), np.uint8).reshape(1, -1, 3)
     convert = {
         "rgb": np.float64,
         "lab": rgb2lab,
-        "oklab": lambda c: to_vectors(rgba(c).reshape(-1, 4), "oklab"),
+        "oklab": lambda c: to_vectors(visible_rgba(c).reshape(-1, 4), "oklab"),
     }
     vectors, centres = (convert[space](colors).reshape(-1, 3) for colors in (pixels, table))
     assert result.wcss == pytest.approx(((vectors[:, None] - centres) ** 2).sum(axis=2).min(axis=1).sum())
@@ -40,7 +36,7 @@ def test_figures_equal_a_recomputation_from_the_files(samples, space, keywords):
 
 
 def test_plain_gives_each_pixel_its_nearest_colour_in_rgb(samples):
-    pixels = photo(samples, side=96)
+    pixels = photo_crop(samples, side=96)
     result = quantize.convert(pixels, colors=12, plain=True)
     assert ((shown(result)[..., :3] - 1.0 * pixels) ** 2).sum() == result.wcss
 
@@ -49,7 +45,7 @@ def test_plain_gives_each_pixel_its_nearest_colour_in_rgb(samples):
     ("format", "colors"), [("png", 256), ("png", 16), ("png", 4), ("gif", 256), ("webp", 256)]
 )
 def test_more_loss_gives_fewer_bytes_and_a_lower_score(samples, format, colors):
-    pixels = photo(samples)
+    pixels = photo_crop(samples)
     results = [quantize.convert(pixels, format=format, colors=colors, lossy=lossy) for lossy in (0, 40, 80)]
     assert len(results[0].data) > len(results[1].data) > len(results[2].data)
     assert score(pixels, results[2]) < score(pixels, results[0])
@@ -63,7 +59,7 @@ def test_the_lossy_step_beats_using_fewer_colours(samples):
 
 
 def test_dither_none_turns_the_lossy_step_off(samples):
-    pixels = photo(samples, side=64)
+    pixels = photo_crop(samples, side=64)
     assert (
         quantize.convert(pixels, dither="none").data == quantize.convert(pixels, dither="none", lossy=0).data
     )
@@ -75,13 +71,13 @@ def test_dither_none_turns_the_lossy_step_off(samples):
 def test_a_grey_photo_is_exact_and_filtered(samples):
     grey = np.array(Image.open(samples / "chelsea.png").convert("L"))
     result = quantize.convert(grey)
-    assert np.array_equal(shown(result), rgba(grey))
-    assert len(result.data) < 1.05 * len(saved(grey, optimize=True))
+    assert np.array_equal(shown(result), visible_rgba(grey))
+    assert len(result.data) < 1.05 * len(encode(grey, optimize=True))
 
 
 def smooth_gradient():
     y, x = np.indices((256, 256), np.uint8)
-    return saved(np.dstack([x, y, x // 2 + y // 2]), optimize=True)
+    return encode(np.dstack([x, y, x // 2 + y // 2]), optimize=True)
 
 
 def test_a_file_does_not_grow_unasked():

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageSequence
+from PIL import Image
 from scipy import ndimage
 
 import quantize
+from read_back import frames_and_durations, without_hidden
 
 
 def frames(result):
-    return [np.array(frame.convert("RGBA")) for frame in ImageSequence.Iterator(result.image)]
+    return frames_and_durations(result.data)[0]
 
 
 def sprite():
@@ -26,17 +27,13 @@ def halo(pixels):
     return np.abs(straight[..., :3] * straight[..., 3:] / 255 - weighed).max()
 
 
-def visible(pixels):
-    return pixels * (pixels[..., 3:] > 0)
-
-
 @pytest.mark.parametrize("format", ["png", "webp"])
 @pytest.mark.parametrize("keywords", [{}, {"lock": ["#ff00ff00"]}, {"palette": "#ffdc28,#82c8ff"}], ids=str)
 def test_bleeding_removes_the_halo_and_shows_nothing(format, keywords):
     (plain,), (bled,) = (
         frames(quantize.convert(sprite(), format=format, bleed=bleed, **keywords)) for bleed in (False, True)
     )
-    assert np.array_equal(visible(bled), sprite())
+    assert np.array_equal(without_hidden(bled), sprite())
     assert halo(plain) > 50
     assert halo(bled) < 1
     assert "lock" not in keywords or tuple(bled[-1, -1]) == (255, 0, 255, 0)
@@ -45,7 +42,7 @@ def test_bleeding_removes_the_halo_and_shows_nothing(format, keywords):
 def test_each_frame_bleeds():
     film = np.stack([sprite(), np.roll(sprite(), 3, axis=1)])
     shown = frames(quantize.convert(film, format="png", bleed=True))
-    assert np.array_equal(visible(np.array(shown)), film)
+    assert np.array_equal(without_hidden(shown), film)
     assert max(map(halo, shown)) < 1
 
 
@@ -53,7 +50,7 @@ def test_a_gif_bleeds_with_its_one_clear_entry():
     earlier = quantize.convert(sprite(), bleed=True).palette
     for keywords in ({}, {"palette": earlier}):
         (shown,) = frames(quantize.convert(sprite(), format="gif", bleed=True, **keywords))
-        assert np.array_equal(visible(shown), sprite())
+        assert np.array_equal(without_hidden(shown), sprite())
         assert halo(shown) < 0.9 * halo(sprite())
 
 
@@ -81,7 +78,7 @@ def test_a_clear_image_meets_a_quality():
 
 
 def smallest_region(pixels):
-    colors = visible(pixels).view(np.uint32)[..., 0]
+    colors = without_hidden(pixels).view(np.uint32)[..., 0]
     return min(
         np.bincount(ndimage.label(colors == color)[0].ravel())[1:].min() for color in np.unique(colors)
     )

@@ -5,8 +5,9 @@ import pytest
 
 import faults
 import quantize
-from faults import photo, shown
+from faults import photo_crop
 from quantize.remap import rate_aware, strips
+from read_back import shown
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def in_strips(monkeypatch):
     ids=str,
 )
 def test_coarse_grain_is_the_same_as_without_strips(samples, in_strips, keywords):
-    pixels = photo(samples, side=300)
+    pixels = photo_crop(samples, side=300)
     whole = shown(quantize.convert(pixels, **keywords))
     in_strips()
     assert np.array_equal(shown(quantize.convert(pixels, jobs=2, **keywords)), whole)

@@ -4,13 +4,14 @@ import pytest
 from skimage.color import rgb2lab
 
 from core.scalar_colors import in_space, light_on_page
-from faults import rgba, scene
+from faults import scene
 from quantize import _core
 from quantize.color import histogram as histograms
 from quantize.color.alpha import PAGES
 from quantize.color.fixed_point import WHITE, XYB, to_fixed_point
 from quantize.color.histogram import count_colors, merge, subsample
 from quantize.color.spaces import to_colors, to_vectors
+from read_back import visible_rgba
 
 RANDOM = np.random.default_rng(0).integers(0, 256, (999, 4), np.uint8)
 OPAQUE = RANDOM | np.array([0, 0, 0, 255], np.uint8)
@@ -110,7 +111,7 @@ def test_counts_equal_numpys(monkeypatch, threads):
 
 
 def test_histograms_add_and_stay_bounded(monkeypatch):
-    pixels = rgba(scene())
+    pixels = visible_rgba(scene())
     top, bottom = count_colors(pixels[:100]), count_colors(pixels[100:])
     assert as_dict(merge(top, bottom)) == as_dict(count_colors(pixels))
     monkeypatch.setattr(histograms, "MOST_MERGED_COLORS", 500)
@@ -120,7 +121,7 @@ def test_histograms_add_and_stay_bounded(monkeypatch):
 
 
 def test_a_sample_is_seeded_stands_for_the_whole_and_keeps_a_rare_colour():
-    pixels = rgba(scene())
+    pixels = visible_rgba(scene())
     pixels[7, 7] = (255, 0, 255, 255)
     whole = count_colors(pixels)
     sample = subsample(whole, 1000, seed=0)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import quantize
-from faults import frames_of, opaque_core, photo
+from faults import opaque_core, photo_crop
 from quantize import _core
 from quantize.convert.candidates import Candidates
 from quantize.convert.prepare import prepare
@@ -16,6 +16,7 @@ from quantize.keywords import make_options
 from quantize.model import play
 from quantize.remap import strips
 from quantize.resolving import resolve
+from read_back import frames_of
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]
 
@@ -98,7 +99,7 @@ def test_bytes_do_not_depend_on_vector_level_or_jobs(monkeypatch, samples, keywo
     monkeypatch.setattr(strips, "STRIP_PIXELS", 4000)
     monkeypatch.setattr(strips, "FEWEST_STRIP_ROWS", 32)
     before = _core.vector_level()
-    for pixels in (photo(samples, side=96), opaque_core()[::2, ::2]):
+    for pixels in (photo_crop(samples, side=96), opaque_core()[::2, ::2]):
         expected = quantize.convert(pixels, jobs=1, **keywords)
         assert _core.use_vector_level("portable")
         try:

@@ -4,23 +4,22 @@ import io
 import struct
 
 import numpy as np
-import pillow_heif
 import pytest
 import tifffile
 from PIL import Image
 
 from awkward import RGB, encode
 from icc import P3, cmyk_profile, rgb_profile
-from image_files import exif_of, read, tiff
+from image_files import exif_of, heic, read, tiff
+from metadata.tags import ORIENTATION, SECRET, exif_tags, iptc, photoshop_resource
 from quantize.errors import InputError
 from quantize.metadata.scrub import scrub
 from quantize.model import Metadata
 from quantize.read.identify import identify
 
-AUTHOR, RIGHTS, SECRET = "Ann Lee", "(c) 2024 A & B", b"SECRET"
+AUTHOR, RIGHTS = "Ann Lee", "(c) 2024 A & B"
 PROFILE = rgb_profile(P3)
-CAMERA = {0x010F: "SECRET make", 0x8825: {18: "SECRET datum"}, 0x8769: {0xA431: "SECRET serial"}}
-TAGS = {0x0112: 6, 0x011A: 300, 0x011B: 150, 0x0128: 2, 0x013B: AUTHOR, 0x8298: RIGHTS, **CAMERA}
+TAGS, IPTC = exif_tags(AUTHOR, RIGHTS), iptc(AUTHOR, RIGHTS)
 EXIF = exif_of(TAGS)
 XMP = f"""<?xpacket begin=""?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -31,11 +30,6 @@ XMP = f"""<?xpacket begin=""?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 SMALL = Image.fromarray(RGB[:32, :48])
 
 
-def saved(image, format, **settings):
-    image.save(file := io.BytesIO(), format, **settings)
-    return file.getvalue()
-
-
 def segment(marker, payload):
     return struct.pack(">2BH", 0xFF, marker, len(payload) + 2) + payload
 
@@ -44,57 +38,45 @@ def box(kind, payload):
     return struct.pack(">I4s", len(payload) + 8, kind) + payload
 
 
-def iptc():
-    fields = ((0x5A, SECRET), (0x50, AUTHOR.encode()), (0x74, RIGHTS.encode()))
-    return b"".join(struct.pack(">3BH", 0x1C, 2, dataset, len(text)) + text for dataset, text in fields)
-
-
 def progressive_with_a_late_comment():
-    data = saved(SMALL, "JPEG", progressive=True, exif=EXIF, restart_marker_blocks=2)
+    data = encode(SMALL, "JPEG", progressive=True, exif=EXIF, restart_marker_blocks=2)
     last_scan = data.rindex(b"\xff\xda")
     return data[:last_scan] + segment(0xFE, SECRET) + data[last_scan:] + SECRET
 
 
 def with_thumbnail():
     jfif = segment(0xE0, b"JFIF\0\1\1\1\0\x48\0\x48\2\1" + SECRET)
-    return b"\xff\xd8" + jfif + saved(SMALL, "JPEG", xmp=XMP)[20:]
+    return b"\xff\xd8" + jfif + encode(SMALL, "JPEG", xmp=XMP)[20:]
 
 
-def heic(**settings):
-    pillow_heif.from_pillow(SMALL).save(file := io.BytesIO(), **settings)
-    return file.getvalue()
-
-
-PHOTOSHOP = segment(0xED, b"Photoshop 3.0\08BIM\4\4\0\0" + struct.pack(">I", len(iptc())) + iptc())
+PHOTOSHOP = segment(0xED, b"Photoshop 3.0\0" + photoshop_resource(IPTC))
 FILES = {
-    "JPEG EXIF": lambda: saved(SMALL, "JPEG", exif=EXIF, icc_profile=PROFILE, comment=SECRET),
+    "JPEG EXIF": lambda: encode(SMALL, "JPEG", exif=EXIF, icc_profile=PROFILE, comment=SECRET),
     "JPEG XMP": with_thumbnail,
-    "JPEG IPTC": lambda: saved(SMALL, "JPEG", dpi=(144, 144), extra=PHOTOSHOP + segment(0xEB, SECRET)),
+    "JPEG IPTC": lambda: encode(SMALL, "JPEG", dpi=(144, 144), extra=PHOTOSHOP + segment(0xEB, SECRET)),
     "JPEG progressive": progressive_with_a_late_comment,
-    "JPEG RGB": lambda: saved(SMALL, "JPEG", keep_rgb=True, exif=EXIF),
-    "JPEG CMYK": lambda: saved(SMALL.convert("CMYK"), "JPEG", exif=EXIF, icc_profile=cmyk_profile()),
-    "JPEG with a second picture": lambda: saved(
+    "JPEG RGB": lambda: encode(SMALL, "JPEG", keep_rgb=True, exif=EXIF),
+    "JPEG CMYK": lambda: encode(SMALL.convert("CMYK"), "JPEG", exif=EXIF, icc_profile=cmyk_profile()),
+    "JPEG with a second picture": lambda: encode(
         SMALL, "MPO", save_all=True, append_images=[SMALL], exif=EXIF
     ),
     "AVIF EXIF": lambda: (
-        saved(SMALL, "AVIF", exif=EXIF, icc_profile=PROFILE, speed=10) + box(b"uuid", SECRET * 3)
+        encode(SMALL, "AVIF", exif=EXIF, icc_profile=PROFILE, speed=10) + box(b"uuid", SECRET * 3)
     ),
-    "AVIF XMP": lambda: saved(SMALL, "AVIF", xmp=XMP, speed=10),
-    "AVIF animated": lambda: saved(
+    "AVIF XMP": lambda: encode(SMALL, "AVIF", xmp=XMP, speed=10),
+    "AVIF animated": lambda: encode(
         SMALL,
         "AVIF",
         save_all=True,
         append_images=[SMALL.rotate(180)],
-        exif=exif_of({**TAGS, 0x0112: 1}),
+        exif=exif_of({**TAGS, ORIENTATION: 1}),
         xmp=XMP,
         speed=10,
     ),
-    "HEIC": lambda: heic(exif=EXIF, xmp=XMP, icc_profile=PROFILE),
+    "HEIC": lambda: heic(SMALL, exif=EXIF, xmp=XMP, icc_profile=PROFILE),
     "TIFF EXIF": lambda: encode(RGB, "TIFF", tiffinfo=TAGS, icc_profile=PROFILE) + SECRET,
     "TIFF XMP": lambda: tiff(RGB, tile=(32, 32), compression="zlib", extratags=[(700, 1, len(XMP), XMP)]),
-    "BigTIFF IPTC": lambda: tiff(
-        RGB, bigtiff=True, byteorder=">", extratags=[(33723, 7, len(iptc()), iptc())]
-    ),
+    "BigTIFF IPTC": lambda: tiff(RGB, bigtiff=True, byteorder=">", extratags=[(33723, 7, len(IPTC), IPTC)]),
 }
 
 
@@ -130,7 +112,7 @@ def test_every_page_of_a_tiff_stays_and_is_scrubbed():
 
 
 def test_jpeg_2000_loses_its_boxes_of_metadata():
-    data = saved(SMALL, "JPEG2000") + box(b"xml ", XMP)
+    data = encode(SMALL, "JPEG2000") + box(b"xml ", XMP)
     assert SECRET not in (copy := scrubbed(data))
     assert np.array_equal(read(copy).pixels, read(data).pixels)
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import quantize
 from awkward import RGB, encode
-from image_files import chunks_of, exif_of, rewritten, with_chunks
+from image_files import chunks_of, exif_of, gif_with, rewritten, with_chunks
 from quantize.metadata.survey import Extras, survey
 from quantize.read.decode import decode
 
@@ -30,10 +30,6 @@ NOTE, APPLICATION = b"!\xfe\x08 a\0note\xff\0", b"!\xff\x0bSOMEAPP 1.0\x04data\0
 
 def whole(kind, payload):
     return struct.pack(">I", len(payload)) + kind + payload + struct.pack(">I", zlib.crc32(kind + payload))
-
-
-def gif_with(*blocks, gif=GIF):
-    return gif[:-1] + b"".join(blocks) + b";"
 
 
 def webp_with(*chunks, webp=WEBP):
@@ -57,8 +53,8 @@ IN_WEBP = [b"priv\3\0\0\0odd\0", b"more\2\0\0\0ok"]
 DOCUMENTS = {
     "PNG": ("png", png_document(PNG), IN_PNG),
     "APNG": ("png", png_document(encode(SMALL, **MOVING)), IN_PNG),
-    "GIF": ("gif", gif_with(NOTE, b"!\xfe\x0bAuthor: Ann\0", APPLICATION), [NOTE, APPLICATION]),
-    "moving GIF": ("gif", gif_with(APPLICATION, gif=encode(SMALL, "GIF", loop=0, **MOVING)), [APPLICATION]),
+    "GIF": ("gif", gif_with(GIF, NOTE, b"!\xfe\x0bAuthor: Ann\0", APPLICATION), [NOTE, APPLICATION]),
+    "moving GIF": ("gif", gif_with(encode(SMALL, "GIF", loop=0, **MOVING), APPLICATION), [APPLICATION]),
     "WebP": ("webp", webp_with(*IN_WEBP), IN_WEBP),
     "moving WebP": ("webp", webp_with(*IN_WEBP, webp=encode(SMALL, "WEBP", **MOVING)), IN_WEBP),
 }
@@ -102,7 +98,7 @@ def test_what_is_harmless_or_private_is_dropped():
     assert survey(with_chunks(encode(SMALL, dpi=(72, 72), exif=exif), *chunks), "png") == Extras()
     assert survey(encode(SMALL, "WEBP", exif=exif, xmp=b"<x/>"), "webp") == Extras()
     gamma, iptc = b"!\xff\x0bImageMagick\x07gamma=1\0", b"!\xff\x0bMGKIPTC0000\x08\x1c\x02\x50\0\3Ann\0"
-    gif = gif_with(gamma, iptc, b"\0\0!\xfe\x11Created with GIMP\0")
+    gif = gif_with(GIF, gamma, iptc, b"\0\0!\xfe\x11Created with GIMP\0")
     assert survey(gif, "gif") == Extras()
     assert decode(gif, max_pixels=10**6).metadata.author == "Ann"
 
@@ -135,10 +131,10 @@ def webp_with_a_chunk_in_a_frame():
         ("png", with_chunks(PNG, *[(b"prVt", b"")] * 1001, at=-1), "over 1000 blocks"),
         ("png", with_chunks(PNG, (b"prVt", bytes(9 << 20))), "8 MiB"),
         ("png", with_chunks(PNG, (b"tEXt", b"Copyright\0" + b"c" * 5000)), "a credit of over 4096"),
-        ("gif", gif_with(b"!\x01\x0c" + bytes(12) + b"\2hi\0"), "plain text"),
-        ("gif", gif_with(b"!\x42\1x\0"), "unknown kind 0x42"),
-        ("gif", gif_with(b"junk", NOTE), "stray bytes"),
-        ("gif", gif_with(APPLICATION, b",\0\0\0\0\1\0\1\0\0\2\2\x44\1\0"), "between its frames"),
+        ("gif", gif_with(GIF, b"!\x01\x0c" + bytes(12) + b"\2hi\0"), "plain text"),
+        ("gif", gif_with(GIF, b"!\x42\1x\0"), "unknown kind 0x42"),
+        ("gif", gif_with(GIF, b"junk", NOTE), "stray bytes"),
+        ("gif", gif_with(GIF, APPLICATION, b",\0\0\0\0\1\0\1\0\0\2\2\x44\1\0"), "between its frames"),
         ("webp", webp_with_a_chunk_in_a_frame(), "inside a frame"),
         ("webp", encode(SMALL, "WEBP", exif=exif_of({0x010F: 'workflow:{"nodes": []}'})), "ComfyUI"),
     ],

@@ -13,16 +13,26 @@ from PIL import Image
 import quantize
 from awkward import CASES, RGB, RGBA, encode
 from icc import P3, rgb_profile
-from image_files import chunks_of, exif_of, read, with_chunks
+from image_files import chunks_of, exif_of, gif_with, read, with_chunks
+from metadata.tags import (
+    ARTIST,
+    CAMERA,
+    COPYRIGHT,
+    GPS,
+    MAKE,
+    ORIENTATION,
+    SECRET,
+    exif_tags,
+    iptc,
+    photoshop_resource,
+)
 from quantize.metadata.blocks import gif_extensions, png_chunks
 from quantize.metadata.scrub import scrub
 from quantize.model import Metadata
 
-AUTHOR, RIGHTS, SECRET = "Zoë 山田", "© 2024 A & B", b"SECRET"
-ORIENTATION, ARTIST, COPYRIGHT, MAKE, GPS = 0x0112, 0x013B, 0x8298, 0x010F, 0x8825
-CAMERA = {MAKE: "SECRET make", GPS: {18: "SECRET datum"}, 0x8769: {0xA431: "SECRET serial"}}
-CREDITS = {ARTIST: AUTHOR.encode(), COPYRIGHT: RIGHTS.encode()}
-TAGS = {ORIENTATION: 6, 0x011A: 300, 0x011B: 150, 0x0128: 2, **CREDITS, **CAMERA}
+AUTHOR, RIGHTS = "Zoë 山田", "© 2024 A & B"
+TAGS = exif_tags(AUTHOR.encode(), RIGHTS.encode())
+PHOTOSHOP = photoshop_resource(iptc(AUTHOR, RIGHTS))
 EXIF = exif_of(TAGS)
 XMP = f"""<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -47,19 +57,9 @@ def unwritten(tags):
     return block
 
 
-def iptc():
-    fields = ((0x5A, SECRET), (0x50, AUTHOR.encode()), (0x74, RIGHTS.encode()))
-    records = b"".join(struct.pack(">3BH", 0x1C, 2, dataset, len(text)) + text for dataset, text in fields)
-    return b"8BIM\4\4\0\0" + struct.pack(">I", len(records)) + records
-
-
 def jpeg_with_iptc():
-    segment = b"Photoshop 3.0\0" + iptc()
+    segment = b"Photoshop 3.0\0" + PHOTOSHOP
     return encode(RGB, "JPEG", extra=b"\xff\xed" + struct.pack(">H", len(segment) + 2) + segment)
-
-
-def gif_with(*blocks):
-    return encode(RGB, "GIF")[:-1] + b"".join(blocks) + b";"
 
 
 def comment(text):
@@ -82,13 +82,13 @@ def webp_with_private_chunks():
     return b"RIFF" + struct.pack("<I", len(body)) + body + SECRET
 
 
-PNG = encode(RGB)
+PNG, GIF = encode(RGB), encode(RGB, "GIF")
 KEEPABLE = {
     "PNG EXIF": encode(RGB, exif=EXIF, icc_profile=rgb_profile(P3)),
     "PNG EXIF last": with_chunks(PNG, (b"eXIf", EXIF[6:]), at=-1),
     "PNG raw EXIF": with_chunks(PNG, raw_profile("exif", EXIF)),
     "PNG raw XMP": with_chunks(PNG, raw_profile("xmp", XMP)),
-    "PNG raw IPTC": with_chunks(PNG, raw_profile("8bim", iptc())),
+    "PNG raw IPTC": with_chunks(PNG, raw_profile("8bim", PHOTOSHOP)),
     "PNG XMP": with_chunks(PNG, XMP_CHUNK, at=-1),
     "PNG text": with_chunks(
         encode(RGB, dpi=(144, 144)),
@@ -98,9 +98,9 @@ KEEPABLE = {
         (b"prVt", SECRET),
     )
     + SECRET,
-    "GIF comments": gif_with(comment(f"Author: {AUTHOR}"), comment(RIGHTS), comment("SECRET place")) + SECRET,
+    "GIF comments": gif_with(GIF, *map(comment, [f"Author: {AUTHOR}", RIGHTS, "SECRET place"])) + SECRET,
     "GIF XMP": gif_with(
-        b"!\xff\x0bXMP DataXMP" + XMP + bytes([1, *range(255, -1, -1), 0]), b"!\xff\6SECRET\0"
+        GIF, b"!\xff\x0bXMP DataXMP" + XMP + bytes([1, *range(255, -1, -1), 0]), b"!\xff\6SECRET\0"
     ),
     "WebP EXIF": encode(RGBA, "WEBP", exif=EXIF, icc_profile=rgb_profile(P3)),
     "WebP lossy": encode(RGBA, "WEBP", lossless=False, xmp=XMP),
@@ -197,7 +197,7 @@ def test_any_credit_is_stable_after_one_reading(text, dpi):
         return read(with_chunks(PNG, *png_chunks(metadata))).metadata
 
     def through_gif(metadata):
-        return read(gif_with(gif_extensions(metadata))).metadata
+        return read(gif_with(GIF, gif_extensions(metadata))).metadata
 
     for through in (through_png, through_gif):
         once = through(Metadata((dpi, dpi), f"a{text}z"))
@@ -235,7 +235,7 @@ def test_scrubbing_never_adds_a_byte():
     long_notice = XMP.replace(b"2024", b"all rights reserved " * 500)
     files = [encode(RGB, kind, exif=exif_of(tags)) for tags in tight for kind in ("PNG", "WEBP")]
     files += [with_chunks(PNG, (b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(long_notice)))]
-    files += [PNG[:-12], gif_with()[:-1], *(case.data for case in CASES if case.frames is not None)]
+    files += [PNG[:-12], GIF[:-1], *(case.data for case in CASES if case.frames is not None)]
     for data in files:
         before = read(data)
         if before.source_format in FORMATS:

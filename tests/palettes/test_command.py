@@ -1,6 +1,5 @@
 import os
 import re
-import sys
 from pathlib import Path
 from typing import get_args
 
@@ -8,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from command_line import contents, finish, photo, start
+from command_line import finish, on_terminal, start
+from folders import contents, photo
 from quantize import extract_palette, read_palette
 from quantize.options import PaletteFormat
 from systems import WINDOWS
@@ -45,16 +45,13 @@ def test_the_table_is_plain_text_in_a_pipe(command):
     ]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("no_color", "swatches"), [("", [b"58;123;213", b"255;255;255"]), ("1", [])])
+@pytest.mark.parametrize(("no_color", "swatches"), [("", ["58;123;213", "255;255;255"]), ("1", [])])
 def test_a_terminal_gets_swatches_unless_no_color(tmp_path, no_color, swatches):
-    reader, writer = os.openpty()
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
-    assert finish(start("palette", flag(tmp_path / "a.png"), stdout=writer, env=environment)).status == 0
-    shown = os.read(reader, 4096)
-    os.close(reader), os.close(writer)
-    assert re.findall(rb"\x1b\[48;2;([\d;]+)m +\x1b\[0m", shown) == swatches
-    assert shown.count(b"\x1b") == 2 * len(swatches) and b"#3a7bd5" in shown
+    run, shown = on_terminal("palette", flag(tmp_path / "a.png"), streams=["stdout"], env=environment)
+    assert run.status == 0
+    assert re.findall(r"\x1b\[48;2;([\d;]+)m +\x1b\[0m", shown) == swatches
+    assert shown.count("\x1b") == 2 * len(swatches) and "#3a7bd5" in shown
 
 
 @pytest.mark.parametrize("format", get_args(PaletteFormat))

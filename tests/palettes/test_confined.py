@@ -1,6 +1,5 @@
 """Catalogues, lattices and the locked clear entry."""
 
-from io import BytesIO
 from itertools import combinations
 from pathlib import Path
 
@@ -10,18 +9,14 @@ from PIL import Image, ImageSequence
 
 import faults
 import quantize
-from command_line import photo
+from awkward import encode
+from folders import photo
 from quantize.color.spaces import to_vectors
 
 LEVELS = {2: {0, 85, 170, 255}, 3: {0, 36, 73, 109, 146, 182, 219, 255}}
 LEVELS |= {5: {n << 3 | n >> 2 for n in range(32)}, 6: {n << 2 | n >> 4 for n in range(64)}}
 CATALOGUE = [(*color, 255) for color in np.random.default_rng(3).integers(0, 256, (4096, 3)).tolist()]
 THREADS = 'GIMP Palette\n0 0 0\t310 Noir\n255 0 0 =Rouge, "vif"\n0 0 255 Untitled\n255 255 255\tCrème\n'
-
-
-def encoded(image, format):
-    image.save(file := BytesIO(), format)
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +27,7 @@ def sources(samples):
     return {
         "photo": np.array(face),
         "indexed": quantize.convert(face, colors=9, effort="best").data,
-        "gif": encoded(face.quantize(99), "gif"),
+        "gif": encode(face.quantize(99), "GIF"),
         "chart": np.array(Image.open(samples / "chart.png").crop((20, 10, 180, 130))),
         "logo": np.array(Image.open(samples / "logo.png").resize((40, 40))),
         "sprite": sprite,

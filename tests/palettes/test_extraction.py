@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from coloraide import Color
@@ -7,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from awkward import encode
 from quantize import ArgumentError, InputError, convert, extract_palette, read_palette
 from quantize.color.appearance import oklch
 
@@ -22,9 +21,7 @@ LOGOS = [
 
 
 def jpeg(image, quality):
-    file = io.BytesIO()
-    image.save(file, "jpeg", quality=quality)
-    return file.getvalue()
+    return encode(image, "JPEG", quality=quality, subsampling="4:2:0")
 
 
 def logo(colors, lettered=False):

@@ -7,7 +7,8 @@ import png
 import pytest
 from PIL import Image, ImageSequence
 
-from command_line import photo
+from folders import photo
+from icc import to_linear
 from quantize import read_palette, write_palette
 
 INKS = "#ffffff,#ff00ff,#102030,#7a6a50,#000000,#00ffff,#c08040"  # in no order, and two are of no use
@@ -35,8 +36,7 @@ def indexed(path):
 
 
 def linear(levels):
-    values = np.asarray(levels) / 255
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return to_linear(np.asarray(levels) / 255)
 
 
 @pytest.mark.parametrize("format", ["json", "hex", "gpl", "ase", "aco", "act", "pal", "png"])

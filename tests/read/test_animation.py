@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 
 from awkward import RGB, RGBA, encode, rgba, visible_error
-from image_files import apng, frames_by_pillow, gif, largest_error, read
+from image_files import apng, gif, largest_error, read
 from quantize import InputError, model
 from quantize.read.decode import decode
+from read_back import frames_of
 
 RED, GREEN, BLUE, CLEAR = [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]
 KEEP, ERASE, RESTORE = range(3)  # APNG's numbers; GIF's are one higher
@@ -137,7 +138,7 @@ def test_passes_need_no_file_and_may_run_at_once(kind, streamed, tmp_path):
     path.write_bytes(b"")
     with ThreadPoolExecutor(4) as pool:
         passes = list(pool.map(lambda _: np.stack(list(picture.pixels)), range(8)))
-    assert all(np.array_equal(pixels, frames_by_pillow(data)[0]) for pixels in passes)
+    assert all(np.array_equal(pixels, frames_of(data)) for pixels in passes)
 
 
 def test_damage_that_a_later_pass_finds_is_an_input_error(streamed):
@@ -155,4 +156,4 @@ def test_webp_patches_are_put_together_as_libwebp_does(lossless):
         frame[10 * number : 10 * number + 30, 20:50] = (200, 40 * number, 0, 255 * (number % 2))
     first, *rest = map(Image.fromarray, frames)
     data = encode(first, "WEBP", save_all=True, append_images=rest, lossless=lossless, minimize_size=True)
-    assert largest_error(read(data).pixels, frames_by_pillow(data)[0]) <= 1
+    assert largest_error(read(data).pixels, frames_of(data)) <= 1

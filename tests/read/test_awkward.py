@@ -10,8 +10,9 @@ from PIL import Image
 import quantize
 from awkward import CASES, DURATIONS, visible_error
 from icc import to_srgb8
-from image_files import chunks_of, frames_by_pillow, from_chunks, largest_error, read, still, without_hidden
+from image_files import chunks_of, from_chunks, largest_error, read, still
 from quantize.read.decode import probe
+from read_back import frames_and_durations, frames_of, without_hidden
 
 GOOD = [pytest.param(case, id=case.name) for case in CASES if case.frames is not None]
 ANIMATED = [param for param in GOOD if len(param.values[0].frames) > 1]
@@ -62,7 +63,7 @@ def test_a_loaded_pil_image_gives_the_same(case):
 @pytest.mark.parametrize("case", GOOD)
 def test_converts_as_a_viewer_shows(case, tmp_path):
     result = quantize.convert(saved(case, tmp_path))
-    shown = read(result.data).pixels if result.kept else frames_by_pillow(result.data)[0]
+    shown = read(result.data).pixels if result.kept else frames_of(result.data)
     assert visible_error(shown, case.frames) <= case.tolerance, case.why
 
 
@@ -70,7 +71,7 @@ def test_converts_as_a_viewer_shows(case, tmp_path):
 @pytest.mark.parametrize("case", ANIMATED)
 def test_animations_survive_a_change_of_format(case, format):
     result = quantize.convert(case.data, format=format)
-    frames, durations = frames_by_pillow(result.data)
+    frames, durations = frames_and_durations(result.data)
     assert visible_error(frames, case.frames) == 0, case.why
     assert durations == DURATIONS
     assert read(result.data).plays == case.plays

@@ -20,7 +20,8 @@ from icc import (
     to_linear,
     to_srgb8,
 )
-from image_files import exif_of, largest_error, profile_chunk, read, still, with_chunks, without_hidden
+from image_files import exif_of, largest_error, profile_chunk, read, still, with_chunks
+from read_back import without_hidden
 
 P3_PROFILE = rgb_profile(P3)
 PLAIN, FROM_P3 = rgba(RGB), rgba(p3_to_srgb8(to_linear(RGB / 255)))
@@ -171,7 +172,7 @@ def test_hdr_keeps_mid_grey_and_orders_the_highlights(transfer, grey, white):
     assert "HDR" in picture.notes[0]
 
 
-def heic(pixels, **options):
+def lossless_heic(pixels, **options):
     file = io.BytesIO()
     pillow_heif.encode("RGB", pixels.shape[1::-1], pixels.tobytes(), file, quality=-1, chroma=444, **options)
     return file.getvalue()
@@ -181,7 +182,7 @@ def heic(pixels, **options):
     "tags", [{"icc_profile": P3_PROFILE}, {"color_primaries": 12, "transfer_characteristics": 13}]
 )
 def test_heic_is_turned_once_and_converted(tags):
-    picture = read(heic(np.rot90(RGB), exif=exif_of({0x0112: 6}), matrix_coefficients=0, **tags))
+    picture = read(lossless_heic(np.rot90(RGB), exif=exif_of({0x0112: 6}), matrix_coefficients=0, **tags))
     assert picture.source_format == "heic"
     assert visible_error(picture.pixels[0], FROM_P3) < 1
 

@@ -9,8 +9,9 @@ from PIL import Image
 
 from awkward import ALPHA, RGB, RGBA, encode, rgba, turned, visible_error
 from icc import P3, p3_to_srgb8, rgb_profile, to_linear
-from image_files import exif_of, largest_error, read, still, with_chunks, without_hidden
+from image_files import exif_of, largest_error, read, still, with_chunks
 from quantize import InputError
+from read_back import without_hidden
 
 PROFILE, FROM_P3 = rgb_profile(P3), rgba(p3_to_srgb8(to_linear(RGB / 255)))
 ARGB = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)

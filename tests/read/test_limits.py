@@ -1,6 +1,5 @@
 """Damaged files, files past a limit, and what decoding may import and allocate."""
 
-import io
 import pickle
 import struct
 import subprocess
@@ -10,12 +9,11 @@ import warnings
 import zlib
 
 import numpy as np
-import pillow_heif
 import pytest
 from PIL import Image
 
 from awkward import GREY, RGB, RGBA, encode, encode_png, rgba
-from image_files import chunks_of, from_chunks, png_header, png_rows, read, still, with_chunks
+from image_files import chunks_of, from_chunks, heic, png_header, png_rows, read, still, with_chunks
 from quantize import InputError
 from quantize.read.decode import probe
 
@@ -24,12 +22,6 @@ SMALL = RGB[::4, ::4]
 
 def animated(kind):
     return encode(SMALL, kind, save_all=True, append_images=[Image.fromarray(255 - SMALL)], duration=50)
-
-
-def heic():
-    file = io.BytesIO()
-    pillow_heif.from_pillow(Image.fromarray(SMALL)).save(file)
-    return file.getvalue()
 
 
 FILES = {
@@ -44,7 +36,7 @@ FILES = {
     "lossy WEBP": encode(SMALL, "WEBP", lossless=False),
     "LZW TIFF": encode(SMALL, "TIFF", compression="tiff_lzw"),
     "float TIFF": encode(SMALL[..., 0] / np.float32(255), "TIFF"),
-    "HEIC": heic(),
+    "HEIC": heic(SMALL),
 }
 
 

@@ -13,8 +13,9 @@ from PIL import Image
 
 import quantize
 from awkward import ALPHA, CASES, GREY, RGB, RGBA, encode, rgba, turned, visible_error
-from image_files import read, still, without_hidden
+from image_files import read, still
 from quantize import ArgumentError, InputError
+from read_back import without_hidden
 
 PNG = encode(RGB[::4, ::4])
 LAYOUTS = [

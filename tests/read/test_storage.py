@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 
 from awkward import CASES, GREY, RGB, RGBA, deepen, encode, encode_png, turned
-from image_files import apng, from_chunks, gif, png_header, png_rows, tiff, with_chunks, without_hidden
+from image_files import apng, from_chunks, gif, png_header, png_rows, tiff, with_chunks
 from quantize.read.decode import decode
+from read_back import without_hidden
 
 INDICES = GREY % 5
 COLORS = [(255, 0, 255), (9, 8, 7), (9, 8, 7), (0, 0, 0), (200, 100, 0), (1, 2, 3), (4, 5, 6), (7, 7, 7)]

@@ -10,8 +10,9 @@ import tifffile
 from PIL import Image, ImageOps
 
 from awkward import ALPHA, GREY, RGB, RGBA, deepen, encode, rgba, turned, visible_error
-from image_files import largest_error, read, still, tiff, without_hidden
+from image_files import largest_error, read, still, tiff
 from quantize import InputError
+from read_back import without_hidden
 
 SHOWN = without_hidden(RGBA)
 

@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -16,7 +16,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from command_line import Run, contents, finish, photo, start
+from command_line import on_terminal
+from folders import contents, photo
 from quantize.cli.main import run
 from quantize.cli.report import parse_ks
 from quantize.sweeping import DEFAULT_KS
@@ -26,9 +27,8 @@ FOLDER = Path("quantize-report")
 
 
 @pytest.fixture
-def report(tmp_path, monkeypatch, capfdbinary):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: Run(run(["report", *map(str, arguments)]), *capfdbinary.readouterr())
+def report(command):
+    return partial(command, "report")
 
 
 def answer(page, which):
@@ -224,18 +224,9 @@ def test_the_page_holds_no_metadata_and_no_address(report):
     assert "Secret" not in text and "://" not in text
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_standard_input_and_the_bar_on_a_terminal(tmp_path):
-    import pty
-    import termios
-
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    process = start("report", "-", "-k", "20-22", "--json", stderr=theirs, cwd=tmp_path)
-    os.close(theirs)
-    outcome = finish(process, photo(tmp_path / "a.png").read_bytes())
-    drawn = b""
-    with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-        drawn = terminal.read(4096)
-    assert outcome.rows[0]["page"] == "quantize-report/stdin.html"
-    assert b"0/3" in drawn
+    arguments = "report", "-", "-k", "20-22", "--json"
+    with photo(tmp_path / "a.png").open("rb") as source:
+        run, drawn = on_terminal(*arguments, streams=["stderr"], stdin=source, cwd=tmp_path)
+    assert run.rows[0]["page"] == "quantize-report/stdin.html"
+    assert "0/3" in drawn

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import quantize
-from command_line import contents, photo
+from folders import contents, photo
 from quantize.cli.main import run
 
 NOISE = np.random.default_rng(0).integers(0, 256, (7, 13, 3), np.uint8)

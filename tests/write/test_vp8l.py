@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 import quantize
-from faults import photo, shown
+from faults import photo_crop
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.model import Palette
 from quantize.write import vp8l, webp
+from read_back import shown
 
 
 def assert_decodes(indices, colors):
@@ -41,7 +42,7 @@ def test_more_tiles_than_a_byte_can_number():
 
 
 def test_a_large_photo_gets_the_same_pixels_in_few_more_bytes(samples, monkeypatch):
-    pixels = photo(samples, side=400)
+    pixels = photo_crop(samples, side=400)
     by_libwebp = quantize.convert(pixels, format="webp")
     monkeypatch.setattr(webp, "LARGE_PHOTO", 1000)
     own = quantize.convert(pixels, format="webp")

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
-from image_files import frames_by_pillow, read
+from image_files import read
 from quantize import OutputError
 from quantize.model import Frame, Metadata, Palette, Picture
 from quantize.stream import Stream
 from quantize.write.formats import Packing
 from quantize.write.webp import FORMAT
+from read_back import frames_and_durations, frames_of
 
 PALETTE = Palette(((0, 0, 0, 0), (250, 10, 20, 255), (10, 200, 30, 255), (40, 50, 240, 128), (9, 9, 9, 1)))
 
@@ -29,19 +30,19 @@ def webp(indices, palette=PALETTE, effort="default", **fields):
     st.sampled_from([Metadata(), Metadata(author="Ann")]),
 )
 def test_every_frame_comes_back_exactly(indices, metadata):
-    frames, _ = frames_by_pillow(webp(indices, metadata=metadata))
+    frames = frames_of(webp(indices, metadata=metadata))
     assert np.array_equal(frames, PALETTE.array[indices])
 
 
 @pytest.mark.parametrize("effort", ["fast", "default", "best"])
 def test_each_effort_is_lossless(effort):
     indices = np.random.default_rng(0).integers(0, 5, (2, 20, 30), np.uint8)
-    assert np.array_equal(frames_by_pillow(webp(indices, effort=effort))[0], PALETTE.array[indices])
+    assert np.array_equal(frames_of(webp(indices, effort=effort)), PALETTE.array[indices])
 
 
 def test_equal_frames_stay_frames():
     data = webp(np.ones((3, 8, 8), np.uint8), durations=(10.0, 0.0, 500.0), plays=7)
-    assert frames_by_pillow(data)[1] == [10, 0, 500]
+    assert frames_and_durations(data)[1] == [10, 0, 500]
     assert Image.open(io.BytesIO(data)).info["loop"] == 7
 
 
@@ -55,7 +56,7 @@ def test_what_does_not_change_is_not_stored_again():
     for number in range(1, 6):
         indices[number:, [number, -number], [number, -number]] ^= 3  # two far corners
     data = webp(indices)
-    assert np.array_equal(frames_by_pillow(data)[0], PALETTE.array[indices])
+    assert np.array_equal(frames_of(data), PALETTE.array[indices])
     assert len(data) < 1.2 * len(webp(indices[:1]))
 
 
