@@ -75,6 +75,13 @@ def with_colors(settings: Settings, colors: int) -> Settings:
     )
 
 
+def without_target(settings: Settings) -> Settings:
+    """Return what the same options would have given with no score or size to meet."""
+    goal = settings.goal
+    is_free = goal.tells_graphics_apart and not goal.names_count and goal.most_lossy > goal.asked_lossy == 0
+    return settings._replace(goal=goal._replace(quality=None, max_size=None, chooses_colors=is_free))
+
+
 def with_palette(settings: Settings, palette: tuple[Color, ...]) -> Settings:
     """Return the settings for a batch whose images all take `palette`, which was fitted to them."""
     return settings._replace(goal=settings.goal._replace(palette=palette))

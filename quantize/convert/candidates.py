@@ -44,7 +44,7 @@ from quantize.remap.repeats import RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES
 from quantize.remap.spool import Spool
 from quantize.remap.strips import Held
-from quantize.resolving import for_image, with_colors
+from quantize.resolving import for_image, with_colors, without_target
 from quantize.settings import Settings, Stages
 from quantize.write.formats import Packing
 
@@ -94,11 +94,15 @@ class Candidates:
         twin._graphic = self._graphic
         return twin
 
-    def with_distinct_patches(self) -> Candidates:
-        """Return a twin that leaves more entries free."""
-        assert self.graphic
+    def without_target(self) -> Candidates:
+        """Return a twin that makes what the defaults would."""
+        twin = Candidates(self.image, without_target(self._asked), self.threads)
+        twin._graphic, twin._scorer = self._graphic, self._scorer
+        return twin
+
+    def with_pinned(self, colors: tuple[Color, ...]) -> Candidates:
         twin = copy(self)
-        twin.pinned = (*self.image.pinned, *self.graphic.distinct_patches.colors)
+        twin.pinned = colors
         return twin
 
     def exact(self) -> Candidate | None:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from quantize.convert import graphics, targets
 from quantize.convert.candidate import Candidate
 from quantize.convert.candidates import Candidates
-from quantize.convert.choose import meets, reason_to_keep_untried, reason_to_spare
+from quantize.convert.choose import meets, rank, reason_to_keep_untried, reason_to_spare
 from quantize.model import Palette
 from quantize.options import MAX_COLORS
 
 WORTH_A_TRY, MANY_ENTRIES = 1, 32  # points of score, and entries
 WORTH_A_DITHER = 3  # points; it adds about a third to the bytes
+NEAR_THE_LIMIT = 1.2  # times a size, from which a search can still come down to it
 MERGED_PATCHES = "it has more flat colours than a palette holds, so some would merge"
 
 
@@ -24,9 +25,13 @@ def search(candidates: Candidates) -> list[Candidate]:
         return [candidates.scored_if_needed(exact)]
     if goal.has_target:
         return _for_target(candidates)
-    if not (candidates.graphic and goal.chooses_colors):
-        return _as_asked(candidates)
-    same_look = graphics.search_same_look(candidates) if image.format.is_compressed else None
+    return _by_default(candidates) if candidates.graphic and goal.chooses_colors else _as_asked(candidates)
+
+
+def _by_default(candidates: Candidates) -> list[Candidate]:
+    """Give a graphic as few colours as it needs, and keep those of its patches."""
+    assert candidates.graphic
+    same_look = graphics.search_same_look(candidates) if candidates.image.format.is_compressed else None
     made = [_or_less_pinned(same_look, candidates)] if same_look else _as_asked(candidates)
     is_whole = set(candidates.pinned).issuperset(candidates.graphic.patches.colors)
     return made if is_whole else [replace(candidate, flaw=MERGED_PATCHES) for candidate in made]
@@ -38,7 +43,7 @@ def _or_less_pinned(made: Candidate, candidates: Candidates) -> Candidate:
     if made.grade >= graphics.LEAST_SAME_LOOK - WORTH_A_TRY:
         return made
     graphic, goal, stages = candidates.graphic, candidates.settings.goal, candidates.settings.stages
-    freer, other = candidates.with_distinct_patches(), None
+    freer, other = candidates.with_pinned((*candidates.image.pinned, *graphic.distinct_patches.colors)), None
     if len(candidates.pinned) - len(freer.pinned) > MANY_ENTRIES:
         other = graphics.search_same_look(freer)
     elif graphic.has_wide_gradients and len(freer.pinned) < MAX_COLORS:
@@ -59,7 +64,23 @@ def _for_target(candidates: Candidates) -> list[Candidate]:
     if made and goal.max_size is not None and meets(made[0], goal):
         return made
     best, may_need_dither = graphics.search_for_target(candidates)
-    return [*made, best, *(targets.search_for_target(candidates) if may_need_dither else ())]
+    made += [best, *(targets.search_for_target(candidates) if may_need_dither else ())]
+    best = max(made, key=lambda candidate: rank(candidate, goal))
+    if goal.max_size is None or (meets(best, goal) and best.grade > graphics.NEEDLESSLY_GOOD):
+        return made
+    return [*made, *_with_patches(best, goal.max_size, candidates)]
+
+
+def _with_patches(best: Candidate, max_size: int, candidates: Candidates) -> list[Candidate]:
+    """A target leaves patches free, which can cost many points. A size must not do worse than the defaults."""
+    usual = candidates.without_target()
+    if not (usual.graphic and usual.settings.goal.chooses_colors):
+        return []
+    default = candidates.scored(replace(_by_default(usual)[-1], scores=None, flaw=None))
+    is_promising = default.grade > best.grade and default.size < NEAR_THE_LIMIT * max_size
+    if not is_promising or usual.pinned == candidates.pinned:
+        return [default]
+    return [default, graphics.search_for_target(candidates.with_pinned(usual.pinned))[0]]
 
 
 def _as_asked(candidates: Candidates) -> list[Candidate]:

@@ -135,3 +135,11 @@ def test_a_colour_bar_has_no_coarse_steps_in_its_reds(corpus, turns):
     chart = np.array(Image.open(corpus / "graphics/charts/05.png").convert("RGBA"))
     after = np.rot90(shown(quantize.convert(np.rot90(chart, turns))), -turns)
     assert np.abs(after.astype(int) - chart)[330:400, 892].max() <= 10
+
+
+@pytest.mark.parametrize("room", [1, 3])
+def test_a_size_that_the_default_fits_gives_no_lower_score(samples, room):
+    logo = Image.open(samples / "logo.png").convert("RGBA")
+    default = quantize.convert(logo)
+    fitted = quantize.convert(logo, max_size=room * len(default.data))
+    assert score(logo, fitted) >= score(logo, default)
