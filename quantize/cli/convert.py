@@ -39,7 +39,12 @@ from quantize.options import MAX_COLORS, Format
     type=click.Path(readable=False, allow_dash=True),
     help="A folder; a file, whose suffix picks the format; or - for stdout. Default: NAME-quantized.EXT.",
 )
-@option("--in-place", group=OUTPUT, is_flag=True, help="Replace each input by a smaller file of its format.")
+@option(
+    "--in-place",
+    group=OUTPUT,
+    is_flag=True,
+    help="Replace each input by a smaller file of its format. --force lifts its guards.",
+)
 @option(
     "--format",
     group=OUTPUT,
@@ -92,9 +97,10 @@ def convert(
     quiet: bool,
     **values: Any,
 ) -> int:
-    """Write images as small indexed PNG, GIF or WebP files, or as BMP, bare indices or a C header.
+    """Write images as small indexed PNG, GIF or WebP files.
 
-    An INPUT is an image, a video, a folder to search, or - for standard input.
+    An INPUT is an image, a video, a folder to search, or - for standard input. For a device, write BMP,
+    bare indices or a C header; --lock transparent makes index 0 clear.
     """
     # Imported here, so that the help needs no NumPy.
     # At the end of a long chain of imports NumPy took 20 ms more, as Python 3.11 kept remapping its stack.

@@ -103,20 +103,19 @@ def _value(*names: str, kind: type, metavar: str, group: str, text: str) -> Deco
 
 
 _SHARED: dict[str, Decorator] = {
-    "force": option(
-        "-f",
-        "--force",
-        group=OUTPUT,
-        is_flag=True,
-        help="Replace outputs that exist; with --in-place, lift its guards.",
-    ),
+    "force": option("-f", "--force", group=OUTPUT, is_flag=True, help="Replace outputs that exist."),
     "metadata": _choice(
         "--metadata",
         MetadataPolicy,
         OUTPUT,
         "What is carried over. Default: resolution, author and copyright, but no location or camera data.",
     ),
-    "select": _choice("--select", Select, COLOURS, f"How -k auto chooses. Default: {Options.select}."),
+    "select": _choice(
+        "--select",
+        Select,
+        COLOURS,
+        f"How the dominant colours are counted, as for -k auto. Default: {Options.select}.",
+    ),
     "palette": option(
         "--palette",
         group=COLOURS,
@@ -133,7 +132,7 @@ _SHARED: dict[str, Decorator] = {
         group=COLOURS,
         multiple=True,
         metavar="COLOR",
-        help="A colour that must be in the palette. Repeat it for more. With transparent, index 0 is clear.",
+        help="A colour that must be in the palette. Repeat it for more.",
     ),
     "plain": option(
         "--plain",

@@ -72,7 +72,7 @@ def _for_target(candidates: Candidates) -> list[Candidate]:
 
 
 def _with_patches(best: Candidate, max_size: int, candidates: Candidates) -> list[Candidate]:
-    """A target leaves patches free, which can cost many points. A size must not do worse than the defaults."""
+    """A target leaves patches free, which can cost many points. The default file may fit and be better."""
     usual = candidates.without_target()
     if not (usual.graphic and usual.settings.goal.chooses_colors):
         return []
