@@ -71,15 +71,13 @@ def resolve(
 def with_colors(settings: Settings, colors: int) -> Settings:
     """Return what asking for so many colours would have given, for a row of a sweep."""
     return settings._replace(
-        goal=settings.goal._replace(colors=colors, chooses_colors=False, names_count=True)
+        goal=settings.goal._replace(colors=colors, leaves_amount_open=False, names_count=True)
     )
 
 
 def without_target(settings: Settings) -> Settings:
     """Return what the same options would have given with no score or size to meet."""
-    goal = settings.goal
-    is_free = goal.tells_graphics_apart and not goal.names_count and goal.most_lossy > goal.asked_lossy == 0
-    return settings._replace(goal=goal._replace(quality=None, max_size=None, chooses_colors=is_free))
+    return settings._replace(goal=settings.goal._replace(quality=None, max_size=None))
 
 
 def with_palette(settings: Settings, palette: tuple[Color, ...]) -> Settings:
@@ -160,7 +158,7 @@ def _goal(options: Options, in_place: bool, force: bool, shared: bool, floor: fl
         is_guarded=in_place and not force,
         accepts_clipping=options.srgb,
         tells_graphics_apart=is_automatic,
-        chooses_colors=is_automatic and options.colors is None and options.lossy is None and not has_target,
+        leaves_amount_open=is_automatic and options.colors is None and options.lossy is None,
         names_count=options.colors is not None,
         allowed=allowed_colors(options),
         retouching=retouching_of(options),

@@ -119,7 +119,7 @@ class Goal(NamedTuple):
     is_guarded: bool  # and so may lose little
     accepts_clipping: bool
     tells_graphics_apart: bool  # no option names a way to fit or to dither
-    chooses_colors: bool  # nor a number of colours or a loss, so a graphic gets as few as it needs
+    leaves_amount_open: bool  # nor a number of colours or a loss
     names_count: bool  # `colors` was given, and is no mere default
     allowed: Allowed
     retouching: Retouching
@@ -132,6 +132,11 @@ class Goal(NamedTuple):
     @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_size is not None
+
+    @property
+    def chooses_colors(self) -> bool:
+        """Whether a graphic gets as few colours as it needs."""
+        return self.leaves_amount_open and not self.has_target
 
     @property
     def is_always_indexed(self) -> bool:

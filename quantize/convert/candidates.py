@@ -87,11 +87,8 @@ class Candidates:
     def with_colors(self, colors: int) -> Candidates:
         """Return a twin for another number of colours, which shares the palettes that both need."""
         twin = copy(self)
-        twin.settings, twin._monotonic = (
-            _suited(with_colors(self._asked, colors), self.image),
-            self._monotonic,
-        )
-        twin._graphic = self._graphic
+        twin.settings = _suited(with_colors(self._asked, colors), self.image)
+        twin._graphic, twin._monotonic = self._graphic, self._monotonic
         return twin
 
     def without_target(self) -> Candidates:

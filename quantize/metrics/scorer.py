@@ -49,7 +49,7 @@ class Scorer:
         wholes, subjects, regions = [], [], []
         for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
             everything = Box(0, 0, *frame.shape[:2])
-            maps = [original.errors(copy) for original in self._references(number, frame, everything)]
+            maps = [each.errors(copy) for each in self._references(number, frame, everything)]
             wholes.append(score := min(errors.score for errors in maps))
             regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
             if trims and (box := subject_box(frame)) != everything:
@@ -69,16 +69,16 @@ class Scorer:
         )
 
     def _references(self, number: int, frame: Bytes, box: Box) -> list[Reference]:
-        if (originals := self._held.get((number, box))) is None:
+        if (references := self._held.get((number, box))) is None:
             pixels = frame[box.area]
             # With fewer scales the metric weighs all anew, which a thin margin should not bring about.
             scales = count_scales(frame) if 2 * pixels.size > frame.size > pixels.size else 0
-            originals = [
+            references = [
                 Reference(pixels, page, self._gamut, self._threads, scales) for page in _pages(pixels)
             ]
             if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
-                self._held[number, box] = originals
-        return originals
+                self._held[number, box] = references
+        return references
 
 
 def _pages(pixels: Bytes) -> tuple[int, ...]:

@@ -47,10 +47,8 @@ def grades(path):
 
 def compare(path, quality):
     """The bytes and the score of each program's file, ours first."""
-    scorer, files = (
-        Scorer([pixels(path)]),
-        [quantized(program, path, quality) for program in (OURS, PNGQUANT)],
-    )
+    scorer = Scorer([pixels(path)])
+    files = [quantized(program, path, quality) for program in (OURS, PNGQUANT)]
     return [file and (len(file), scorer.score([pixels(BytesIO(file))])) for file in files]
 
 
