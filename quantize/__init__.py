@@ -14,12 +14,8 @@ if TYPE_CHECKING:
     from quantize.model import Palette
     from quantize.palette.files.load import read_palette
     from quantize.palette.files.save import write_palette
+    from quantize.report.sweeping import sweep
     from quantize.result import Result
-    from quantize.sweeping import sweep
-
-# The folder convert/ takes that name here when it is first imported, so it is imported now, and evicted.
-import_module("quantize.convert")
-del globals()["convert"]
 
 __version__ = "0.2.0"
 __all__ = [
@@ -48,7 +44,7 @@ _HOMES = {
     "convert": "api",
     "extract_palette": "api",
     "read_palette": "palette.files.load",
-    "sweep": "sweeping",
+    "sweep": "report.sweeping",
     "write_palette": "palette.files.save",
 }
 

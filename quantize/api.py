@@ -7,13 +7,13 @@ from functools import reduce
 from typing import Literal, TypeAlias, Unpack, get_args, overload
 
 from quantize.color.histogram import merge
-from quantize.convert.pipeline import convert_source
 from quantize.errors import ArgumentError, InputError
 from quantize.keywords import ConvertKeywords, ExtractKeywords, make_options, takes
 from quantize.model import Palette
-from quantize.options import EXTRACTED_COLORS, Count, Sort, check_choice
+from quantize.options.resolving import resolve, resolve_extraction
+from quantize.options.values import EXTRACTED_COLORS, Count, Sort, check_choice
+from quantize.pipeline.run import convert_source
 from quantize.read.files import AnyImage, AnySource, rereadable
-from quantize.resolving import resolve, resolve_extraction
 from quantize.result import Result
 
 Sources: TypeAlias = "list[AnyImage] | tuple[AnyImage, ...]"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar
 
 from quantize.color.text import parse_color, parse_colors
 from quantize.errors import ArgumentError
-from quantize.options import (
+from quantize.options.values import (
     Bits,
     Bounds,
     Count,

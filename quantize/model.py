@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.arrays import LEAST_VISIBLE, Bytes, Counts, Mask, words
-from quantize.options import Color
-from quantize.stream import Stream
+from quantize.options.values import Color
+from quantize.support.stream import Stream
 
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import FORMATS, IMAGE_FORMATS, Format
-from quantize.storage import write_atomically
-from quantize.suffixes import format_named
+from quantize.options.values import FORMATS, IMAGE_FORMATS, Format
+from quantize.support.storage import write_atomically
+from quantize.support.suffixes import format_named
 
 if TYPE_CHECKING:
     from PIL import Image

@@ -3,8 +3,8 @@
 import pytest
 
 from baselines import CASES, departures
-from quantize import effort
 from quantize.color import fixed_point
+from quantize.options import effort
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -10,10 +10,10 @@ import pytest
 PACKAGE = Path(__file__).resolve().parent.parent / "quantize"
 # A module imports only from its own row and the rows above.
 ROWS = [
-    "errors suffixes arrays",
-    "options storage scratch parallel stream _core display",
+    "errors arrays",
+    "support options _core display",
     "cluster",  # above the model, so it knows nothing of images
-    "model result effort lattice constraints settings resolving",
+    "model result",
     "color",
     "metrics",
     "metadata",
@@ -21,8 +21,8 @@ ROWS = [
     "palette",
     "remap",
     "write",
-    "convert keywords",
-    "api sweeping",
+    "pipeline keywords",
+    "api",
     "batch",
     "report",
     "cli",

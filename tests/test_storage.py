@@ -3,9 +3,9 @@ import stat
 
 import pytest
 
-from quantize import storage
 from quantize.errors import OutputError
-from quantize.storage import clear_leftovers, marker_file, write_atomically, write_output
+from quantize.support import storage
+from quantize.support.storage import clear_leftovers, marker_file, write_atomically, write_output
 from systems import WINDOWS, not_on_windows
 
 

@@ -14,12 +14,12 @@ from quantize.batch.inputs import PIPE, Input
 from quantize.batch.jobs import Outcome, convert_job, count_job
 from quantize.batch.runner import Cores, on_threads
 from quantize.batch.shared import sum_histograms
-from quantize.convert.palettes import palette_for
 from quantize.model import Histogram
-from quantize.resolving import with_palette
-from quantize.settings import Settings
-from quantize.storage import clear_leftovers
-from quantize.stream import Progress
+from quantize.options.resolving import with_palette
+from quantize.options.settings import Settings
+from quantize.pipeline.palettes import palette_for
+from quantize.support.storage import clear_leftovers
+from quantize.support.stream import Progress
 
 # Outcomes are small, so the others can go on for this many files while one slow image holds up the order.
 OUTCOMES_AHEAD = 256

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from quantize.batch.destination import Job
 from quantize.errors import OutputError, TargetError
+from quantize.options.settings import Settings
 from quantize.read.decode import decode, explained
 from quantize.read.identify import identify
-from quantize.settings import Settings
-from quantize.storage import Contents
+from quantize.support.storage import Contents
 from quantize.write.formats import output_format
 
 

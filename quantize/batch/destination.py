@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from quantize.batch.inputs import PIPE, Input
 from quantize.errors import ArgumentError
-from quantize.options import FORMATS, Format
-from quantize.suffixes import format_named
+from quantize.options.values import FORMATS, Format
+from quantize.support.suffixes import format_named
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from quantize.batch.jobs import Outcome, convert_job, count_job, stamp
 from quantize.batch.runner import Cores, in_order
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Histogram
-from quantize.settings import Settings
-from quantize.storage import marker_file
+from quantize.options.settings import Settings
+from quantize.support.storage import marker_file
 
 try:
     from distributed import Client, Future, KilledWorker, get_worker

@@ -16,8 +16,8 @@ from pathlib import Path
 from quantize.batch.globs import Globs
 from quantize.errors import ArgumentError, InputError, OutputError
 from quantize.read.decode import IMAGE_SUFFIXES
-from quantize.scratch import Scratch
-from quantize.storage import is_temporary
+from quantize.support.scratch import Scratch
+from quantize.support.storage import is_temporary
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input

@@ -13,16 +13,16 @@ from quantize.batch.inputs import PIPE
 from quantize.batch.masks import mask_files
 from quantize.batch.runner import Cores
 from quantize.batch.saving import save
-from quantize.convert.candidates import Candidates
-from quantize.convert.measure import measure
-from quantize.convert.pipeline import best_file
-from quantize.convert.prepare import prepare
 from quantize.errors import OutputError
 from quantize.model import Histogram
+from quantize.options.settings import Settings
+from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.measure import measure
+from quantize.pipeline.prepare import prepare
+from quantize.pipeline.run import best_file
 from quantize.result import Result
-from quantize.settings import Settings
-from quantize.storage import Contents, check_replaceable, size_of, write_atomically
-from quantize.stream import Progress
+from quantize.support.storage import Contents, check_replaceable, size_of, write_atomically
+from quantize.support.stream import Progress
 
 Status = Literal["written", "kept", "copied", "skipped", "failed"]
 

@@ -15,10 +15,10 @@ from quantize.arrays import words
 from quantize.batch.destination import Job, Masks, checked_folder
 from quantize.batch.inputs import OUTPUT_MARK, PIPE
 from quantize.batch.naming import Wishes, folded, folder_name, unique_names
-from quantize.convert.candidate import Candidate
-from quantize.convert.prepare import PreparedImage
 from quantize.errors import OutputError
 from quantize.model import Palette
+from quantize.pipeline.candidate import Candidate
+from quantize.pipeline.prepare import PreparedImage
 from quantize.result import Result
 from quantize.write.masks import encode_mask, is_mask
 

@@ -14,13 +14,13 @@ from quantize.batch.masks import mask_names
 from quantize.batch.naming import unique_stems
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import PaletteFormat
+from quantize.options.settings import Extraction
+from quantize.options.values import PaletteFormat
 from quantize.palette.dominant import coverage, segment
 from quantize.palette.extraction import read_picture
 from quantize.palette.files.save import encode_palette
-from quantize.settings import Extraction
-from quantize.storage import clear_leftovers, write_output
-from quantize.suffixes import BINARY_SUFFIXES, format_named
+from quantize.support.storage import clear_leftovers, write_output
+from quantize.support.suffixes import BINARY_SUFFIXES, format_named
 from quantize.write.masks import encode_mask
 
 SHARED_NAME = "palette"

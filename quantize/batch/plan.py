@@ -26,7 +26,7 @@ from quantize.batch.masks import with_masks
 from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
-from quantize.options import FORMATS, IMAGE_FORMATS, Format, listed
+from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, listed
 from quantize.read.decode import IMAGE_SUFFIXES, is_sequence
 from quantize.read.identify import identify
 from quantize.write.formats import default_format, format_of_suffix

@@ -10,7 +10,7 @@ from pathlib import Path
 from quantize.batch.destination import Destination, Job
 from quantize.batch.inputs import PIPE
 from quantize.errors import OutputError
-from quantize.storage import Contents, check_replaceable, holds, write_output
+from quantize.support.storage import Contents, check_replaceable, holds, write_output
 
 
 def save(job: Job, contents: Contents, masks: Mapping[str, bytes], destination: Destination) -> bool:

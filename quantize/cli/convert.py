@@ -13,7 +13,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import BUILDS, OUTPUT, RUNNING, colors_option, option, shared_options, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError
-from quantize.options import MAX_COLORS, Format
+from quantize.options.values import MAX_COLORS, Format
 
 
 @click.command(
@@ -112,7 +112,7 @@ def convert(
     from quantize.batch.inputs import PIPE, Search, identity, join_inputs
     from quantize.batch.plan import plan_jobs
     from quantize.cli.outcomes import Summary, show_outcome
-    from quantize.resolving import resolve
+    from quantize.options.resolving import resolve
 
     if animate and in_place:
         raise ArgumentError("give --animate or --in-place, not both")

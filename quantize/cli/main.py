@@ -21,7 +21,7 @@ from quantize.cli import windows
 from quantize.cli.command import Command
 from quantize.cli.terminal import NothingToDo, ReaderGone, complain
 from quantize.errors import ArgumentError
-from quantize.storage import abandon_writes
+from quantize.support.storage import abandon_writes
 
 # Each is the function of that name in the module of that name, and returns its exit status.
 COMMANDS = ["convert", "palette", "report"]

@@ -11,7 +11,7 @@ import click
 
 from quantize.cli.command import Option, expanded
 from quantize.errors import ArgumentError
-from quantize.options import (
+from quantize.options.values import (
     DEFAULT_LOSSY,
     MAX_COLORS,
     SEQUENCE_FPS,

@@ -10,7 +10,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import COLOURS, OUTPUT, colors_option, option, shared_options, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
-from quantize.options import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
+from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
 
 
 @click.command(
@@ -85,7 +85,7 @@ def palette(
     from quantize.batch.inputs import Search
     from quantize.batch.palettes import Outputs, plan_destination
     from quantize.cli.palette_run import PaletteRun
-    from quantize.resolving import resolve_extraction
+    from quantize.options.resolving import resolve_extraction
 
     options = to_options(**values)
     settings = resolve_extraction(options)

@@ -14,10 +14,10 @@ from quantize.batch.shared import sum_histograms
 from quantize.cli.swatches import palette_table
 from quantize.cli.terminal import Console, printable, write_to_stdout
 from quantize.model import Histogram, Palette
-from quantize.options import Sort
+from quantize.options.settings import Extraction
+from quantize.options.values import Sort
 from quantize.palette.extraction import count_visible, palette_of
 from quantize.palette.files.text_writers import color_records
-from quantize.settings import Extraction
 
 Value = TypeVar("Value")
 

@@ -16,7 +16,7 @@ from quantize.cli.command import Command, expanded
 from quantize.cli.options import OUTPUT, QUALITY, RUNNING, option
 from quantize.cli.terminal import ReaderGone, complain
 from quantize.errors import ArgumentError
-from quantize.options import MAX_COLORS, Effort, Options
+from quantize.options.values import MAX_COLORS, Effort, Options
 
 NAME = "quantize-pngquant"
 STANDS_IN_FOR = "3.0.3"  # callers read the first word of the version, and refuse an old one

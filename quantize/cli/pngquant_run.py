@@ -16,15 +16,15 @@ from quantize.batch.inputs import PIPE, Input, identity, named_file, piped_input
 from quantize.batch.runner import Cores, on_threads
 from quantize.cli import terminal
 from quantize.cli.terminal import Console, complain, format_size, printable
-from quantize.convert.candidates import Candidates
-from quantize.convert.pipeline import best_file
-from quantize.convert.prepare import prepare, source_bytes
 from quantize.errors import InputError, OutputError, TargetError
 from quantize.metadata.containers import PNG_SIGNATURE
 from quantize.metadata.scrub import scrub
-from quantize.options import Options
-from quantize.resolving import resolve
-from quantize.storage import write_atomically
+from quantize.options.resolving import resolve
+from quantize.options.values import Options
+from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.prepare import prepare, source_bytes
+from quantize.pipeline.run import best_file
+from quantize.support.storage import write_atomically
 
 FAILED, UNREADABLE, EXISTS, UNWRITABLE, NOT_PNG, LARGER, TOO_POOR = 1, 2, 15, 16, 25, 98, 99
 

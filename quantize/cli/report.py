@@ -17,7 +17,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_options
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
-from quantize.options import MAX_COLORS, CompressedFormat
+from quantize.options.values import MAX_COLORS, CompressedFormat
 
 if TYPE_CHECKING:
     from quantize.batch.inputs import Input
@@ -99,10 +99,10 @@ def report(
     from quantize.batch.globs import Globs
     from quantize.batch.inputs import PIPE, Originals, Search
     from quantize.batch.runner import run_each
+    from quantize.options.resolving import resolve
     from quantize.report.files import make_report, name_reports, write_files, write_index
-    from quantize.resolving import resolve
-    from quantize.storage import clear_leftovers
-    from quantize.sweeping import DEFAULT_KS, checked_ks
+    from quantize.report.sweeping import DEFAULT_KS, checked_ks
+    from quantize.support.storage import clear_leftovers
 
     if output in ("", PIPE):
         raise ArgumentError("a report is several files, so --output must name a folder")

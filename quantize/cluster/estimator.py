@@ -19,7 +19,7 @@ from quantize.cluster.scaling import Scaler, Scaling, fit_scaler
 from quantize.cluster.search import Plan, Seed, as_seed, assign, distinct_points, search
 from quantize.cluster.tables import as_table, as_weights
 from quantize.errors import ArgumentError
-from quantize.options import Effort, available_cores, check_choice, check_number
+from quantize.options.values import Effort, available_cores, check_choice, check_number
 
 
 @dataclass(frozen=True, eq=False)

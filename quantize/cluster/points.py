@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.arrays import Bytes, Floats, Labels
 from quantize.cluster.rounding import MOST_COLUMNS, RoundedTable
-from quantize.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map, spans
 
 # Coordinate differences worth a thread of their own: about a millisecond's work.
 WORK_PER_THREAD = 1 << 24

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Floats, Labels
-from quantize.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map, spans
 
 # The longest row and centre, after rounding. The square of their sum fits in 31 bits.
 ROW_REACH, CENTRE_REACH = 16_000, 28_000

@@ -10,7 +10,7 @@ import numpy as np
 from quantize.arrays import Floats
 from quantize.cluster.points import collapse
 from quantize.cluster.tables import as_counts
-from quantize.options import check_choice
+from quantize.options.values import check_choice
 
 Scaling = Literal["none", "z-score", "robust"]
 

@@ -12,7 +12,7 @@ from quantize.arrays import Floats, Labels
 from quantize.cluster.distances import Distance, embed, pairwise
 from quantize.cluster.tables import as_counts, as_table, as_weights
 from quantize.errors import ArgumentError
-from quantize.options import check_choice
+from quantize.options.values import check_choice
 
 SILHOUETTE_CELLS = 1 << 19  # distances held at once: 4 MB, however long the table
 

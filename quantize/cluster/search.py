@@ -19,7 +19,7 @@ from quantize.cluster.rounding import MOST_COLUMNS
 from quantize.cluster.seeding import split_cells
 from quantize.cluster.wide import rough_centres
 from quantize.errors import ArgumentError
-from quantize.options import Effort, check_choice, check_number
+from quantize.options.values import Effort, check_choice, check_number
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 

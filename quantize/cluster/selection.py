@@ -20,7 +20,7 @@ from quantize.cluster.scores import scatter, silhouettes, variance_ratio
 from quantize.cluster.search import Plan, Seed, as_seed, distinct_points, search
 from quantize.cluster.tables import as_counts, as_table, as_weights, sorted_ks
 from quantize.errors import ArgumentError
-from quantize.options import Effort, Select, check_choice, check_number
+from quantize.options.values import Effort, Select, check_choice, check_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,7 +16,7 @@ from quantize.cluster.distances import pairwise
 from quantize.cluster.lloyd import Clustering, Lloyd
 from quantize.cluster.points import Points
 from quantize.cluster.seeding import draw
-from quantize.parallel import spans
+from quantize.support.parallel import spans
 
 # Measured on photos at k = 16 to 256; the results vary little around these.
 MOVED_SHARE = 0.25  # of the centres, in the first swap

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from quantize.arrays import Floats
 from quantize.errors import ArgumentError
-from quantize.options import check_number
+from quantize.options.values import check_number
 
 # Weighted sums of squares of numbers up to this size stay far from overflow.
 LARGEST_VALUE = 1e80

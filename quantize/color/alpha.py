@@ -9,8 +9,8 @@ import numpy as np
 from quantize.arrays import Bytes
 from quantize.color.gamut import from_srgb
 from quantize.model import Palette, Picture
-from quantize.options import Color
-from quantize.parallel import spans
+from quantize.options.values import Color
+from quantize.support.parallel import spans
 
 PAGES = (26, 230)  # the dark and the light grey on which transparent images are judged
 PIXELS_AT_ONCE = 1 << 20  # bounds the memory taken by wide integers

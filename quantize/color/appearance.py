@@ -6,7 +6,7 @@ import numpy as np
 
 from quantize.arrays import Bytes, Floats
 from quantize.color.spaces import to_vectors
-from quantize.options import Space
+from quantize.options.values import Space
 
 # Grey is "another colour" than red far sooner than it is another grey.
 CHROMA_WEIGHT = 3.0

@@ -10,7 +10,7 @@ from quantize.arrays import Bytes
 from quantize.color.alpha import PAGES
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, SPACES, ColorSpace, scale_rows
 from quantize.model import Palette
-from quantize.options import Color, Space
+from quantize.options.values import Color, Space
 
 FixedPointColors = NDArray[np.int16]
 

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from quantize.arrays import Bytes, Floats
 from quantize.model import Gamut
-from quantize.parallel import spans
-from quantize.stream import Stream
+from quantize.support.parallel import spans
+from quantize.support.stream import Stream
 
 Light = NDArray[np.int32]  # (..., 4): red, green, blue and a spare
 

@@ -12,9 +12,9 @@ from quantize import _core
 from quantize.arrays import Bytes, Counts, Mask, is_opaque, words
 from quantize.cluster.points import morton_keys, sorting_order
 from quantize.model import Histogram
-from quantize.options import MAX_COLORS
-from quantize.parallel import parallel_map, spans
-from quantize.stream import Stream
+from quantize.options.values import MAX_COLORS
+from quantize.support.parallel import parallel_map, spans
+from quantize.support.stream import Stream
 
 FLAT_RUN = 4  # equal pixels in a row that noise hardly ever makes
 PIXELS_PER_THREAD = 1 << 21  # below this, merging costs more than a thread saves

@@ -10,8 +10,8 @@ from quantize.arrays import Bytes, Floats, Labels
 from quantize.cluster.points import nearest
 from quantize.color.spaces import to_vectors
 from quantize.model import Gamut
-from quantize.parallel import parallel_map, spans
-from quantize.settings import Distance
+from quantize.options.settings import Distance
+from quantize.support.parallel import parallel_map, spans
 
 COLORS_AT_ONCE = 1 << 16  # bounds the memory taken by vectors
 

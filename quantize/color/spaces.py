@@ -15,7 +15,7 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.model import Gamut
-from quantize.options import Space
+from quantize.options.values import Space
 
 Matrix = Sequence[Sequence[float]]
 

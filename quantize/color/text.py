@@ -8,7 +8,7 @@ from itertools import islice
 from numbers import Integral
 
 from quantize.errors import ArgumentError
-from quantize.options import Color
+from quantize.options.values import Color
 
 HEX = r"(?i:(?:#|0x)?([0-9a-f]{8}|[0-9a-f]{6}|[0-9a-f]{3,4}))"
 _RGB = r"(?a)rgb\(\s*(\d{1,3})[\s,]+(\d{1,3})[\s,]+(\d{1,3})\s*\)"

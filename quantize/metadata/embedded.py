@@ -11,7 +11,7 @@ from quantize.metadata import exif, limits, xmp
 from quantize.metadata.containers import GIF_COMMENT, gif_extension_data
 from quantize.metadata.exif import Tags
 from quantize.model import Metadata, Text
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 AUTHOR, COPYRIGHT, COMMENT, XMP = "Author", "Copyright", "Comment", "XML:com.adobe.xmp"
 PNG_TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")

@@ -16,7 +16,7 @@ from quantize.metadata.scrub_boxes import scrub_boxes
 from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.metadata.scrub_jpeg import scrub_jpeg
 from quantize.model import Metadata
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 # What a viewer needs: pixels, colour and animation.
 PNG_SHOWN = (

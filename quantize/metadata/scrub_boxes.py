@@ -9,7 +9,7 @@ from quantize.metadata.boxes import IsoBox, list_boxes, locate_items, walk_boxes
 from quantize.metadata.embedded import Embedded
 from quantize.metadata.exif import EMPTY_EXIF
 from quantize.metadata.scrub_credits import lost_fields, small_exif
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 PARENTS = (b"moov", b"trak")
 SHOWN = (

@@ -8,7 +8,7 @@ from quantize.metadata import exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.embedded import Embedded, exif_text
 from quantize.model import Metadata
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 
 def lost_fields(found: Embedded, left: Embedded, policy: MetadataPolicy) -> Metadata:

@@ -8,7 +8,7 @@ from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import METRES_AN_INCH, Embedded
 from quantize.metadata.jpeg_segments import APP1, APP2, EXIF, SCAN, Segment, walk_jpeg
 from quantize.metadata.scrub_credits import lost_fields, small_exif
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 APP0, APP13, APP14, APP15, COMMENT = 0xE0, 0xED, 0xEE, 0xEF, 0xFE
 JFIF, XMP = b"JFIF\0", b"http://ns.adobe.com/xap/1.0/\0"

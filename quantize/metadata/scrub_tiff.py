@@ -13,7 +13,7 @@ from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import Embedded
 from quantize.metadata.scrub_credits import lost_fields
 from quantize.metadata.tiff_tags import XMP, tiff_metadata
-from quantize.options import MetadataPolicy
+from quantize.options.values import MetadataPolicy
 
 SHOWN = frozenset(
     {

@@ -16,7 +16,7 @@ from quantize.metadata.bmp_header import LINKED, BmpHeader
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
 from quantize.metadata.limits import MOST_BLOCKS, MOST_TEXT
 from quantize.metadata.scrub import FRAME_HEADER_SIZE, PNG_SHOWN, WEBP_SHOWN
-from quantize.options import Format
+from quantize.options.values import Format
 
 # Rewritten; private; hints about the old samples; Apple's index of the old IDAT; ImageMagick's orientation.
 PNG_DROPPED = (*PNG_SHOWN, b"pHYs", b"eXIf", b"exIf", b"zxIf", b"tIME", b"hIST", b"sPLT", b"iDOT", b"orNT")

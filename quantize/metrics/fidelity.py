@@ -19,7 +19,7 @@ from quantize.color.alpha import PAGES
 from quantize.color.gamut import srgb_curve
 from quantize.color.spaces import IDENTITY, to_vectors
 from quantize.model import Gamut
-from quantize.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map, spans
 
 WINDOW = _core.SSIM_WINDOW
 SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache

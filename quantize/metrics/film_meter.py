@@ -10,8 +10,8 @@ from quantize.color.spaces import to_vectors
 from quantize.metrics.scorer import Scorer, Scores, rough_scores
 from quantize.metrics.squared_error import decibels
 from quantize.model import Frame, IndexedFrame, Palette, Picture
-from quantize.options import Space
-from quantize.stream import Stream
+from quantize.options.values import Space
+from quantize.support.stream import Stream
 
 KEPT_FRAMES, KEPT_PIXELS = 12, 1 << 21
 WCSS_SAMPLE = 1 << 13  # pixels of each kept frame

@@ -10,9 +10,9 @@ from quantize.arrays import Bytes
 from quantize.color.histogram import subsample
 from quantize.color.match import nearest_entries
 from quantize.model import Histogram, IndexedFrame, Palette
-from quantize.options import Space
-from quantize.parallel import parallel_map, spans
-from quantize.settings import Distance
+from quantize.options.settings import Distance
+from quantize.options.values import Space
+from quantize.support.parallel import parallel_map, spans
 
 PIXELS_PER_TASK = 1 << 22
 RMS_SAMPLE = 1 << 12  # pixels

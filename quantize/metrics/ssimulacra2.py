@@ -13,7 +13,7 @@ from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.color.spaces import FLARE, FLARE_ROOT, OPSINS, ColorSpace
 from quantize.model import Gamut
-from quantize.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map, spans
 
 Planes = NDArray[np.float32]
 

@@ -15,10 +15,10 @@ from quantize.cluster.tables import as_counts
 from quantize.color.histogram import subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram
-from quantize.options import Select
+from quantize.options.settings import Fitting
+from quantize.options.values import Select
 from quantize.palette.fit import fewest_entries
 from quantize.palette.inks import NOISE_LEVELS, flat_inks, without_fringes
-from quantize.settings import Fitting
 
 # Past this, more colours only cut gradients finer and the selection scores say nothing.
 MOST_DOMINANT = 16

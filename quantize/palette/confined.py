@@ -19,13 +19,13 @@ from quantize.color.flat import flat_colors
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.color.spaces import to_colors, to_vectors
-from quantize.lattice import levels, nearest_levels
 from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, Bits, Color
+from quantize.options.lattice import levels, nearest_levels
+from quantize.options.settings import Fitting
+from quantize.options.values import CLEAR, Bits, Color
 from quantize.palette.emphasis import fitting_weights
 from quantize.palette.opacity import in_opaque_class, with_class
 from quantize.palette.order import in_table_order
-from quantize.settings import Fitting
 
 MOST_SAMPLE, MOST_PASSES = 1 << 15, 12  # colours; of Lloyd's iteration
 HUE_GAP, HUE_SHARE = 10.0, 0.001  # a hue is lost if it is so much further off, in Oklab, on so many pixels

@@ -13,10 +13,10 @@ from quantize.color.appearance import appearance, oklch
 from quantize.color.histogram import count_colors, subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
-from quantize.options import Count, Sort
+from quantize.options.settings import Fitting
+from quantize.options.values import Count, Sort
 from quantize.palette.fit import fit_palette
 from quantize.palette.picking import pick_colors
-from quantize.settings import Fitting
 
 GREY_CHROMA = 0.02  # in OKLCH; below it a hue is too faint to sort by
 

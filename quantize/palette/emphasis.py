@@ -10,7 +10,7 @@ from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.color.spaces import FLARE, LINEAR, to_colors, to_vectors
 from quantize.model import Histogram
-from quantize.options import Space
+from quantize.options.values import Space
 
 TRANSLUCENT_WEIGHT = 2  # a vector averages the error on two pages, but one page is seen at a time
 LEAST_DARK_WEIGHT = 0.03

@@ -9,10 +9,10 @@ from quantize.color.alpha import flattened
 from quantize.color.histogram import count_film, count_frames
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette, Picture
-from quantize.options import Sort
+from quantize.options.settings import Extraction, Reading
+from quantize.options.values import Sort
 from quantize.palette.dominant import dominant_palette, sort_palette
 from quantize.read.decode import Source, decode, probe
-from quantize.settings import Extraction, Reading
 
 # A JPEG is decoded at half, a quarter or an eighth of its size while this many pixels remain.
 ENOUGH_PIXELS = 1_000_000

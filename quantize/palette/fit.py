@@ -14,15 +14,15 @@ from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
 from quantize.color.match import match_colors
 from quantize.color.spaces import to_colors, to_vectors
-from quantize.effort import FitEffort
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, Color
+from quantize.options.effort import FitEffort
+from quantize.options.settings import Fitting
+from quantize.options.values import CLEAR, Color
 from quantize.palette.emphasis import fitting_weights, lost_accents, missing_hues
 from quantize.palette.graphic import cluster_graphic
 from quantize.palette.opacity import in_opaque_class, with_class
 from quantize.palette.order import in_table_order
-from quantize.settings import Fitting
 
 MOST_CAREFUL = 32  # up to this k each entry is seen for itself, and a careful fit is cheap
 MOST_SWAPPED = 64  # and up to this, one entry in the wrong place still shows

@@ -13,7 +13,7 @@ from quantize.cluster.seeding import split_cells
 from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
-from quantize.effort import GraphicEffort
+from quantize.options.effort import GraphicEffort
 from quantize.palette.opacity import CLASS_GAP, NEARLY_OPAQUE
 
 ROUGH_POINTS = 1 << 10

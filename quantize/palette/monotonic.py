@@ -22,9 +22,9 @@ from quantize.color.histogram import subsample
 from quantize.color.match import Match, nearest_entries
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, Color
+from quantize.options.settings import Distance, Fitting
+from quantize.options.values import CLEAR, Color
 from quantize.palette.order import in_table_order
-from quantize.settings import Distance, Fitting
 
 ROUGH_SAMPLE = 1 << 12  # pixels
 ROUGH_MARGIN = 0.85  # the best of all palettes has more than this share of the WCSS of a rough one

@@ -8,7 +8,7 @@ import numpy as np
 
 from quantize.color.fixed_point import XYB, to_fixed_point
 from quantize.model import Histogram, Palette
-from quantize.options import Color
+from quantize.options.values import Color
 
 
 def in_table_order(

@@ -15,7 +15,7 @@ from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means
 from quantize.color.appearance import appearance, chroma, gaps, shaded_gaps
 from quantize.model import Histogram, Palette
-from quantize.settings import Fitting
+from quantize.options.settings import Fitting
 
 # All distances and chromas are those of `appearance`, where black to white is 255.
 PATCHES = 384  # gives a hue on a thousandth of a photo a patch of its own

@@ -14,9 +14,9 @@ from quantize.cluster.points import nearest
 from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
 from quantize.model import Gamut, Histogram, Palette
-from quantize.options import CLEAR, MAX_COLORS, Color
+from quantize.options.settings import Fitting
+from quantize.options.values import CLEAR, MAX_COLORS, Color
 from quantize.palette.fit import fit_palette
-from quantize.settings import Fitting
 
 SAMPLE = 1 << 13  # pixels
 REPEAT_WEIGHT = 0.03  # of a pixel like the one before it, so that a small icon can stand up to a background

@@ -6,10 +6,10 @@ import numpy as np
 
 from quantize.errors import ArgumentError
 from quantize.model import Frame, Storage
-from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.samples import Samples, Table, ToSrgb
+from quantize.support.parallel import spans
 
 FLOAT_TOLERANCE = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
 

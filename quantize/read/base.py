@@ -10,10 +10,10 @@ from typing import IO, Any, Literal, NamedTuple, Protocol
 from quantize.errors import InputError
 from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Frame, Storage
-from quantize.options import MOST_FPS
+from quantize.options.settings import UNEDITED, Editing
+from quantize.options.values import MOST_FPS
 from quantize.read.color import ColorTags
 from quantize.read.samples import Table, ToSrgb
-from quantize.settings import UNEDITED, Editing
 
 MOST_FRAMES, MOST_FILM_PIXELS = 100_000, 4_000_000_000
 Disposal = Literal["keep", "clear", "restore"]

@@ -19,7 +19,8 @@ from quantize.arrays import words
 from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
 from quantize.model import VIDEO, Frame, Picture
-from quantize.options import MAX_COLORS, MOST_FPS, MetadataPolicy
+from quantize.options.settings import UNEDITED, Editing
+from quantize.options.values import MAX_COLORS, MOST_FPS, MetadataPolicy
 from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError
 from quantize.read.concatenated import split_images
@@ -28,9 +29,8 @@ from quantize.read.resize import Framing, framing, resized
 from quantize.read.samples import Samples, ToSrgb
 from quantize.read.sequence import join
 from quantize.read.timeline import retimed
-from quantize.scratch import Scratch
-from quantize.settings import UNEDITED, Editing
-from quantize.stream import Progress, Stream
+from quantize.support.scratch import Scratch
+from quantize.support.stream import Progress, Stream
 
 if TYPE_CHECKING:
     from PIL import Image

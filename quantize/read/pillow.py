@@ -11,11 +11,11 @@ from PIL import Image, ImageMode
 from quantize.arrays import Bytes
 from quantize.metadata.embedded import Embedded
 from quantize.model import Frame, Storage
-from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
 from quantize.read.samples import Model, Table, ToSrgb
+from quantize.support.parallel import spans
 
 LOSSY = ("JPEG", "MPO", "AVIF", "HEIF")
 IPTC_RESOURCE = 0x0404

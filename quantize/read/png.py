@@ -35,11 +35,11 @@ from quantize.metadata.containers import (
 )
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded, inflate
 from quantize.model import Box, Frame, Storage
-from quantize.parallel import parallel_map, spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, StoredPatch, read_whole
 from quantize.read.color import ColorTags
 from quantize.read.samples import Samples, Table, ToSrgb
+from quantize.support.parallel import parallel_map, spans
 
 DEPTHS = {GREY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
 

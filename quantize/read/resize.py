@@ -10,8 +10,8 @@ import numpy as np
 
 from quantize.arrays import Bytes, is_opaque
 from quantize.model import Frame, Picture
-from quantize.options import Bounds
-from quantize.stream import Stream
+from quantize.options.values import Bounds
+from quantize.support.stream import Stream
 
 REDUCING_GAP = 3.0  # from this factor on, Pillow first averages whole blocks, which cannot be seen
 

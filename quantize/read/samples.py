@@ -13,7 +13,7 @@ from quantize.arrays import LEAST_VISIBLE, Bytes, words
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
 from quantize.model import Frame, Palette
-from quantize.parallel import spans
+from quantize.support.parallel import spans
 
 Samples = NDArray[Any]
 Model = Literal["grey", "rgb", "cmyk"]

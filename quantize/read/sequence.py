@@ -9,11 +9,11 @@ from typing import Any
 
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, Frame, Picture
-from quantize.options import SEQUENCE_FPS
-from quantize.parallel import parallel_map
+from quantize.options.values import SEQUENCE_FPS
 from quantize.read.base import MOST_FRAMES, Header, Request
 from quantize.read.timeline import cut
-from quantize.stream import Stream
+from quantize.support.parallel import parallel_map
+from quantize.support.stream import Stream
 
 
 def join(

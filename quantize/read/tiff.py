@@ -16,12 +16,12 @@ from quantize.metadata.containers import TruncatedError
 from quantize.metadata.jpeg_segments import area
 from quantize.metadata.tiff_tags import tiff_metadata
 from quantize.model import Frame, Storage
-from quantize.parallel import spans
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, read_whole
 from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
 from quantize.read.samples import Model, Samples, Table, ToSrgb
+from quantize.support.parallel import spans
 
 # Each photometric interpretation's model, and how many samples hold the colour.
 MODELS: dict[int, tuple[Model, int]] = {

@@ -10,8 +10,8 @@ from itertools import accumulate, islice, pairwise
 
 from quantize.errors import InputError
 from quantize.model import Frame, Picture
-from quantize.settings import Editing
-from quantize.stream import Stream
+from quantize.options.settings import Editing
+from quantize.support.stream import Stream
 
 Cut = dict[int, float]  # the durations of the frames that are kept, by their numbers in the source
 

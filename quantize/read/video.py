@@ -20,7 +20,7 @@ from quantize.arrays import Bytes
 from quantize.errors import InputError
 from quantize.metadata.containers import TruncatedError
 from quantize.model import VIDEO, Frame, Storage
-from quantize.options import VIDEO_FPS, VIDEO_SIDE
+from quantize.options.values import VIDEO_FPS, VIDEO_SIDE
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
 from quantize.read.identify import HEAD_SIZE, VIDEO_SIGNATURES

@@ -12,9 +12,9 @@ from quantize.arrays import Bytes, Floats
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import collapse, nearest
 from quantize.color.spaces import to_colors
-from quantize.lattice import rounded
 from quantize.model import IndexedFrame, Palette
-from quantize.options import Bits, Color
+from quantize.options.lattice import rounded
+from quantize.options.values import Bits, Color
 
 RINGS = 2  # of pixels: one for a bilinear filter, and one for a bicubic one or the first mipmap
 OUTER_WEIGHT = 0.1  # the outer ring is mixed in far less

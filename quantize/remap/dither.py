@@ -15,11 +15,11 @@ from quantize.color.histogram import count_colors
 from quantize.color.match import match_colors
 from quantize.metrics.squared_error import sampled_rms
 from quantize.model import Histogram, Palette
-from quantize.options import CLEAR, MAX_COLORS
-from quantize.parallel import parallel_map
+from quantize.options.settings import Remapping
+from quantize.options.values import CLEAR, MAX_COLORS
 from quantize.remap import threshold_maps
 from quantize.remap.strips import Held, lead_in, strips
-from quantize.settings import Remapping
+from quantize.support.parallel import parallel_map
 
 # Ahead, two ahead, below behind, below, below ahead, two below.
 FLOYD_STEINBERG = (7 / 16, 0, 3 / 16, 5 / 16, 1 / 16, 0)

@@ -10,9 +10,9 @@ from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.histogram import count_colors
 from quantize.model import Frame, IndexedFrame, Palette
-from quantize.options import MAX_COLORS
+from quantize.options.values import MAX_COLORS
 from quantize.palette.order import in_table_order
-from quantize.stream import with_previous
+from quantize.support.stream import with_previous
 
 
 class TooManyColorsError(Exception):

@@ -13,7 +13,7 @@ from quantize.remap.dither import Remapper
 from quantize.remap.lzw import Screen
 from quantize.remap.rate_aware import RateAwareRemapper
 from quantize.remap.strips import Held
-from quantize.stream import with_next
+from quantize.support.stream import with_next
 
 # How a format compresses: by deflate, by LZW, or in a way of its own that profits from deflate's repeats.
 CostModel = Literal["deflate", "lzw", "repeats"]

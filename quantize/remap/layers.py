@@ -14,13 +14,13 @@ from quantize.arrays import LEAST_OPAQUE, Bytes, Mask, words
 from quantize.color.fixed_point import UNIT, FixedPointColors, to_fixed_point
 from quantize.color.spaces import ColorSpace
 from quantize.model import Box, Gamut, Palette
-from quantize.options import CLEAR, Color
+from quantize.options.values import CLEAR, Color
 from quantize.palette.scenes import Demand, demand_of
 from quantize.remap.exact import look_up
 from quantize.remap.rate_aware import measure_weights
 from quantize.remap.steady import SteadyFrame
 from quantize.remap.strips import Cells, Held
-from quantize.stream import with_next
+from quantize.support.stream import with_next
 
 
 class Layer(NamedTuple):

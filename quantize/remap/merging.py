@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from quantize.model import Frame, IndexedFrame
-from quantize.settings import Goal
+from quantize.options.settings import Goal
 
 AnyFrame = TypeVar("AnyFrame", Frame, IndexedFrame)
 

@@ -16,8 +16,7 @@ from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import FixedPointColors, fixed_point_entries, to_fixed_point
 from quantize.model import Box, IndexedFrame, Palette, Patch
-from quantize.options import MAX_COLORS, Color
-from quantize.parallel import ahead, parallel_map
+from quantize.options.values import MAX_COLORS, Color
 from quantize.remap.exact import translated
 from quantize.remap.layers import Layer, Layering
 from quantize.remap.lzw import Codes, code_held, lzw_data, root_bits
@@ -25,6 +24,7 @@ from quantize.remap.rate_aware import FINE_GRAIN_COLORS
 from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream
 from quantize.remap.steady import SteadyFrame
 from quantize.remap.strips import BAND, STRIP_PIXELS, Cells, Held, lead_in, strips
+from quantize.support.parallel import ahead, parallel_map
 
 Remap = Callable[[Palette, Bytes, Held], Bytes]
 Painting = tuple[Bytes, Palette, Patch | None]  # the indices of a layer's box, and how they are stored

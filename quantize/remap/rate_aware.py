@@ -14,7 +14,7 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
-from quantize.options import DEFAULT_LOSSY, MOST_LOSSY
+from quantize.options.values import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.remap.dither import Remapper
 from quantize.remap.lzw import code_lzw
 from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream

@@ -12,11 +12,11 @@ from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import to_fixed_point
 from quantize.color.flat import flat_colors
 from quantize.model import IndexedFrame, Palette
-from quantize.options import Color
-from quantize.parallel import parallel_map
+from quantize.options.values import Color
 from quantize.remap.dither import Remapper
 from quantize.remap.rate_aware import measure_weights, smooth
 from quantize.remap.strips import strips
+from quantize.support.parallel import parallel_map
 
 # An entry's plain mean would undo the dither. What the eye keeps is the error's blur, so that counts more.
 BLURRED_WEIGHT = 8

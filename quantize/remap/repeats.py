@@ -12,10 +12,10 @@ from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import SMOOTH_GAIN, GraphicMatch
-from quantize.effort import RepeatEffort
 from quantize.model import Box, IndexedFrame, Patch
-from quantize.options import MAX_COLORS
-from quantize.parallel import parallel_map
+from quantize.options.effort import RepeatEffort
+from quantize.options.settings import Remapping
+from quantize.options.values import MAX_COLORS
 from quantize.remap.frames import CostModel
 from quantize.remap.lzw import code_lzw
 from quantize.remap.rate_aware import price_scale
@@ -29,7 +29,7 @@ from quantize.remap.rows import (
     zlib_stream,
 )
 from quantize.remap.strips import Held, Problem, strips
-from quantize.settings import Remapping
+from quantize.support.parallel import parallel_map
 
 PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
 SMALL_PRICE = 0.9  # every pixel of an icon is looked at

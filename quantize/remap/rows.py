@@ -10,8 +10,8 @@ import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.effort import RepeatEffort
-from quantize.parallel import spans
+from quantize.options.effort import RepeatEffort
+from quantize.support.parallel import spans
 
 NO_TOKENS = np.empty(0, np.uint16)
 PIECE_BYTES = 1 << 20  # of rows that are parsed for repeats as one; each piece loses a window's worth

@@ -9,8 +9,8 @@ import deflate
 import numpy as np
 
 from quantize.model import Box, IndexedFrame, Palette
-from quantize.scratch import Scratch
-from quantize.stream import with_previous
+from quantize.support.scratch import Scratch
+from quantize.support.stream import with_previous
 
 
 class _Stored(NamedTuple):

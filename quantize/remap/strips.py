@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.color.fixed_point import FixedPointColors
-from quantize.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map, spans
 
 Held = NDArray[np.int16]  # for each pixel, the index that it must have, or -1
 Cells = NDArray[np.float32]

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
-from quantize.convert.prepare import PreparedImage
 from quantize.display.figures import change_text, colours, score_text, size_text
-from quantize.options import MAX_COLORS, listed
+from quantize.options.settings import Settings
+from quantize.options.values import MAX_COLORS, listed
 from quantize.palette.auto_k import MOST_DOMINANT, Basis
-from quantize.settings import Settings
-from quantize.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
+from quantize.pipeline.prepare import PreparedImage
+from quantize.report.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
 
 BASES: dict[Basis, str] = {
     "sample": "a sample of the visible pixels",

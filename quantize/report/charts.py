@@ -7,7 +7,7 @@ from itertools import pairwise
 from quantize.cluster.selection import Choice
 from quantize.display.charts import Chart, Dot, k_axis, linear_axis
 from quantize.display.figures import size_text
-from quantize.sweeping import LOOKS_RIGHT, Sweep
+from quantize.report.sweeping import LOOKS_RIGHT, Sweep
 
 FEWEST_DOTS = 4  # that still make a curve
 ERRORS_SHOWN = 5  # the gap rule's chart reaches so many errors each way, so that its band is always plain

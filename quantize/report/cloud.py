@@ -11,8 +11,8 @@ from quantize.cluster.engine import cluster
 from quantize.cluster.sampling import draw_evenly
 from quantize.color.spaces import to_colors, to_vectors
 from quantize.model import Histogram, Palette
+from quantize.options.settings import Fitting
 from quantize.palette.auto_k import color_points
-from quantize.settings import Fitting
 
 DOTS = 2500
 MOST_PASSES = 30

@@ -12,18 +12,18 @@ from quantize.arrays import Bytes
 from quantize.batch.inputs import Input, Originals
 from quantize.batch.naming import unique_stems
 from quantize.color.gamut import in_srgb
-from quantize.convert.prepare import prepare
 from quantize.display.plot import plot_png
 from quantize.model import Palette
-from quantize.options import Format
+from quantize.options.settings import Settings
+from quantize.options.values import Format
+from quantize.pipeline.prepare import prepare
 from quantize.report.answers import Answer, dominant_answer, quality_answer
 from quantize.report.index import INDEX, Entry, is_index, read_entries, source_key
 from quantize.report.page import render_index, render_page, swatches
 from quantize.report.previews import Previews, thumbnail
 from quantize.report.records import to_csv
-from quantize.settings import Settings
-from quantize.storage import write_output
-from quantize.sweeping import ELBOW_TITLE, Row, Sweep, sweep_image, usable_ks
+from quantize.report.sweeping import ELBOW_TITLE, Row, Sweep, sweep_image, usable_ks
+from quantize.support.storage import write_output
 
 PLOT_SUFFIX = ".elbow.png"
 LONGEST_STEM = 255 - len(PLOT_SUFFIX)  # bytes, on common file systems

@@ -11,16 +11,16 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from quantize import __version__
-from quantize.convert.prepare import PreparedImage
 from quantize.display import figures
 from quantize.model import Palette
+from quantize.options.settings import Settings
+from quantize.pipeline.prepare import PreparedImage
 from quantize.report import charts
 from quantize.report.answers import BASES, Answer, doubts
 from quantize.report.cloud import color_cloud
 from quantize.report.index import Entry
 from quantize.report.previews import ORIGINAL, Previews
-from quantize.settings import Settings
-from quantize.sweeping import Sweep
+from quantize.report.sweeping import Sweep
 
 CLOUD_CENTRES = 8  # when no method chose a number
 

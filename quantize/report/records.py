@@ -6,7 +6,7 @@ import csv
 from io import StringIO
 from typing import Any
 
-from quantize.sweeping import Row, Sweep
+from quantize.report.sweeping import Row, Sweep
 
 
 def record(row: Row) -> dict[str, Any]:

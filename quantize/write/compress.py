@@ -7,10 +7,10 @@ import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.effort import EXACT_REPEATS
-from quantize.options import Effort
-from quantize.parallel import parallel_map, spans
+from quantize.options.effort import EXACT_REPEATS
+from quantize.options.values import Effort
 from quantize.remap.rows import NO_TOKENS, pieces, repeat_search, zlib_stream
+from quantize.support.parallel import parallel_map, spans
 from quantize.write.formats import Packing
 
 # libdeflate's levels: the usual one, and that for pixels which nothing else can make smaller.

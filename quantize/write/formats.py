@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from quantize.errors import OutputError
 from quantize.model import SEQUENCE, VIDEO, Frame, IndexedFrame, Picture
-from quantize.options import COMPRESSED_FORMATS, FORMATS, IMAGE_FORMATS, MOST_FPS, Effort, Format
+from quantize.options.values import COMPRESSED_FORMATS, FORMATS, IMAGE_FORMATS, MOST_FPS, Effort, Format
 from quantize.remap.frames import CostModel
 
 

@@ -12,9 +12,9 @@ from quantize.metadata.blocks import gif_extensions
 from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_TRAILER, gif_extension
 from quantize.metadata.refresh import refreshed
 from quantize.model import IndexedFrame, Palette, Patch, Picture
-from quantize.options import MAX_COLORS
+from quantize.options.values import MAX_COLORS
 from quantize.remap.lzw import Screen, least_held_data, root_bits
-from quantize.stream import with_next
+from quantize.support.stream import with_next
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import Clock
 

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from quantize.model import IndexedFrame, Picture
-from quantize.parallel import spans
 from quantize.remap.rows import bit_depth, pack_rows
+from quantize.support.parallel import spans
 from quantize.write.formats import Packing, uncompressed_format
 
 BYTES_A_LINE = 16

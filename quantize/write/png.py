@@ -11,10 +11,10 @@ from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chun
 from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
 from quantize.model import Frame, IndexedFrame, Palette, Patch, Picture
-from quantize.parallel import spans
 from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
 from quantize.remap.rows import bit_depth, pack_rows
-from quantize.stream import with_previous
+from quantize.support.parallel import spans
+from quantize.support.stream import with_previous
 from quantize.write.compress import compress_rows
 from quantize.write.formats import OutputFormat, Packing
 

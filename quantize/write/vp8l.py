@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.effort import RepeatEffort
 from quantize.model import Palette
-from quantize.parallel import parallel_map
+from quantize.options.effort import RepeatEffort
 from quantize.remap.rows import NO_TOKENS, bit_depth, pack_rows, pieces, repeat_search
+from quantize.support.parallel import parallel_map
 
 TILE_BITS = 7  # each square of 128 bytes a side has codes of its own
 SEARCH = RepeatEffort(chains=((3, 4), (6, 2)), per_run=2, patience=0)

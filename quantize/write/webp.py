@@ -20,10 +20,10 @@ from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
 from quantize.model import Box, Frame, IndexedFrame, Patch, Picture, play
-from quantize.options import Effort
-from quantize.parallel import parallel_map
+from quantize.options.values import Effort
 from quantize.remap.patches import Change, pixel_changes, smallest_patch
-from quantize.stream import with_previous
+from quantize.support.parallel import parallel_map
+from quantize.support.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import Clock
 from quantize.write.vp8l import code_indices

@@ -13,10 +13,10 @@ import quantize
 from common import corpus_files, print_table
 from quantize.color.histogram import count_colors
 from quantize.color.match import nearest_entries
-from quantize.lattice import levels
 from quantize.metrics.squared_error import wcss
 from quantize.model import Palette
-from quantize.settings import Distance
+from quantize.options.lattice import levels
+from quantize.options.settings import Distance
 
 COUNTS = (4, 8, 16, 32)
 RANDOM = np.random.default_rng(7).integers(0, 256, (4096, 3)).tolist()

@@ -6,12 +6,12 @@ import time
 from statistics import median
 
 from common import QUANTIZE, print_table, tiled
-from quantize.convert.candidates import Candidates
-from quantize.convert.pipeline import best_file
-from quantize.convert.prepare import prepare
-from quantize.options import Options
-from quantize.resolving import resolve
-from quantize.sweeping import DEFAULT_KS
+from quantize.options.resolving import resolve
+from quantize.options.values import Options
+from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.prepare import prepare
+from quantize.pipeline.run import best_file
+from quantize.report.sweeping import DEFAULT_KS
 
 SIZE = (2448, 1632)
 ROUNDS = 3

@@ -9,12 +9,12 @@ import deflate
 from PIL import Image
 
 from common import corpus_files, median_runs, print_table
-from quantize.convert.candidates import Candidates
-from quantize.convert.choose import Chosen
-from quantize.convert.measure import measure
-from quantize.convert.prepare import prepare
-from quantize.options import Options
-from quantize.resolving import resolve
+from quantize.options.resolving import resolve
+from quantize.options.values import Options
+from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.choose import Chosen
+from quantize.pipeline.measure import measure
+from quantize.pipeline.prepare import prepare
 
 
 def time_stages(path, settings, times):

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 import quantize
 from quantize.cli.main import run
-from quantize.options import Options
+from quantize.options.resolving import resolve_extraction
+from quantize.options.values import Options
 from quantize.palette.dominant import segment
-from quantize.resolving import resolve_extraction
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES, FOLDER = ROOT / "sample_images", ROOT / "docs" / "images"

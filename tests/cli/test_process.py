@@ -75,7 +75,7 @@ def test_convert_imports_nothing_heavy():
 def test_a_plain_png_needs_neither_pillow_nor_the_code_for_films():
     run = finish(start("convert", photo("a.png"), first=LIST_MODULES))
     assert run.status == 0
-    assert not {"PIL", "quantize.convert.film"} & set(run.errors[0].split())
+    assert not {"PIL", "quantize.pipeline.film"} & set(run.errors[0].split())
 
 
 def test_the_shell_completes_choices():

@@ -34,7 +34,7 @@ def remote(cluster, convert):
 
 def die_after_second_write(flag):
     """Make a worker kill itself between writing a result and reporting it, if no other did."""
-    from quantize import storage
+    from quantize.support import storage
 
     real, written = storage._write_and_rename, []
 

@@ -47,6 +47,6 @@ def test_a_result_is_not_saved_under_such_a_name():
 
 def test_every_format_that_we_read_is_known():
     from quantize.read.decode import IMAGE_SUFFIXES
-    from quantize.suffixes import format_named
+    from quantize.support.suffixes import format_named
 
     assert [suffix for suffix in IMAGE_SUFFIXES if not format_named(f"b{suffix}")] == []

@@ -88,7 +88,7 @@ def test_a_file_that_stays_open_is_left_as_it_was(convert):
 @windows_only
 def test_a_file_that_is_open_for_a_moment_is_replaced(convert, monkeypatch):
     with open(photo("a.png"), "rb") as scanner:
-        monkeypatch.setattr("quantize.storage.time.sleep", lambda seconds: scanner.close())
+        monkeypatch.setattr("quantize.support.storage.time.sleep", lambda seconds: scanner.close())
         assert convert("a.png", "--in-place", "--json").statuses == {"a.png": "written"}
         assert scanner.closed
 

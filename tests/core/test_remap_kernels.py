@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 import quantize
 from faults import opaque_core, photo_crop
 from quantize import _core
-from quantize.convert.candidates import Candidates
-from quantize.convert.prepare import prepare
-from quantize.convert.search import search
 from quantize.keywords import make_options
 from quantize.model import play
+from quantize.options.resolving import resolve
+from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.prepare import prepare
+from quantize.pipeline.search import search
 from quantize.remap import strips
-from quantize.resolving import resolve
 from read_back import frames_of
 
 SHAPES = [(1, 1), (1, 300), (300, 1), (3, 2), (17, 31), (9, 700)]

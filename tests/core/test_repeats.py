@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from quantize import _core
-from quantize.effort import EXACT_REPEATS, PRESETS
+from quantize.options.effort import EXACT_REPEATS, PRESETS
 from quantize.remap.rows import NO_TOKENS, pack_rows, repeat_search, unpack_rows
 
 EFFORTS = [PRESETS["fast"].repeats, PRESETS["default"].repeats, PRESETS["best"].repeats]

@@ -8,7 +8,7 @@ import pytest
 from quantize import _core
 from quantize.arrays import words
 from quantize.color.fixed_point import XYB, to_fixed_point
-from quantize.effort import PRESETS
+from quantize.options.effort import PRESETS
 from quantize.remap.rows import unpack_rows
 
 REACH, TOLERANCE, MASKING, SHIFT, CHROMA = STEADINESS = 24, 8, 0.15, 1, 0.2

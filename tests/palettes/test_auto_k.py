@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw
 from awkward import encode
 from cluster_data import METHODS
 from quantize.color.histogram import count_colors
-from quantize.options import Options
+from quantize.options.resolving import resolve
+from quantize.options.values import Options
 from quantize.palette.auto_k import ColorCount, choose_count
-from quantize.resolving import resolve
 
 INKS = np.array([(230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 255), (250, 240, 200, 255)])
 

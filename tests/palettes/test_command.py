@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence
 from command_line import finish, on_terminal, start
 from folders import contents, photo
 from quantize import extract_palette, read_palette
-from quantize.options import PaletteFormat
+from quantize.options.values import PaletteFormat
 from systems import WINDOWS
 
 

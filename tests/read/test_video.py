@@ -10,8 +10,8 @@ import quantize
 from films import clock, clock_readings, played, video, with_matrix
 from quantize import InputError
 from quantize.keywords import make_options
+from quantize.options.resolving import resolve
 from quantize.read.decode import decode
-from quantize.resolving import resolve
 
 
 def read(source, **keywords):

@@ -20,7 +20,7 @@ from command_line import on_terminal
 from folders import contents, photo
 from quantize.cli.main import run
 from quantize.cli.report import parse_ks
-from quantize.sweeping import DEFAULT_KS
+from quantize.report.sweeping import DEFAULT_KS
 from systems import WINDOWS, posix_name
 
 FOLDER = Path("quantize-report")

@@ -10,7 +10,7 @@ from PIL import Image
 from image_files import read
 from quantize import OutputError
 from quantize.model import Frame, Metadata, Palette, Picture
-from quantize.stream import Stream
+from quantize.support.stream import Stream
 from quantize.write.formats import Packing
 from quantize.write.webp import FORMAT
 from read_back import frames_and_durations, frames_of

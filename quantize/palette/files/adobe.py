@@ -13,7 +13,7 @@ from typing import Any
 from quantize.color.text import quote
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import MAX_COLORS, Color
+from quantize.options.values import MAX_COLORS, Color
 
 _ASE_COLOR, _ASE_GROUP_START, _ASE_GROUP_END = 0x0001, 0xC001, 0xC002
 _ASE_PROCESS_COLOR = 2  # neither global nor spot

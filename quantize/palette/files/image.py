@@ -10,9 +10,9 @@ from PIL import Image
 from quantize.arrays import Bytes, words
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import MAX_CATALOGUE
-from quantize.parallel import spans
+from quantize.options.values import MAX_CATALOGUE
 from quantize.read.decode import decode
+from quantize.support.parallel import spans
 
 _CHUNK = 1 << 16  # pixels searched at a time, so that a photo is refused at its first rows
 

@@ -13,7 +13,7 @@ from PIL import Image
 from quantize.color.text import parse_color, parse_colors, quote
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Palette
-from quantize.options import MAX_CATALOGUE, Options
+from quantize.options.values import MAX_CATALOGUE, Options
 from quantize.palette.files import adobe, text_readers
 from quantize.palette.files.image import read_image
 from quantize.palette.files.named import NAMES, named_palette

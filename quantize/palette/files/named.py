@@ -6,7 +6,7 @@ import re
 from itertools import product
 
 from quantize.color.text import parse_colors
-from quantize.options import MAX_COLORS, Color
+from quantize.options.values import MAX_COLORS, Color
 
 _LISTS = {
     "bw": "black white",

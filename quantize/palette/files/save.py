@@ -8,10 +8,10 @@ from pathlib import Path
 
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import MAX_COLORS, check_choice, check_names
+from quantize.options.values import MAX_COLORS, check_choice, check_names
 from quantize.palette.files import adobe, sheets, text_writers
 from quantize.palette.files.load import PaletteSpec, read_palette
-from quantize.storage import write_atomically
+from quantize.support.storage import write_atomically
 
 WRITERS: dict[str, Callable[[Palette, str], bytes]] = {
     "json": text_writers.write_json,

@@ -10,7 +10,7 @@ from io import BytesIO
 from PIL import Image, ImageDraw, ImageFont
 
 from quantize.model import Palette
-from quantize.options import Color
+from quantize.options.values import Color
 
 _SIDE = 128  # of a swatch, in pixels
 _MARGIN = 10

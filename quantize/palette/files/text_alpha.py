@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from quantize.color.text import parse_color, quote
 from quantize.errors import ArgumentError
-from quantize.options import Color
+from quantize.options.values import Color
 
 PINTA_HEADER = "; hexadecimal format: aarrggbb"
 

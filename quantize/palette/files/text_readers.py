@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from quantize.color.text import AMBIGUOUS, HEX, parse_color, quote
 from quantize.errors import ArgumentError
 from quantize.model import Palette
-from quantize.options import Color
+from quantize.options.values import Color
 from quantize.palette.files.text_alpha import PINTA_HEADER, AlphaOrder, with_leading_zeros
 
 JSON_VERSION = 1

@@ -1,0 +1,1 @@
+"""What can be asked for, the checks on it, and the settings that follow for each stage."""

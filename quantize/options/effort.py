@@ -1,0 +1,109 @@
+"""What each step of `effort` spends on fitting and searching."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import NamedTuple
+
+from quantize.options.values import Effort
+
+
+class FitEffort(NamedTuple):
+    sample: int  # most pixels to fit on; 0 is all
+    passes: int  # most Lloyd passes
+    swaps: int  # tries at moving centres out of a local minimum
+
+
+class SearchEffort(NamedTuple):
+    """How hard the lossy step looks for matches. The fields are explained in _kernels/kernels.hpp."""
+
+    buckets: int
+    depth: int
+    rounds: int = 1
+    margin: float = 0
+    beam: float = 2
+    skip_literal_below: float = 2
+    skip_match_above: float = 5
+
+
+class GraphicEffort(NamedTuple):
+    sample: int  # most colours to fit on
+    rounds: int  # of weighing colours by their errors
+    passes: int  # most Lloyd passes in each
+    swaps: int  # in the last
+
+
+class RepeatEffort(NamedTuple):
+    """How hard a graphic is searched for repeats. Costs are in bits; _kernels/kernels.hpp explains them."""
+
+    chains: tuple[tuple[int, int], ...]
+    similar_chains: tuple[tuple[int, int], ...] = ()
+    per_run: float = 1
+    margin: float = 0
+    beam: float = 0
+    patience: float = 12
+    passes: int = 1  # each after the first knows what the tokens of the last one cost
+
+
+class Preset(NamedTuple):
+    """What one step of `effort` spends."""
+
+    fit: FitEffort
+    photo_fit: FitEffort  # with many colours and a dither, a better fit of a photo hardly shows
+    search: SearchEffort
+    large_search: SearchEffort  # for frames of many megapixels, where the wait is felt
+    graphic_fit: GraphicEffort
+    repeats: RepeatEffort
+    dense_repeats: RepeatEffort  # for a graphic with much detail, where the wait is felt
+    other_counts: tuple[float, ...]  # of colours that a graphic's search tries too, over the one found
+    refits: int = 0  # times that the palette is moved to suit the indices of a draft
+    photo_price: float = 1  # turns the quality that more effort gains into fewer bytes
+
+
+_SHORT_SEARCH = SearchEffort(buckets=1, depth=8)
+_LONG_SEARCH = SearchEffort(
+    buckets=7, depth=256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
+)
+_SHORT_REPEATS = RepeatEffort(chains=((4, 2),), similar_chains=((2, 3),), per_run=5, patience=0)
+_LONG_REPEATS = RepeatEffort(((1, 8), (3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), per_run=2, passes=2)
+PRESETS: dict[Effort, Preset] = {
+    "fast": Preset(
+        fit=FitEffort(1 << 14, passes=4, swaps=0),
+        photo_fit=FitEffort(1 << 12, passes=1, swaps=0),
+        search=_SHORT_SEARCH,
+        large_search=_SHORT_SEARCH,
+        graphic_fit=GraphicEffort(1 << 11, rounds=1, passes=2, swaps=0),
+        repeats=_SHORT_REPEATS,
+        dense_repeats=_SHORT_REPEATS,
+        other_counts=(),
+    ),
+    "default": Preset(
+        fit=FitEffort(1 << 16, passes=10, swaps=1),
+        photo_fit=FitEffort(1 << 13, passes=3, swaps=0),
+        search=SearchEffort(buckets=2, depth=16),
+        large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
+        graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
+        repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=3),
+        dense_repeats=_SHORT_REPEATS,
+        other_counts=(0.75, 1.3),
+        photo_price=1.03,
+    ),
+    "best": Preset(
+        fit=FitEffort(1 << 21, passes=40, swaps=10),
+        photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
+        search=_LONG_SEARCH,
+        large_search=_LONG_SEARCH,
+        graphic_fit=GraphicEffort(1 << 16, rounds=4, passes=6, swaps=3),
+        repeats=_LONG_REPEATS,
+        dense_repeats=_LONG_REPEATS,
+        other_counts=(0.65, 0.8, 0.9, 1.1, 1.25, 1.5),
+        refits=2,
+        photo_price=1.4,
+    ),
+}
+EXACT_REPEATS: dict[Effort, RepeatEffort] = {
+    "default": RepeatEffort(chains=((1, 4), (3, 4), (8, 4))),
+    "best": RepeatEffort(chains=((1, 32), (3, 32), (8, 32)), per_run=0, margin=4, beam=4, passes=3),
+}
+PLAIN_FIT = FitEffort(1 << 21, passes=300, swaps=1)  # textbook k-means runs until it converges
+PICKING_SAMPLE = 1 << 17  # pixels that main colours are picked from; more changes nothing that can be seen

@@ -1,0 +1,42 @@
+"""The figures of the chosen file."""
+
+from __future__ import annotations
+
+from quantize.metrics.squared_error import psnr, wcss
+from quantize.model import Palette
+from quantize.options.settings import Settings
+from quantize.options.values import MAX_COLORS
+from quantize.pipeline.choose import Chosen
+from quantize.pipeline.prepare import PreparedImage
+from quantize.read.decode import probe
+from quantize.result import Result
+
+
+def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: int) -> Result:
+    picture, histogram, candidate = image.picture, image.histogram, chosen.candidate
+    if candidate.frames is None:
+        colors, error, peak_ratio = len(histogram), 0.0, None
+        palette = Palette.from_array(histogram.colors) if colors <= MAX_COLORS else Palette(())
+    else:
+        palette, meter, space = candidate.palette, candidate.meter, settings.stages.fitting.distance.space
+        if meter and not palette:  # it changes from frame to frame
+            colors, error = len(meter.colors), meter.wcss(space)
+        else:
+            colors, error = len(palette), wcss(histogram, palette, space, threads)
+        peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, candidate.frames, threads)
+    return Result(
+        data=candidate.data,
+        format=image.format.name,
+        width=picture.width,
+        height=picture.height,
+        frames=candidate.frame_count or (probe(candidate.data).frames if picture.is_animated else 1),
+        colors=colors,
+        palette=palette,
+        input_bytes=picture.source_bytes or image.raw_bytes,
+        raw_bytes=image.raw_bytes,
+        wcss=error,
+        psnr=peak_ratio,
+        ssimulacra2=candidate.scores.whole if candidate.scores and settings.goal.has_target else None,
+        kept=chosen.kept,
+        notes=(*picture.notes, *chosen.notes),
+    )

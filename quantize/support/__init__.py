@@ -1,0 +1,1 @@
+"""Atomic writes, scratch files, streams and threads. Nothing here knows of colour."""
