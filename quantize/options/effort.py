@@ -24,6 +24,7 @@ class SearchEffort(NamedTuple):
     beam: float = 2
     skip_literal_below: float = 2
     skip_match_above: float = 5
+    lzw_patience: float = 3  # twice this saves 3% and takes half as long again
 
 
 class GraphicEffort(NamedTuple):
@@ -62,7 +63,14 @@ class Preset(NamedTuple):
 
 _SHORT_SEARCH = SearchEffort(buckets=1, depth=8)
 _LONG_SEARCH = SearchEffort(
-    buckets=7, depth=256, rounds=16, margin=10, beam=12, skip_literal_below=-inf, skip_match_above=inf
+    buckets=7,
+    depth=256,
+    rounds=16,
+    margin=10,
+    beam=12,
+    skip_literal_below=-inf,
+    skip_match_above=inf,
+    lzw_patience=6,
 )
 _SHORT_REPEATS = RepeatEffort(chains=((4, 2),), similar_chains=((2, 3),), per_run=5, patience=0)
 _LONG_REPEATS = RepeatEffort(((1, 8), (3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), per_run=2, passes=2)

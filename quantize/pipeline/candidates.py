@@ -110,7 +110,7 @@ class Candidates:
             palette = self.largest_palette(stages) if goal.palette else self.fit(goal.most_colors, stages)
             return self.quantized(palette, 0, stages)
         picture, packing = image.picture, Packing(stages.effort, is_thorough=False, threads=self.threads)
-        frames = frames_to_write(picture.frames, self.settings.goal)
+        frames = frames_to_write(picture.frames, self.settings.goal.is_guarded)
         try:
             if image.format.write_true_color:
                 data = image.format.write_true_color(picture, frames, packing)
@@ -217,7 +217,7 @@ class Candidates:
             remapper = Remapper(image.histogram, self._table(palette), stages.remapping, self.threads)
             indexed = remap_frames(picture.frames, remapper, None)
         data = image.format.write(
-            picture, frames_to_write(frames.record(indexed), self.settings.goal), packing
+            picture, frames_to_write(frames.record(indexed), self.settings.goal.is_guarded), packing
         )
         made = Candidate(data, palette, frames, True, PERFECT if picture is image.reference else None)
         return replace(made, least_gain=least_gain(made, image, stages.effort))

@@ -44,7 +44,7 @@ def repacked(
         moved = Stream(
             partial(renumbered, frames, table_for(palette, image, goal)), len(image.picture.frames)
         )
-        data = image.format.write(image.picture, frames_to_write(moved, goal), packing)
+        data = image.format.write(image.picture, frames_to_write(moved, goal.is_guarded), packing)
         if len(data) < made.size:
             return replace(made, data=data, palette=palette, frames=moved)
     return made

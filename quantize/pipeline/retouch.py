@@ -41,7 +41,9 @@ def retouched(made: Candidate, image: PreparedImage, goal: Goal, packing: Packin
         made = replace(made, palette=table, notes=(*made.notes, NO_ROOM) if is_stuck else made.notes)
     if frames is chosen and least_region <= 1:
         return made
-    return replace(made, data=image.format.write(image.picture, frames_to_write(frames, goal), packing))
+    return replace(
+        made, data=image.format.write(image.picture, frames_to_write(frames, goal.is_guarded), packing)
+    )
 
 
 def _despeckled(made: Candidate, image: PreparedImage, goal: Goal) -> Candidate:

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 from quantize.model import Frame, IndexedFrame
-from quantize.options.settings import Goal
 
 AnyFrame = TypeVar("AnyFrame", Frame, IndexedFrame)
 
@@ -44,6 +43,6 @@ def _repeats(before: AnyFrame, frame: AnyFrame) -> bool:
     return is_alike and np.array_equal(before.indices, frame.indices)
 
 
-def frames_to_write(frames: Iterable[AnyFrame], goal: Goal) -> Iterable[AnyFrame]:
-    """The only copy keeps its equal frames, since a program may find its frames by their numbers."""
-    return frames if goal.is_guarded else merged(frames)
+def frames_to_write(frames: Iterable[AnyFrame], keeps_equal: bool) -> Iterable[AnyFrame]:
+    """Merge equal frames, unless a program may find them by their numbers."""
+    return frames if keeps_equal else merged(frames)

@@ -143,7 +143,9 @@ class RateAwareRemapper:
     def search(self) -> _core.Search:
         remapping = self.remapper.remapping
         effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
-        return _core.Search(**effort._asdict())
+        return _core.Search(
+            **{name: value for name, value in effort._asdict().items() if name != "lzw_patience"}
+        )
 
     @cached_property
     def shares(self) -> list[float]:
