@@ -64,7 +64,7 @@ def by_kernel(depth, constrained, search):
         SHARES,
         ERROR_LIMIT,
         np.zeros((width, 4), np.int16),
-        _core.Search(*search[:-1]),
+        _core.Search(**search._asdict()),
         depth,
         stream,
     )

@@ -90,7 +90,9 @@ def test_a_deflate_overlay_shows_the_screen_through_matches_too(level, depth):
     held[5, :9], held[6, 35:], held[7, 35:] = 0, skip, _core.MAY_SKIP
     stream, errors = np.empty((12, 1 + -(-43 * depth // 8)), np.uint8), np.zeros((43, 4), np.int16)
     weights, factors = np.full((3, 11), 0.05, np.float32), np.ones((12, 43), np.float32)
-    search = _core.Search(*PRESETS["default"].search[:-1])
+    search = _core.Search(
+        **{n: v for n, v in PRESETS["default"].search._asdict().items() if n != "lzw_patience"}
+    )
     tokens = _core.overlay_for_deflate(
         colors, held, entries, weights, [0] * 4, 0, errors, shown, factors, search, depth, skip, stream
     )
