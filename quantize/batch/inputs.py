@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,16 +11,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Literal
 
 from quantize.batch.globs import Globs
-from quantize.errors import ArgumentError, InputError, OutputError
+from quantize.batch.hidden import is_bookkeeping, is_hidden
+from quantize.errors import InputError, OutputError
 from quantize.read.decode import IMAGE_SUFFIXES
 from quantize.support.scratch import Scratch
-from quantize.support.storage import is_temporary
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input
-NOT_MIRRORED = frozenset({".git", ".hg", ".svn", ".DS_Store"})  # a published copy would give secrets away
+MOST_NAMED = 3  # in the line on what a mirror leaves out
+
+Omission = Literal["excluded", "hidden", "outside"]  # why a search leaves something out
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,6 +51,7 @@ class Search:
     exclude: Globs = field(default_factory=Globs)
     output_folders: tuple[Path, ...] = ()  # which are not searched
     takes_every_file: bool = False  # as a mirror does; else only images, and not our earlier outputs
+    takes_hidden: bool = False  # in a mirror
 
 
 def find_inputs(
@@ -63,62 +66,55 @@ def find_inputs(
     There are none only if `search.exclude` left them all out.
     """
     found: dict[str, Input] = {}
-    excluded: list[str] = []
+    omitted: dict[Omission, list[str]] = {"excluded": [], "hidden": [], "outside": []}
+    trees = {Path(_place(argument)) for argument in arguments}
     for argument in dict.fromkeys(arguments):
         if argument == PIPE:
             found[PIPE] = piped_input(read_stdin)
         elif search.exclude.covers(argument):
-            excluded.append(argument)
+            omitted["excluded"].append(argument)
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
             # So that site/* gives the same mirror as site.
             keeps_name = search.takes_every_file and len(arguments) > 1
             own_name = os.path.basename(os.path.abspath(argument)) if keeps_name else ""
-            for item in _search(argument, search, warn, excluded.append):
+            for item in _search(argument, search, trees, omitted):
                 placed = replace(item, relative=os.path.join(own_name, item.relative))
                 _add(found, os.path.join(real, item.relative), placed)
         else:
-            folder, name = os.path.split(argument)
-            _add(found, os.path.join(os.path.realpath(folder), name), named_file(argument))
-    if not (found or excluded):
+            _add(found, _place(argument), named_file(argument))
+    if omitted["hidden"] or omitted["outside"]:
+        warn(_describe_omissions(omitted))
+    if not (found or omitted["excluded"]):
         raise InputError(f"no {'files' if search.takes_every_file else 'images'} in {', '.join(arguments)}")
     return list(found.values())
+
+
+def _place(argument: str) -> str:
+    """Return the real path of a folder, or of a file's own name, which may be a link."""
+    if os.path.isdir(argument):
+        return os.path.realpath(argument)
+    folder, name = os.path.split(argument)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def _describe_omissions(omitted: dict[Omission, list[str]]) -> str:
+    parts = []
+    for names, reason in (
+        (omitted["hidden"], "hidden; --hidden takes such files"),
+        (omitted["outside"], "a link that leads outside is followed only when you name it"),
+    ):
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        parts += [f"{', '.join(names[:MOST_NAMED])}{more} ({reason})"] if names else []
+    return f"left out {' and '.join(parts)}"
 
 
 def piped_input(read_stdin: Callable[[int], bytes]) -> Input:
     return Input(PIPE, "stdin", data=Scratch.of(read_stdin))
 
 
-def join_inputs(arguments: Sequence[str], exclude: Globs) -> Input:
-    """Return one animation, named after the first argument: files as given, and folders in natural order."""
-    frames: list[str] = []
-    for argument in arguments:
-        if argument == PIPE:
-            raise ArgumentError("--animate joins files or standard input, not both")
-        if exclude.covers(argument):
-            continue
-        if os.path.isdir(argument):
-            names = [item.name for item in images_in(argument) if not exclude.matches(item.name)]
-            # Our own results are no frames, unless the folder holds nothing else.
-            frames += sorted([name for name in names if not is_marked(name)] or names, key=_natural_order)
-        else:
-            frames.append(argument)
-    if not frames:
-        raise InputError(f"no images in {', '.join(arguments)}")
-    name = os.path.normpath(arguments[0])
-    name = os.path.abspath(name) if os.path.basename(name) in (os.curdir, os.pardir) else name
-    problem = next((f"{frame}: {problem}" for frame in frames if (problem := _problem(frame))), None)
-    return Input(name, os.path.basename(name), frames=tuple(frames), problem=problem)
-
-
 def is_marked(name: str) -> bool:
     return os.path.splitext(name)[0].endswith(OUTPUT_MARK)
-
-
-def _natural_order(path: str) -> list[str | int]:
-    """2 comes before 10."""
-    parts = re.split(r"([0-9]+)", os.path.splitext(os.path.basename(path))[0].casefold())
-    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
 
 
 def identity(path: str | Path) -> tuple[int, int] | None:
@@ -157,7 +153,7 @@ def images_in(folder: str) -> list[Input]:
     except OSError:
         return []
     paths = {name: os.path.join(folder, name) for name in names}
-    return [Input(path, name, problem=_problem(path)) for name, path in paths.items()]
+    return [Input(path, name, problem=why_unreadable(path)) for name, path in paths.items()]
 
 
 def _add(found: dict[str, Input], place: str, item: Input) -> None:
@@ -172,10 +168,10 @@ def named_file(path: str) -> Input:
         if Path(path).is_fifo():
             with open(path, "rb") as pipe:
                 return Input(path, name, data=Scratch.of(pipe.read))
-    return Input(path, name, problem=_problem(path))
+    return Input(path, name, problem=why_unreadable(path))
 
 
-def _problem(path: str) -> str | None:
+def why_unreadable(path: str) -> str | None:
     try:
         return None if stat.S_ISREG(os.stat(path).st_mode) else "not a regular file"
     except OSError as error:
@@ -185,10 +181,10 @@ def _problem(path: str) -> str | None:
 
 
 def _search(
-    root: str, search: Search, warn: Callable[[str], None], excluded: Callable[[str], None]
+    root: str, search: Search, trees: set[Path], omitted: dict[Omission, list[str]]
 ) -> Iterator[Input]:
+    """Yield the inputs below `root`, and add the others to `omitted`. `trees` are all that was named."""
     outputs = set(filter(None, map(identity, search.output_folders)))
-    real_root = Path(os.path.realpath(root))
     folders = [("", [identity(root)])]  # each with the folders that lead to it
     while folders:
         below, trail = folders.pop()
@@ -199,30 +195,30 @@ def _search(
         except OSError as error:
             yield Input(folder, below, in_folder=True, problem=error.strerror)
             continue
-        files, subfolders = [], []
+        subfolders = []
+        earlier = set() if search.takes_every_file else _earlier_outputs(entries)
         for entry in entries:
             is_link = entry.is_symlink() or _is_junction(entry)
             is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
-            if not _is_wanted(entry.name, is_folder, search):
+            is_excluded = search.exclude.leaves_out(entry.path, root)
+            if not _is_wanted(entry.name, is_folder, search) or (entry.name in earlier and not is_folder):
                 continue
-            if not is_folder:
-                files.append(entry)
-            elif search.exclude.matches(entry.path):
-                excluded(entry.path)
-            elif is_link and _leads_out(entry, real_root):
-                # Such a link may lead anywhere, and --in-place must not wander off.
-                warn(f"{entry.path}: a link to a folder is followed only when you name it")
+            relative = os.path.join(below, entry.name)
+            target = _target_within(entry.path, trees) if is_link else ()
+            if is_excluded:
+                omitted["excluded"].append(entry.path)
+            elif target is None and (is_folder or search.takes_every_file):
+                # Such a link may lead anywhere: --in-place must not wander off, nor a mirror publish it.
+                omitted["outside"].append(entry.path)
+            elif any(_is_private(name, search) for name in (entry.name, *(target or ()))):
+                omitted["hidden"].append(entry.path)
+            elif not is_folder:
+                problem = why_unreadable(entry.path)
+                yield Input(entry.path, relative, in_folder=True, leads_out=target is None, problem=problem)
             elif search.takes_every_file or not is_link:
                 place = identity(entry.path)
                 if place is None or place not in (*outputs, *trail):
-                    subfolders.append((os.path.join(below, entry.name), [*trail, place]))
-        for entry in files if search.takes_every_file else _without_earlier_outputs(files):
-            if search.exclude.matches(entry.path):
-                excluded(entry.path)
-                continue
-            leads_out = entry.is_symlink() and _leads_out(entry, real_root)
-            relative, problem = os.path.join(below, entry.name), _problem(entry.path)
-            yield Input(entry.path, relative, in_folder=True, leads_out=leads_out, problem=problem)
+                    subfolders.append((relative, [*trail, place]))
         folders += reversed(subfolders)
 
 
@@ -233,14 +229,19 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
     return False
 
 
-def _leads_out(link: os.DirEntry[str], real_root: Path) -> bool:
-    return not Path(os.path.realpath(link)).is_relative_to(real_root)
+def _target_within(link: str, trees: set[Path]) -> tuple[str, ...] | None:
+    """Return the names on the way to a link's target from the nearest of `trees`; None if it is in none."""
+    target = Path(os.path.realpath(link))
+    tree = next((place for place in (target, *target.parents) if place in trees), None)
+    return None if tree is None else target.relative_to(tree).parts
 
 
 def _is_wanted(name: str, is_folder: bool, search: Search) -> bool:
-    if search.takes_every_file:
-        return not (name in NOT_MIRRORED or name.startswith("._") or is_temporary(name))
-    return is_folder or has_image_name(name)
+    return not is_bookkeeping(name) if search.takes_every_file else is_folder or has_image_name(name)
+
+
+def _is_private(name: str, search: Search) -> bool:
+    return search.takes_every_file and (is_bookkeeping(name) if search.takes_hidden else is_hidden(name))
 
 
 def has_image_name(name: str) -> bool:
@@ -248,7 +249,9 @@ def has_image_name(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES and not name.startswith("._")
 
 
-def _without_earlier_outputs(images: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
-    stems = [os.path.splitext(entry.name)[0] for entry in images]
-    outputs = {name + OUTPUT_MARK for name in (*stems, *(entry.name for entry in images))}
-    return [entry for entry, stem in zip(images, stems, strict=True) if stem not in outputs]
+def _earlier_outputs(entries: list[os.DirEntry[str]]) -> set[str]:
+    """Return the names in a folder that are those of another image's output."""
+    images = [entry.name for entry in entries if has_image_name(entry.name) and not os.path.isdir(entry)]
+    stems = {name: os.path.splitext(name)[0] for name in images}
+    outputs = {name + OUTPUT_MARK for name in (*stems, *stems.values())}
+    return {name for name, stem in stems.items() if stem in outputs}

@@ -64,7 +64,8 @@ from quantize.options.values import MAX_COLORS, Format
     is_flag=True,
     help="Mirror every file under -o with its own name and format. What cannot be written is copied.",
 )
-@option("--update", group=BUILDS, is_flag=True, help="Convert only inputs that are newer than their outputs.")
+@option("--hidden", group=BUILDS, is_flag=True, help="With --keep-format, mirror hidden files too.")
+@option("--update", group=BUILDS, is_flag=True, help="Convert only inputs whose contents or options changed.")
 @option("--skip-existing", group=BUILDS, is_flag=True, help="Convert only inputs that have no output.")
 @option("--check", group=BUILDS, is_flag=True, help="Write nothing; list what would change, and then exit 1.")
 @option("-n", "--dry-run", group=BUILDS, is_flag=True, help="Measure, but write nothing.")
@@ -85,6 +86,7 @@ def convert(
     force: bool,
     masks: str | None,
     keep_format: bool,
+    hidden: bool,
     update: bool,
     skip_existing: bool,
     check: bool,
@@ -109,8 +111,8 @@ def convert(
     from quantize.batch.converting import Threads, Workers, convert_all, with_shared_palette
     from quantize.batch.destination import Destination
     from quantize.batch.globs import Globs
-    from quantize.batch.inputs import PIPE, Search, identity, join_inputs
-    from quantize.batch.plan import plan_jobs
+    from quantize.batch.inputs import PIPE, Search, identity
+    from quantize.batch.outputs import assign_outputs
     from quantize.cli.outcomes import Summary, show_outcome
     from quantize.options.resolving import resolve
 
@@ -134,12 +136,13 @@ def convert(
     if piped:
         refuse_binary_on_terminal()
     console = Console(as_json=as_json, quiet=quiet, piped=piped)
+    folders = tuple(Path(folder) for folder in (destination.folder, masks) if folder)
+    search = Search(Globs(exclude), folders, takes_every_file=keep_format, takes_hidden=hidden)
     if animate and inputs != (PIPE,):
-        found = [join_inputs(inputs, Globs(exclude))]
+        found = console.join_inputs(inputs, search, output)
     else:
-        folders = tuple(Path(folder) for folder in (destination.folder, masks) if folder)
-        found = console.find_inputs(inputs, Search(Globs(exclude), folders, takes_every_file=keep_format))
-    jobs = plan_jobs(found, destination, options.format, values["palette"], shared_palette)
+        found = console.find_inputs(inputs, search)
+    jobs = assign_outputs(found, destination, options, values["palette"], shared_palette)
 
     summary = Summary(destination)
     with ExitStack() as stack:

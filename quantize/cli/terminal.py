@@ -91,10 +91,23 @@ class Console:
         if PIPE in arguments:
             refuse_terminal_as_input()
         found = find_inputs(arguments, search, read_stdin=read_from_stdin, warn=self.warn)
+        self._warn_of_unmatched(search)
         if not found:  # no failure: a hook may be handed just the files that it is to leave alone
             self.warn("--exclude leaves nothing to do")
             raise NothingToDo
         return found
+
+    def join_inputs(self, arguments: Sequence[str], search: Search, output: str | None) -> list[Input]:
+        """Return the one animation whose frames the INPUT arguments stand for."""
+        from quantize.batch.frames import join_inputs
+
+        joined = join_inputs(arguments, search.exclude, output)
+        self._warn_of_unmatched(search)
+        return [joined]
+
+    def _warn_of_unmatched(self, search: Search) -> None:
+        for pattern in search.exclude.unmatched_paths:
+            self.warn(f"--exclude {pattern} matches nothing")
 
     def result(self, record: Mapping[str, Any], text: str | None) -> None:
         """Show what became of an input: `record` as JSON, or `text`, whose names must be `printable`."""

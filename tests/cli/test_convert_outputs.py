@@ -162,7 +162,9 @@ def test_a_mirror_has_every_name_and_follows_no_folder_link(convert):
     run = convert("in", "-o", "out")
     assert set(contents("out")) == {"a.png", "soft.png", "hard.png"}
     assert run.status == 0
-    assert run.errors == ["quantize: in/up: a link to a folder is followed only when you name it"]
+    assert run.errors == [
+        "quantize: left out in/up (a link that leads outside is followed only when you name it)"
+    ]
 
 
 @pytest.mark.parametrize(

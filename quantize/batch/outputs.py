@@ -26,7 +26,7 @@ from quantize.batch.masks import with_masks
 from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, rivals, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
-from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, listed
+from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, Options, listed
 from quantize.read.decode import IMAGE_SUFFIXES, is_sequence
 from quantize.read.identify import identify
 from quantize.write.formats import default_format, format_of_suffix
@@ -38,15 +38,15 @@ PHOTO_FORMATS, TOLD_WITHOUT_SUFFIX = ("jpeg", "avif", "heic"), ("png", "gif", "w
 BUNDLE_SUFFIXES = (".mjpeg", ".mjpg", ".mpo", ".bin", ".dat", ".pak")
 
 
-def plan_jobs(
+def assign_outputs(
     inputs: Sequence[Input],
     destination: Destination,
-    format: Format | None,
+    options: Options,
     palette_file: str | None = None,
     shares_palette: bool = False,
 ) -> list[Job]:
     """Return a job for each input, in order. Only the first bytes of the inputs are read."""
-    folder = destination.folder
+    folder, format = destination.folder, options.format
     if destination.in_place:
         return _all_in_place(inputs, format)
     jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
