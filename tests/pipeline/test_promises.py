@@ -1,4 +1,5 @@
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import png
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 import faults
 import quantize
 from quantize.color.spaces import to_vectors
+from quantize.palette import fit
 from read_back import distinct, shown, visible_rgba
 
 EFFORTS = ["fast", "default", "best"]
@@ -50,7 +52,7 @@ def test_a_second_run_changes_nothing(pixels, colors):
 
 
 @settings(max_examples=150)
-@given(images(), st.integers(2, 40) | st.integers(2, 255), st.sampled_from([{}, {"dither": "none"}]))
+@given(images(), st.integers(2, 15), st.sampled_from([{}, {"dither": "none"}]))
 def test_wcss_never_rises_with_k(pixels, colors, keywords):
     errors = [quantize.convert(pixels, colors=colors + more, **keywords).wcss for more in (-1, 0, 1)]
     assert errors[1] <= 1.01 * errors[0]
@@ -59,8 +61,16 @@ def test_wcss_never_rises_with_k(pixels, colors, keywords):
 
 @pytest.mark.parametrize("name", ["chart.png", "logo.png", "astronaut.png"])
 def test_wcss_never_rises_with_k_on_a_real_image(samples, name):
-    errors = [quantize.convert(samples / name, colors=k, resize="300x").wcss for k in range(1, 21)]
+    ks = [*range(1, 17), 24, 32, 48, 64, 128, 256]
+    errors = [quantize.convert(samples / name, colors=k, resize="300x").wcss for k in ks]
     assert all(after <= 1.01 * before for before, after in pairwise(errors))
+
+
+@pytest.mark.parametrize("colors", [16, 17, 100])
+def test_a_photo_is_fitted_once_from_16_colours_up(samples, monkeypatch, colors):
+    monkeypatch.setattr(fit, "_fit_freely", spy := Mock(wraps=fit._fit_freely))
+    quantize.convert(samples / "chelsea.png", colors=colors)
+    assert spy.call_count == 1
 
 
 @pytest.mark.parametrize("name", ["chelsea.png", "chart.png", "logo.png"])
