@@ -16,6 +16,7 @@ from quantize.support.stream import Stream
 
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
+Hidden = Literal["none", "color", "data"]
 GRAPHIC_FLAT_SHARE = 0.25  # photographs stay under this unless much of them is burnt out
 
 
@@ -66,6 +67,11 @@ class Storage:
     is_clipped: bool = False  # and some colours lay outside sRGB
     is_hdr: bool = False
     is_lossy: bool = False  # compressed with loss
+    # What lies under alpha 0: only black; some colour, such as a matte or an editor's leftovers; or a whole
+    # picture, so that alpha is no transparency. A source with a `table` has "none", as its entries keep it.
+    hidden: Hidden = "none"
+    # A still's upright pixels with those hidden colours, if it has any and they were not converted or edited.
+    pixels: Bytes | None = field(default=None, compare=False, repr=False)
 
 
 class Frame(NamedTuple):
@@ -119,7 +125,7 @@ class Picture:
     def changed(self, change: Callable[[Bytes], Bytes]) -> Picture:
         """Return the picture with each frame's pixels put through `change`."""
         frames = self.frames.map(lambda frame: Frame(change(frame.pixels), frame.duration))
-        return replace(self, frames=frames, storage=replace(self.storage, table=None)).held()
+        return replace(self, frames=frames, storage=replace(self.storage, table=None, pixels=None)).held()
 
     def held(self) -> Picture:
         """Return the picture with its frames in memory, unless it is a long animation."""

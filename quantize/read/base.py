@@ -72,7 +72,7 @@ class Decoded:
     """All that is known of a source, and the way to its pixels."""
 
     # One pass over the frames, not yet upright, with the given conversion applied to their colours.
-    # An animation's passes share no state, and need no open file.
+    # They may still have colours under alpha 0. An animation's passes share no state, and need no open file.
     frames: Callable[[ToSrgb | None], Iterable[Frame]]
     tags: ColorTags = field(default_factory=ColorTags)
     embedded: Embedded = field(default_factory=Embedded)

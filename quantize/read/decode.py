@@ -24,6 +24,7 @@ from quantize.options.values import MAX_COLORS, MOST_FPS, MetadataPolicy
 from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError
 from quantize.read.concatenated import split_images
+from quantize.read.hidden import HiddenColors
 from quantize.read.identify import identify, open_reader
 from quantize.read.resize import Framing, framing, resized
 from quantize.read.samples import Samples, ToSrgb
@@ -174,12 +175,15 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
     """With `is_surveyed`, even a long animation has been through `to_srgb` once."""
     format, width, height, count = header
     turn, table = decoded.embedded.orientation, decoded.table and decoded.table.palette(to_srgb)
+    is_cleared = format == VIDEO or table is not None  # by its reader
+    hidden = HiddenColors(keeps_pixels=count == 1 and to_srgb is None)
 
     def frames() -> Iterator[Frame]:
         with explained(format):
             for pixels, duration, indices in decoded.frames(to_srgb):
                 duration = 0 if count == 1 else HASTY_DURATION if duration <= MOST_HASTY else duration
                 pixels = _upright(words(pixels), turn)[..., None].view(np.uint8)
+                pixels = pixels if is_cleared else hidden.cleared(pixels)
                 yield Frame(pixels, duration, None if indices is None else _upright(indices, turn))
 
     size = (height, width) if turn > 4 else (width, height)
@@ -187,6 +191,7 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
     picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage)
     # A video tells of its progress as it is read, and anything else may need the file that is open now.
     picture = picture if format == VIDEO and not is_surveyed else picture.held()
+    picture = picture if is_cleared else hidden.noted(picture)
     if is_surveyed or (table is not None and len(table) < MAX_COLORS):
         highest = max(0 if frame.indices is None else frame.indices.max() for frame in picture.frames)
         if table is not None and highest >= len(table):  # viewers show black there, which is no entry

@@ -80,6 +80,4 @@ class JpegReader:
         stored = np.empty((image.height, image.width, *(() if table else (4,))), np.uint8)
         layout, mode = "CMYK;I" if image.mode == "CMYK" else image.mode, image.mode.replace("RGB", "RGBX")
         samples.decode_into(stored, mode, self._data, "jpeg", layout, "", *image.decoderconfig)
-        yield (
-            table.paint(stored, to_srgb) if table else Frame(samples.finish(stored, to_srgb, has_alpha=False))
-        )
+        yield (table.paint(stored, to_srgb) if table else Frame(samples.in_srgb(stored, to_srgb)))

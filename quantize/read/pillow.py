@@ -125,7 +125,7 @@ def read_frame(image: Image.Image, to_srgb: ToSrgb | None, notes: list[str]) -> 
     else:
         for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
             pixels[rows] = _copy_strip(image, rows)
-        samples.finish(pixels, to_srgb, has_alpha=image.mode != "CMYK" and image.has_transparency_data)
+        samples.in_srgb(pixels, to_srgb)
     return Frame(pixels, duration)
 
 

@@ -19,7 +19,7 @@ import deflate
 import numpy as np
 
 from quantize import _core
-from quantize.arrays import Bytes, words
+from quantize.arrays import LEAST_OPAQUE, Bytes, words
 from quantize.errors import InputError
 from quantize.metadata.containers import (
     GREY,
@@ -163,8 +163,8 @@ class PngReader:
         if key:
             for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
                 strip = words(pixels[rows])
-                strip *= strip != int.from_bytes(bytes([*key, 255]), "little")
-        return samples.finish(pixels, to_srgb, has_alpha=self._type == RGBA or bool(key and to_srgb))
+                strip[strip == int.from_bytes(bytes([*key, 255]), "little")] -= LEAST_OPAQUE
+        return samples.in_srgb(pixels, to_srgb)
 
     def _unfilter(self, data: Callable[[], memoryview], pixels: Bytes) -> bool:
         """The commonest kinds go through libdeflate and our own unfilter, at twice Pillow's speed."""

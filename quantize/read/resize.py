@@ -52,7 +52,7 @@ def with_size(picture: Picture, to: Framing, frames: Stream[Frame]) -> Picture:
         width=to.width,
         height=to.height,
         metadata=replace(picture.metadata, dpi=dpi and (dpi[0] * scale, dpi[1] * scale)),
-        storage=replace(picture.storage, table=None),
+        storage=replace(picture.storage, table=None, pixels=None),
         is_resized=True,
     )
 

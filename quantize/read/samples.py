@@ -45,12 +45,19 @@ def tail(pixels: Bytes, shape: tuple[int, ...], dtype: DTypeLike) -> Samples:
     return pixels.reshape(-1)[-math.prod(shape) * np.dtype(dtype).itemsize :].view(dtype).reshape(shape)
 
 
+def in_srgb(pixels: Bytes, to_srgb: ToSrgb | None) -> Bytes:
+    """Turn four 8-bit channels into sRGB, in place."""
+    if to_srgb:
+        for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
+            pixels[rows] = to_srgb(pixels[rows])
+    return pixels
+
+
 def finish(pixels: Bytes, to_srgb: ToSrgb | None, has_alpha: bool) -> Bytes:
     """Turn four 8-bit channels into sRGB with nothing under alpha 0, in place."""
-    for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
-        if to_srgb:
-            pixels[rows] = to_srgb(pixels[rows])
-        if has_alpha:
+    in_srgb(pixels, to_srgb)
+    if has_alpha:
+        for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
             strip = words(pixels[rows])
             strip *= strip >= LEAST_VISIBLE
     return pixels
@@ -70,7 +77,7 @@ def to_rgba(
     pixels = to_srgb(wide) if to_srgb else narrow(wide)
     if alpha is not None and is_ink:
         pixels[..., 3] = narrow(alpha)
-    return finish(pixels, None, has_alpha=alpha is not None or channels % 2 == 0)
+    return pixels
 
 
 def widen(samples: Samples) -> Samples:

@@ -61,5 +61,5 @@ def join(
         frames=Stream(frames, len(kept)),
         source_format=SEQUENCE,
         source_bytes=size,
-        storage=replace(first.storage, table=None, model="color"),
+        storage=replace(first.storage, table=None, pixels=None, model="color"),
     )

@@ -71,7 +71,7 @@ class WebpReader:
 def _read_patch(patch: StoredPatch, to_srgb: ToSrgb | None) -> Bytes:
     pixels = np.empty((patch.box.height, patch.box.width, 4), np.uint8)
     imagecodecs.webp_decode(patch.data, hasalpha=True, out=pixels)
-    return samples.finish(pixels, to_srgb, has_alpha=True)
+    return samples.in_srgb(pixels, to_srgb)
 
 
 def _numbers(data: bytes) -> list[int]:

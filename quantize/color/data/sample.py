@@ -24,6 +24,6 @@ class Sample(NamedTuple):
 def take_sample(pixels: Bytes) -> Sample:
     height, width = pixels.shape[:2]
     places = (DOWN * (height - 1) >> 32) * width + (ACROSS * (width - 1) >> 32)
-    taken = words(pixels).take(places + np.array([[0], [1], [width]]))
+    taken = words(pixels).take(places + np.array([[0], [1], [width]]), mode="clip")
     here, right, below = taken[..., None].view(np.uint8).transpose(0, 2, 1).astype(np.int64, order="C")
     return Sample(here, right - here, below - here)
