@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO
@@ -19,6 +20,9 @@ PNM_MAXIMUM = rb"(?:\s|#[^\r\n]*+)*+([-+.\de]++)\s"
 PLAIN_PNM_BODY = rb"(?:[^#P]++|#[^\r\n]*+)*+"
 PIECE_SIZE = 1 << 16  # bytes read at a time; a header fits in one
 QOI_SEAM, JPEG_SEAM = b"\0\0\0\0\0\0\0\1qoif", b"\xff\xd9\xff\xd8\xff"  # an end, then a start
+JPEG2000_SEAMS = b"\xff\xd9\0\0\0\x0cjP  ", b"\xff\xd9\xff\x4f\xff\x51"  # in boxes, and bare
+TGA_FOOTER = rb"(?:\xef\x01.{493})?.{8}TRUEVISION-XFILE\.\0"  # with the extension area before it
+PCX_HEADER_SIZE, PCX_RUN, PCX_TABLE_SIZE = 128, 0xC0, 769
 
 
 def split_images(stream: IO[bytes], format: str) -> Iterator[slice]:
@@ -90,6 +94,60 @@ def _pnm_end(stream: IO[bytes]) -> int:
     return maximum.end() + width * height * sample_bytes * (3 if kind == b"6" else 1)
 
 
+def _jpeg2000_end(stream: IO[bytes]) -> int:
+    seam = JPEG2000_SEAMS[stream.read(1) == b"\xff"]
+    return (_find(stream, seam) or 0) - len(seam[2:])
+
+
+def _tiff_end(stream: IO[bytes]) -> int:
+    from quantize.read.tiff import single_page_end
+
+    return single_page_end(stream)
+
+
+def _tga_end(stream: IO[bytes]) -> int:
+    label, has_table, kind, entries, entry_bits, width, height, bits = struct.unpack(
+        "<3B2xHB4x2HB", stream.read(17)
+    )
+    end, pixel_bytes = 18 + label + has_table * entries * -(-entry_bits // 8), -(-bits // 8)
+    left = width * height
+    if kind < 8:  # not packed
+        end, left = end + -(-width * bits // 8) * height, 0
+    while left > 0:
+        stream.seek(end)
+        if not (data := stream.read(PIECE_SIZE)):
+            return 0
+        at, size = 0, len(data)
+        while left > 0 and at < size:
+            count = (data[at] & 127) + 1
+            at, left = at + 1 + pixel_bytes * (1 if data[at] > 127 else count), left - count
+        end += at
+    stream.seek(end)
+    footer = re.match(TGA_FOOTER, stream.read(PIECE_SIZE), re.DOTALL)
+    return int(end + (footer.end() if footer else 0))
+
+
+def _pcx_end(stream: IO[bytes]) -> int:
+    top, bottom, planes, row_bytes = struct.unpack(
+        "<6xH2xH53xBH60x", containers.read_exactly(stream, PCX_HEADER_SIZE)
+    )
+    end, left = PCX_HEADER_SIZE, (bottom - top + 1) * planes * row_bytes
+    while left > 0:
+        stream.seek(end)
+        data = np.frombuffer(stream.read(PIECE_SIZE), np.uint8)
+        if not len(data):
+            return 0
+        # A high byte is a count, and the next is its value. So of several high bytes, every other one counts.
+        places = np.arange(len(data))
+        is_count = (places - np.maximum.accumulate(np.where(data < PCX_RUN, places, -1))) % 2 == 1
+        codes = np.flatnonzero(np.append(True, ~is_count[:-1]))
+        totals = np.where(is_count, data - PCX_RUN, 1)[codes].cumsum(dtype=np.int64)
+        last = min(int(np.searchsorted(totals, left)), len(codes) - 1)
+        end, left = end + int(codes[last] + 1 + is_count[codes[last]]), left - int(totals[last])
+    stream.seek(end)
+    return end + PCX_TABLE_SIZE * (stream.read(1) == b"\x0c")
+
+
 def _jpeg_ends(stream: IO[bytes]) -> Iterator[int]:
     from quantize.metadata.jpeg_segments import photo_ends
 
@@ -100,6 +158,10 @@ _ENDS: dict[str, Callable[[IO[bytes]], int]] = {
     "png": _png_end,
     "gif": _gif_end,
     "pnm": _pnm_end,
+    "jpeg2000": _jpeg2000_end,
+    "tiff": _tiff_end,
+    "tga": _tga_end,
+    "pcx": _pcx_end,
     "qoi": lambda stream: (_find(stream, QOI_SEAM) or 0) - len(b"qoif"),
     "webp": lambda stream: 8 + int.from_bytes(stream.read(8)[4:], "little"),
     "bmp": lambda stream: int.from_bytes(stream.read(6)[2:], "little"),

@@ -30,7 +30,9 @@ SIGNATURES = {
     "heic": rb"....ftyp(....){0,8}(hei[cxms]|hev[cxms]|mif1)",
     "bmp": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     # One channel, or at most 8 bits: Pillow turns the white of deeper colour into black.
-    "jpeg2000": rb"(\0\0\0\x0cjP  .*?ihdr.{9}|\xff\x4f\xff\x51.{37})(\x01|.[\0-\x07])",
+    # FFmpeg overstates the depth in `ihdr`, so the codestream's counts too.
+    "jpeg2000": rb"(\0\0\0\x0cjP  .*?ihdr.{9}|(\0\0\0\x0cjP  .*?jp2c)?\xff\x4f\xff\x51.{37})"
+    rb"(\x01|.[\0-\x07])",
     "pnm": rb"P[1-6f]\s",
     "qoi": rb"qoif",
     "dds": rb"DDS \x7c",

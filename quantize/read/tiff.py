@@ -39,7 +39,24 @@ COMPRESSIONS = (
 )
 MOST_OVERHANG, SPARE_BYTES = 4, 64 << 20  # tiles reach past the image's edge
 MOST_SAMPLES = 8  # a pixel: colour, alpha and a few masks
-READ_AT_ONCE = 1 << 22  # bytes
+READ_AT_ONCE, MOST_PADDING = 1 << 22, 16  # bytes
+
+
+def single_page_end(stream: IO[bytes]) -> int:
+    """Return where a TIFF of one page ends, or else 0. Its directory, values and pixels come in any order."""
+    with suppress(TiffFileError, IndexError):  # the reader says what is wrong
+        file = TiffFile(stream, name="", is_lsm=False, is_ndpi=False, is_scanimage=False)
+        page, layout = file.pages.first, file.tiff
+        stream.seek(page.offset + layout.tagnosize + len(page.tags) * layout.tagsize)
+        if any(stream.read(layout.offsetsize)):  # a link to the next page
+            return 0
+        ends = [stream.tell()]
+        ends += (tag.valueoffset + tag.valuebytecount for tag in page.tags)
+        end = max(*ends, *map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+        stream.seek(end)
+        padding = stream.read(MOST_PADDING)
+        return int(end + len(padding) - len(padding.lstrip(b"\0")))
+    return 0
 
 
 class TiffReader:

@@ -56,6 +56,13 @@ def test_a_gif_cut_between_blocks_is_refused():
 
 FILES = {
     **{kind: encode(RGB, kind) for kind in ("PNG", "JPEG", "PPM", "GIF", "BMP", "WEBP", "QOI")},
+    **{kind: encode(RGB, kind) for kind in ("TIFF", "TGA", "PCX", "JPEG2000")},
+    "bare JPEG 2000": encode(RGB, "JPEG2000", no_jp2=True),
+    "TIFF with its directory last": encode(RGB, "TIFF", compression="tiff_lzw"),
+    "packed TGA": encode(np.tile(NOISE // 64 * 64, (8, 1, 1)), "TGA", rle=True),
+    "TGA without a footer": encode(GREY, "TGA")[:-26],
+    "long PCX": encode(np.tile(NOISE | 128, (8, 1, 1)), "PCX"),
+    "PCX with a table": encode(GREY, "PCX"),
     "PGM": b"P5\n# P5 is grey\n2 1\n65535\nP5 \n",
     "PBM": encode(GREY[:, :99] > 99, "PPM"),
     "plain": b"P2 2 1 255\n# P2 too\n1 2\n",
