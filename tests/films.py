@@ -46,18 +46,62 @@ def at_ticks(data, period=100):
     return frames.repeat([round(duration / period) for duration in durations], axis=0)
 
 
-def video(frames, container="mp4", codec="libx264", rate=10, times=None, muxing=None, **context):
-    """Frames are RGB arrays, or PyAV's. `times` are in frames, and `context` sets the encoder's fields."""
+class Pipe(BytesIO):
+    """A muxer cannot go back in it to complete a header."""
+
+    def seekable(self):
+        return False
+
+
+def video(
+    frames,
+    container="mp4",
+    codec="libx264",
+    rate=10,
+    times=None,
+    muxing=None,
+    coding=None,
+    sound=0,
+    is_piped=False,
+    **context,
+):
+    """Frames are RGB arrays, or PyAV's. `times` are in frames, and `sound` is seconds of silence.
+
+    `muxing` and `coding` are FFmpeg's options, and `context` sets the encoder's fields.
+    """
     frames = [av.VideoFrame.from_ndarray(f) if isinstance(f, np.ndarray) else f for f in frames]
-    with av.open(file := BytesIO(), "w", container, container_options=muxing) as output:
-        stream = output.add_stream(codec, rate, options={"crf": "4", "threads": "1"})
-        stream.width, stream.height = frames[0].width, frames[0].height
-        for name, value in {"pix_fmt": "yuv420p", **context}.items():
+    with av.open(
+        file := Pipe() if is_piped else BytesIO(), "w", container, container_options=muxing
+    ) as output:
+        quality = {"crf": "4"} if codec.startswith("lib") else {}
+        stream = output.add_stream(codec, rate, options={"threads": "1", **quality, **(coding or {})})
+        usual = {"width": frames[0].width, "height": frames[0].height, "pix_fmt": "yuv420p"}
+        for name, value in (usual | context).items():
             setattr(stream.codec_context, name, value)
+        if sound:
+            track = output.add_stream("pcm_s16le", 1000, layout="mono")
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, round(1000 * sound)), np.int16), layout="mono")
+            silence.sample_rate, silence.pts = 1000, 0
+            output.mux(track.encode(silence))
         for number, frame in enumerate(frames):
             frame.pts, frame.time_base = times[number] if times else number, 1 / Fraction(rate)
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
+    return file.getvalue()
+
+
+def joined(videos, container, earlier=0):
+    """Copy the frames of several videos into one stream, `earlier` seconds before their times."""
+    with av.open(file := BytesIO(), "w", container) as output:
+        stream = None
+        for data in videos:
+            with av.open(BytesIO(data)) as source:
+                stream = stream or output.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux():
+                    if packet.size:
+                        shift = round(earlier / float(packet.time_base))
+                        packet.stream, packet.pts, packet.dts = stream, packet.pts - shift, packet.dts - shift
+                        output.mux(packet)
     return file.getvalue()
 
 

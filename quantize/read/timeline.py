@@ -35,6 +35,9 @@ def cut(times: Sequence[float], editing: Editing, fps: float) -> Cut:
     if len(ticks) < len(starts):
         on_ticks = ((number, start + tick * period) for tick, number in ticks.items())
         starts = {number: time for number, time in on_ticks if time < end - TIME_TOLERANCE or time == start}
+        last = numbers[-1]  # may miss the last tick, but what follows a still stretch is not to be lost
+        if last not in starts and times[last] > max(starts.values()) + 2 * period:
+            starts[last] = times[last]
     spans = pairwise([*starts.values(), end])
     return {number: max(b - a, SHORTEST) for number, (a, b) in zip(starts, spans, strict=True)}
 
