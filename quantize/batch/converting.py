@@ -102,10 +102,15 @@ def convert_all(
             yield job, Outcome("skipped", job.skip)
         else:
             outcome = next(done)
-            yield job, Outcome("failed", outcome.reason) if isinstance(outcome, Failure) else outcome
+            if isinstance(outcome, Failure):
+                outcome = Outcome("failed", outcome.reason)
+            elif outcome.record and destination.writes:
+                from quantize.batch.records import remember
+
+                remember(job, outcome.record)
+            yield job, outcome
 
 
 def _output_folders(jobs: Sequence[Job]) -> set[str]:
-    outputs = (job.output for job in jobs if job.output is not None and job.output != PIPE)
-    real = (os.path.realpath(name) if os.path.islink(name) else name for name in outputs)
-    return {*map(os.path.dirname, real), *(job.masks.folder for job in jobs if job.masks)}
+    outputs = (job.target for job in jobs if job.output is not None and job.output != PIPE)
+    return {*map(os.path.dirname, outputs), *(job.masks.folder for job in jobs if job.masks)}

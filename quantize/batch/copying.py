@@ -10,7 +10,7 @@ from quantize.errors import OutputError, TargetError
 from quantize.options.settings import Settings
 from quantize.read.decode import decode, explained
 from quantize.read.identify import identify
-from quantize.support.storage import Contents
+from quantize.support.storage import Contents, Copy
 from quantize.write.formats import output_format
 
 
@@ -33,7 +33,7 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
     path = Path(job.input.name)
     if job.copy == "bytes":
         path.open("rb").close()  # so that an error is laid to the input
-        return path, None
+        return Copy(path), None
     data = path.read_bytes()
     format, most = identify(BytesIO(data)), settings.goal.max_size
     reason = f"{format.upper()} is not written{'' if job.copy else ' with transparency'}"

@@ -12,6 +12,8 @@ from quantize.errors import ArgumentError
 from quantize.options.values import FORMATS, Format
 from quantize.support.suffixes import format_named
 
+UP_TO_DATE = "the output is up to date"
+
 
 @dataclass(frozen=True)
 class Destination:
@@ -59,11 +61,6 @@ class Destination:
         return not (self.dry_run or self.check)
 
     @property
-    def trusts_outputs(self) -> bool:
-        """Whether an output that exists may spare its input from being read."""
-        return self.skip_existing or self.update
-
-    @property
     def replaces_outputs(self) -> bool:
         """Whether an output with other bytes is one to be changed, and no error."""
         return self.force or self.update or self.check
@@ -85,8 +82,15 @@ class Job:
     copy: Literal["image", "bytes"] | None = None  # what it is copied as, if it cannot be converted
     masks: Masks | None = None
     skip: str | None = None  # why there is nothing to do
-    protected: bool = False  # `output` is one of the inputs, so it is never written
-    rival: str | None = None  # another image that the existing `output` may have been made from, or may be
+    is_named: bool = False  # `output` was typed, or is the input itself, so a link there is followed
+    protection: str | None = None  # why the file at `output` is never replaced, as a phrase after its name
+    fingerprint: tuple[str, str] | None = None  # under --update: of the input, and of all else that counts
+
+    @property
+    def target(self) -> Path:
+        """The file that is written."""
+        output = str(self.output)
+        return Path(os.path.realpath(output) if self.is_named and os.path.islink(output) else output)
 
     @property
     def needs_work(self) -> bool:

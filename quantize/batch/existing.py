@@ -1,67 +1,76 @@
-"""What the outputs that exist mean for a plan: which are never written, and which need no work."""
+"""What is already where the outputs go: which jobs need no work, and which files are never written."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
-from quantize.batch.destination import Destination, Job
+from quantize.batch.destination import UP_TO_DATE, Destination, Job
 from quantize.batch.inputs import PIPE, Originals, has_image_name
+from quantize.options.values import Options
 
 
-def guarded(
-    jobs: Sequence[Job], destination: Destination, palette_file: str | None, shares_palette: bool
+def check_existing(
+    jobs: Sequence[Job],
+    destination: Destination,
+    options: Options,
+    palette_file: str | None,
+    shares_palette: bool,
 ) -> list[Job]:
+    """Return the jobs, with some now skipped, failing, or barred from replacing their output."""
     originals = Originals((job.input for job in jobs), *filter(None, [palette_file]))
+    linked_folder = cache(_linked_folder)
 
-    def planned(job: Job, is_outdated: bool = False) -> Job:
-        if job.output is None or job.output == PIPE or not job.needs_work:
+    def checked(job: Job) -> Job:
+        if job.output is None or not job.needs_work:
             return job
-        is_input, exists = job.output in originals, os.path.isfile(job.output)
-        is_whole = exists and not (job.masks and not job.masks.existing)
-        if destination.skip_existing and exists:
-            if is_input or (is_whole and not job.rival):
-                return replace(job, skip="the output exists")
+        below = os.path.dirname(job.input.relative)
+        for root in filter(None, (destination.folder, job.masks and destination.masks)):
+            if link := linked_folder(str(root), below):
+                return job.failing(f"{link} is a link, and nothing is written through one; remove it")
+        if job.output == PIPE or not os.path.isfile(job.output):
             return job
-        # The time of an output that another image may have made says nothing.
-        may_be_fresh = destination.update and is_whole and not (is_input or is_outdated or job.rival)
-        if may_be_fresh and not _is_newer(job, palette_file):
-            return replace(job, skip="the input is no newer than the output")
-        may_be_original = destination.update and exists and not is_input and _lies_beside(job, destination)
-        return replace(job, protected=is_input, rival=job.output if may_be_original else None)
+        is_input, lacks_masks = job.output in originals, job.masks and not job.masks.existing
+        if destination.skip_existing and (is_input or not (lacks_masks or job.protection)):
+            return replace(job, skip="the output exists")
+        if is_input:
+            return replace(job, protection="is an input, and only --in-place replaces one")
+        if destination.update and _lies_beside_input(job, destination):
+            return replace(
+                job, protection="lies beside its input and may be an original; --force replaces it"
+            )
+        return job
 
-    plan = [planned(job) for job in jobs]
-    if shares_palette and any(job.needs_work and job.is_converted for job in plan):
-        # One new image changes the palette of them all.
-        return [planned(job, is_outdated=job.is_converted) for job in jobs]
-    return plan
+    jobs = list(map(checked, jobs))
+    return _skip_current(jobs, destination, options, shares_palette) if destination.update else jobs
 
 
-def _lies_beside(job: Job, destination: Destination) -> bool:
+def _skip_current(
+    jobs: list[Job], destination: Destination, options: Options, shares_palette: bool
+) -> list[Job]:
+    from quantize.batch.records import is_current, with_fingerprints
+
+    jobs = with_fingerprints(jobs, destination, options, shares_palette)
+    remaining = [replace(job, skip=UP_TO_DATE) if is_current(job) else job for job in jobs]
+    # An image that failed last time had no part in the palette, and may have one now.
+    is_refitted = shares_palette and any(job.needs_work and job.is_converted for job in remaining)
+    return jobs if is_refitted else remaining
+
+
+def _linked_folder(root: str, below: str) -> str | None:
+    """Return the first folder on the way down from `root` that is a link, or a junction of Windows."""
+    if not below:
+        return None
+    folder = os.path.join(root, below)
+    unlinked = os.path.join(os.path.realpath(os.path.dirname(folder)), os.path.basename(folder))
+    is_link = os.path.normcase(os.path.realpath(folder)) != os.path.normcase(unlinked)
+    return _linked_folder(root, os.path.dirname(below)) or (folder if is_link else None)
+
+
+def _lies_beside_input(job: Job, destination: Destination) -> bool:
     """Whether the output is an image in the input's own folder, under a name that nobody typed or marked."""
     here, there = (os.path.realpath(os.path.dirname(name)) for name in (job.input.name, str(job.output)))
     is_file = job.input.data is None and not os.path.isdir(job.input.name)
     return bool(destination.folder) and is_file and here == there and has_image_name(str(job.output))
-
-
-def _outputs(job: Job) -> list[str]:
-    masks = [os.path.join(job.masks.folder, name) for name in job.masks.existing] if job.masks else []
-    return [str(job.output), *masks]
-
-
-def _is_newer(job: Job, palette_file: str | None) -> bool:
-    """Whether anything that the job reads changed after its files were written."""
-    if job.input.data is not None:
-        return True
-    sources = [*(job.input.frames or [job.input.name])]
-    if palette_file and job.is_converted and os.path.isfile(palette_file):
-        sources.append(palette_file)
-    try:
-        return max(map(_time, sources)) > min(map(_time, _outputs(job)))
-    except OSError:
-        return True
-
-
-def _time(path: str) -> int:
-    return os.stat(path).st_mtime_ns

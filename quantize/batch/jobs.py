@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from quantize.batch.copying import contents_of_copy, loses_transparency
-from quantize.batch.destination import Destination, Job
+from quantize.batch.destination import UP_TO_DATE, Destination, Job
 from quantize.batch.inputs import PIPE
 from quantize.batch.masks import mask_files
 from quantize.batch.runner import Cores
@@ -73,6 +73,7 @@ class Outcome:
     copied_bytes: tuple[int, int] | None = None  # of the input and the output, where there are no figures
     masks: tuple[str, ...] = ()  # their names in the job's folder for them
     changes: bool = False  # a file was written or removed, or would have been
+    record: str | None = None  # for --update to remember
 
 
 class Made(NamedTuple):
@@ -99,19 +100,22 @@ def convert_job(
         made = _copy(job, settings) if is_copied else _convert(job, settings, threads, progress)
     # The cores are free again, so no other image waits for the disk.
     outcome, contents, masks = made
-    # An output that is newer than such an input would pass for up to date.
     is_changed = job.input.data is None and not job.input.frames and stamp(job.input.name) != before
     if destination.in_place:
         return _replace_input(Path(job.input.name), outcome, contents, is_changed, destination.writes)
     if is_changed:
         raise OutputError("changed while it was being converted; run again")
     changes = save(job, contents, masks, destination)
+    if job.fingerprint:
+        from quantize.batch.records import record_of
+
+        outcome = replace(outcome, record=record_of(job, contents, masks))
     if job.output == PIPE:
         assert isinstance(contents, bytes)
         return replace(outcome, piped=contents if destination.writes else None, changes=True)
     if changes:
         return replace(outcome, changes=True)
-    return replace(outcome, status="skipped", reason="the output is up to date")
+    return replace(outcome, status="skipped", reason=UP_TO_DATE)
 
 
 def _convert(job: Job, settings: Settings, threads: int, progress: Progress | None) -> Made:

@@ -14,7 +14,7 @@ import numpy as np
 from quantize.arrays import words
 from quantize.batch.destination import Job, Masks, checked_folder
 from quantize.batch.inputs import OUTPUT_MARK, PIPE
-from quantize.batch.naming import Wishes, folded, folder_name, unique_names
+from quantize.batch.naming import NameChoices, folded, folder_name, unique_names
 from quantize.errors import OutputError
 from quantize.model import Palette
 from quantize.pipeline.candidate import Candidate
@@ -34,7 +34,7 @@ def with_masks(jobs: Sequence[Job], root: str, palette_file: str | None) -> list
     """Give each image a name under `root` that no other has, at the depth at which it was found."""
     checked_folder("--masks", root)
 
-    def wishes(job: Job) -> Wishes:
+    def choices(job: Job) -> NameChoices:
         whole = os.path.basename(job.input.relative if job.output == PIPE else str(job.output))
         stem, suffix = os.path.splitext(whole)
         stem = stem.removesuffix(OUTPUT_MARK)
@@ -57,7 +57,7 @@ def with_masks(jobs: Sequence[Job], root: str, palette_file: str | None) -> list
         return replace(job, masks=Masks(folder, stem, tuple(masks_in(folder).get(stem, ()))))
 
     active = [job for job in jobs if job.needs_work and job.is_converted]
-    named = map(placed, active, unique_names(active, wishes, (), lambda name, number: f"{name}-{number}"))
+    named = map(placed, active, unique_names(active, choices, (), lambda name, number: f"{name}-{number}"))
     return [next(named) if job.needs_work and job.is_converted else job for job in jobs]
 
 

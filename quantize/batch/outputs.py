@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from quantize.batch.destination import Destination, Job
-from quantize.batch.existing import guarded
+from quantize.batch.existing import check_existing
 from quantize.batch.inputs import (
     OUTPUT_MARK,
     PIPE,
@@ -23,7 +23,7 @@ from quantize.batch.inputs import (
     is_marked,
 )
 from quantize.batch.masks import with_masks
-from quantize.batch.naming import Wishes, folded, folded_stem, folder_name, rivals, unique_names
+from quantize.batch.naming import NameChoices, folded, folded_stem, folder_name, namesakes, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
 from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, Options, listed
@@ -45,13 +45,13 @@ def assign_outputs(
     palette_file: str | None = None,
     shares_palette: bool = False,
 ) -> list[Job]:
-    """Return a job for each input, in order. Only the first bytes of the inputs are read."""
+    """Return a job for each input, in order. No image is decoded."""
     folder, format = destination.folder, options.format
     if destination.in_place:
         return _all_in_place(inputs, format)
     jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
     if destination.output is None:
-        jobs = _beside_inputs(jobs, format, destination.trusts_outputs)
+        jobs = _beside_inputs(jobs, format, destination.skip_existing)
     elif folder is None:
         jobs = [_to_one_file(jobs, destination.output, format)]
     elif os.path.lexists(folder) and not os.path.isdir(folder):
@@ -59,11 +59,10 @@ def assign_outputs(
     elif destination.keep_format:
         jobs = list(_under_the_same_names(jobs, folder))
     else:
-        jobs = _with_own_names(jobs, folder, format, destination.trusts_outputs)
-    jobs = list(_one_job_an_output(jobs))
+        jobs = _with_own_names(jobs, folder, format, destination.skip_existing)
     if destination.masks is not None:
         jobs = with_masks(jobs, destination.masks, palette_file)
-    return guarded(jobs, destination, palette_file, shares_palette)
+    return check_existing(jobs, destination, options, palette_file, shares_palette)
 
 
 def _one_job_a_file(inputs: Sequence[Input], mirrored: bool) -> Iterator[Job]:
@@ -92,7 +91,7 @@ def _in_place(job: Job, format: Format | None) -> Job:
         return replace(job, skip=f"--in-place replaces only {names}, and this file holds another format")
     if format not in (None, own):
         return replace(job, skip=f"--in-place cannot turn {own.upper()} into {format.upper()}")
-    return replace(job, output=job.input.name, format=own)
+    return replace(job, output=job.input.name, is_named=True, format=own)
 
 
 def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job:
@@ -109,13 +108,13 @@ def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job
         if format not in (None, named):
             raise ArgumentError(f"-o {output} disagrees with --format {format}")
         format = named
-    return replace(jobs[0], output=output, format=format or _usual_format(jobs[0].input))
+    return replace(jobs[0], output=output, is_named=True, format=format or _usual_format(jobs[0].input))
 
 
-def _beside_inputs(jobs: list[Job], format: Format | None, finds_rivals: bool) -> list[Job]:
+def _beside_inputs(jobs: list[Job], format: Format | None, checks_namesakes: bool) -> list[Job]:
     if any(job.input.data is not None for job in jobs):
         raise ArgumentError("an input from a pipe has no folder to write to; give -o")
-    jobs = _with_own_names(jobs, None, format, finds_rivals)
+    jobs = _with_own_names(jobs, None, format, checks_namesakes)
     outputs = {identity(job.output) for job in jobs if job.output}
 
     def is_earlier_output(item: Input) -> bool:
@@ -128,7 +127,7 @@ def _beside_inputs(jobs: list[Job], format: Format | None, finds_rivals: bool) -
 
 
 def _with_own_names(
-    jobs: list[Job], folder: Path | None, format: Format | None, finds_rivals: bool
+    jobs: list[Job], folder: Path | None, format: Format | None, checks_namesakes: bool
 ) -> list[Job]:
     """Give each job an output that no other has, in a mirror under `folder` or else beside its input."""
     mark = "" if folder else OUTPUT_MARK
@@ -141,14 +140,14 @@ def _with_own_names(
         """The same text for every way of spelling a folder."""
         return os.path.realpath(parent) if folder else str(identity(parent or os.curdir))
 
-    def wishes(job: Job) -> Wishes:
+    def choices(job: Job) -> NameChoices:
         item, whole = job.input, os.path.basename(job.input.relative)
         stem = os.path.splitext(whole)[0]
         distinct = stem if _suffix(whole) == f".{job.format}" else whole
         origin = folder_name(item.name.removesuffix(item.relative) + whole)
-        placed = f"{origin}-{distinct}" if folder and item.data is None else distinct
+        with_origin = f"{origin}-{distinct}" if folder and item.data is None else distinct
         head, tail = f"{place(parent(item))}{os.sep}", f"{mark}.{job.format}"
-        return head + stem + tail, head + distinct + tail, head + placed + tail
+        return head + stem + tail, head + distinct + tail, head + with_origin + tail
 
     def numbered(name: str, number: int) -> str:
         stem, suffix = os.path.splitext(name)
@@ -161,18 +160,21 @@ def _with_own_names(
     # No file may take the name of a folder that the mirror needs.
     needed = map(Path, {place(parent(job.input)) for job in active})
     reserved = {str(above) for path in needed for above in (path, *path.parents)}
-    names = unique_names(active, wishes, reserved, numbered)
+    names = unique_names(active, choices, reserved, numbered)
     others: list[Job | None] = [None] * len(active)
-    if finds_rivals:
-        others = rivals(active, names, map(job_for, _bystanders(jobs)), wishes, numbered)
-    named = (
-        replace(
-            job,
-            output=os.path.join(parent(job.input), os.path.basename(name)),
-            rival=other.input.name if other else None,
-        )
-        for job, name, other in zip(active, names, others, strict=True)
-    )
+    if checks_namesakes:
+        others = namesakes(active, names, map(job_for, _other_images(jobs)), choices, numbered)
+
+    def placed(job: Job, name: str, other: Job | None) -> Job:
+        job = replace(job, output=os.path.join(parent(job.input), os.path.basename(name)))
+        if other and os.path.isfile(job.target):
+            # a.jpg and a.png both convert to a.png, so that file is compared, and not skipped.
+            return replace(
+                job, protection=f"may have been made from {other.input.name}; delete it and run again"
+            )
+        return job
+
+    named = map(placed, active, names, others)
     return [next(named) if job.needs_work else job for job in jobs]
 
 
@@ -208,7 +210,7 @@ def _image_kind(item: Input) -> str | None:
     return kind if may_be_image and kind in TOLD_WITHOUT_SUFFIX else None
 
 
-def _bystanders(jobs: Sequence[Job]) -> Iterator[Input]:
+def _other_images(jobs: Sequence[Job]) -> Iterator[Input]:
     """Yield what an earlier run may have converted: inputs that now fail, and namesakes of named files."""
     yield from (job.input for job in jobs if job.input.problem is not None)
     stems: dict[str, set[str]] = {}
@@ -216,19 +218,8 @@ def _bystanders(jobs: Sequence[Job]) -> Iterator[Input]:
         stems.setdefault(os.path.dirname(item.name), set()).add(folded_stem(item.relative))
     inputs = Originals(job.input for job in jobs)
     for folder, wanted in stems.items():
-        namesakes = (item for item in images_in(folder) if folded_stem(item.relative) in wanted)
-        yield from (item for item in namesakes if item.name not in inputs)
-
-
-def _one_job_an_output(jobs: list[Job]) -> Iterator[Job]:
-    """Fail a job whose output is a symlink to another's."""
-    links = {job.output for job in jobs if job.output and os.path.islink(job.output)}
-    others = (job.output for job in jobs if job.output and job.output not in links)
-    owners = {os.path.realpath(output): output for output in others} if links else {}
-    for job in jobs:
-        owner = owners.setdefault(os.path.realpath(job.output), job.output) if job.output in links else None
-        shared = owner not in (None, job.output)
-        yield job.failing(f"{job.output} is a link to another output, {owner}") if shared else job
+        alike = (item for item in images_in(folder) if folded_stem(item.relative) in wanted)
+        yield from (item for item in alike if item.name not in inputs)
 
 
 def _own_format(item: Input) -> Format | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from quantize.batch.destination import checked_folder
+from quantize.batch.destination import UP_TO_DATE, checked_folder
 from quantize.batch.inputs import PIPE, Input, Originals
 from quantize.batch.masks import mask_names
 from quantize.batch.naming import unique_stems
@@ -95,7 +95,7 @@ class Outputs:
             return {}
         if self._write(path, self.encode(palette, item)):
             return {"output": str(path), "status": "written"}
-        return {"output": str(path), "status": "skipped", "reason": "the output is up to date"}
+        return {"output": str(path), "status": "skipped", "reason": UP_TO_DATE}
 
     def save_masks(self, palette: Palette, item: Input, settings: Extraction, threads: int) -> list[str]:
         """Write an input's masks if they are wanted, and return their paths in the palette's order."""
@@ -116,4 +116,6 @@ class Outputs:
 
     def _write(self, path: Path, data: bytes) -> bool:
         self._originals.protect(path)
+        if path == self.destination.file and path.is_symlink():  # which was typed, and so is followed
+            path = Path(os.path.realpath(path))
         return write_output(path, data, force=self._force)

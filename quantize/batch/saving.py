@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from quantize.batch.destination import Destination, Job
@@ -15,22 +13,23 @@ from quantize.support.storage import Contents, check_replaceable, holds, write_o
 
 def save(job: Job, contents: Contents, masks: Mapping[str, bytes], destination: Destination) -> bool:
     """Write the output and its masks, or none if one is refused. Return whether any file changes."""
-    folder, output = Path(job.masks.folder if job.masks else ""), Path(str(job.output))
+    folder = Path(job.masks.folder if job.masks else "")
     # The output comes last, so that where it is found, its masks are whole.
     files: dict[Path, Contents] = {folder / name: mask for name, mask in masks.items()}
     outdated = [folder / name for name in job.masks.existing if name not in masks] if job.masks else []
-    if job.protected and not holds(output, contents):
-        raise OutputError(f"{output} is an input, and only --in-place replaces one")
-    if job.rival and not holds(output, contents):
-        if job.rival == job.output:
-            raise OutputError(f"{output} lies beside its input and may be an original; --force replaces it")
-        raise OutputError(f"{output} may have been made from {job.rival}; delete it and run again")
-    if job.output != PIPE and not job.protected:
-        files[output] = contents
+    if job.protection:
+        if not holds(Path(str(job.output)), contents):
+            raise OutputError(f"{job.output} {job.protection}")
+    elif job.output != PIPE:
+        files[job.target] = contents
 
     force = destination.replaces_outputs
     is_rewritten = destination.force and not destination.check
-    changed = {path: data for path, data in files.items() if is_rewritten or not holds(path, data)}
+    changed = {
+        path: data
+        for path, data in files.items()
+        if is_rewritten or path.is_symlink() or not holds(path, data)
+    }
     for path, data in reversed(changed.items()):
         write_output(path, data, force=force, dry_run=True)
     for path in outdated:
@@ -43,7 +42,4 @@ def save(job: Job, contents: Contents, masks: Mapping[str, bytes], destination: 
             path.unlink(missing_ok=True)
         for path, data in changed.items():
             write_output(path, data, force=force)
-        for path in files.keys() - changed.keys() if destination.update else ():
-            with suppress(OSError):  # which costs only another conversion
-                os.utime(path)
     return bool(changed or outdated)

@@ -8,11 +8,10 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from quantize.errors import OutputError
 
@@ -27,7 +26,23 @@ _ATTEMPTS = 3
 _SECONDS_TO_WAIT = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _PART_SIZE = 1 << 20
 
-Contents = bytes | Path  # a path stands for its file, which may be too large for memory
+
+class Patch(NamedTuple):
+    """A stretch of a file, and what takes its place: `data`, and then zeros."""
+
+    start: int
+    stop: int
+    data: bytes = b""
+
+
+class Copy(NamedTuple):
+    """The contents of a file, which may be too large for memory, with some stretches overwritten."""
+
+    path: Path
+    patches: Sequence[Patch] = ()
+
+
+Contents = bytes | Copy
 
 _unfinished: dict[Path, BinaryIO | None] = {}
 _creating = threading.RLock()  # re-entrant, because a signal handler may interrupt its holder
@@ -39,13 +54,7 @@ def write_atomically(path: Path, data: Contents) -> None:
         target = Path(os.path.realpath(path))
         old = _existing_file(target)
         check_replaceable(path)
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                _write_and_rename(target, data, old)
-                return
-            except FileNotFoundError:
-                if not attempts_left:
-                    raise
+        _write(target, data, old)
 
 
 def check_replaceable(path: Path) -> None:
@@ -59,33 +68,52 @@ def check_replaceable(path: Path) -> None:
 def write_output(path: Path, data: Contents, *, force: bool = False, dry_run: bool = False) -> bool:
     """Write a command's output, making its folder. Return False if it already holds `data`.
 
-    A file with other bytes is an error unless `force` is set.
+    A file with other bytes is an error unless `force` is set. So is a symlink, which is then itself replaced,
+    since the file that it points to may be any.
     """
     with _as_output_error(path):
-        if _existing_file(path) is not None and not force:
-            if holds(path, data):
+        is_link = path.is_symlink()
+        old = None if is_link else _existing_file(path)
+        if is_link and not force:
+            raise OutputError(f"{path} is a link; --force replaces the link with a file")
+        if old is not None:
+            if force:
+                check_replaceable(path)
+            elif holds(path, data):
                 return False
-            raise OutputError(f"{path} exists with other contents; --force replaces it")
-        if dry_run:
-            check_replaceable(path)
-        else:
+            else:
+                raise OutputError(f"{path} exists with other contents; --force replaces it")
+        if not dry_run:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, data)
+            _write(path, data, old)
     return True
 
 
 def holds(path: Path, data: Contents) -> bool:
     if not path.is_file() or path.stat().st_size != size_of(data):
         return False
-    with open(path, "rb") as file, _opened(data) as other:
-        while part := file.read(_PART_SIZE):
-            if part != other.read(_PART_SIZE):
-                return False
-    return True
+    with open(path, "rb") as file:
+        return all(part == file.read(len(part)) for part in read_parts(data))
 
 
 def size_of(data: Contents) -> int:
-    return data.stat().st_size if isinstance(data, Path) else len(data)
+    return data.path.stat().st_size if isinstance(data, Copy) else len(data)
+
+
+def read_parts(data: Contents) -> Iterator[bytes]:
+    """Yield the contents piece by piece."""
+    if not isinstance(data, Copy):
+        yield data
+        return
+    with open(data.path, "rb") as file:
+        for patch in sorted(data.patches):
+            while part := file.read(max(0, min(_PART_SIZE, patch.start - file.tell()))):
+                yield part
+            while part := file.read(max(0, min(_PART_SIZE, patch.stop - file.tell()))):
+                end = file.tell() - patch.start
+                yield patch.data[end - len(part) : end].ljust(len(part), b"\0")
+        while part := file.read(_PART_SIZE):
+            yield part
 
 
 @contextmanager
@@ -143,20 +171,24 @@ def _existing_file(path: Path) -> os.stat_result | None:
     return status
 
 
-def _opened(data: Contents) -> BinaryIO:
-    return open(data, "rb") if isinstance(data, Path) else BytesIO(data)
+def _write(target: Path, data: Contents, old: os.stat_result | None) -> None:
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            _write_and_rename(target, data, old)
+            return
+        except FileNotFoundError:
+            if not attempts_left:
+                raise
 
 
 def _write_and_rename(target: Path, data: Contents, old: os.stat_result | None) -> None:
     # The copy of a script can be run, and that of a secret is one too.
-    mode = data.stat().st_mode & 0o777 | stat.S_IWUSR if isinstance(data, Path) else 0o666
+    mode = data.path.stat().st_mode & 0o777 | stat.S_IWUSR if isinstance(data, Copy) else 0o666
     # A replacement is private until it has the old file's permissions.
     with _temporary(target.parent, mode if old is None else 0o600) as (temporary, file):
         if old is not None:
             _copy_permissions(target, old, temporary)
-        with _opened(data) as source:
-            while part := source.read(_PART_SIZE):
-                file.write(part)
+        file.writelines(read_parts(data))
         if old is not None:
             # Only here could a power cut lose something, so only here is the disk waited for.
             file.flush()

@@ -40,6 +40,19 @@ def test_no_frame_is_ever_replaced(convert, frames):
     assert contents() == before
 
 
+@pytest.mark.parametrize("output", ["frames/out.gif", "frames/out.png", "frames/out.webp", "frames"])
+def test_the_output_is_no_frame_of_the_next_run(convert, frames, output):
+    runs = [convert("frames", "--animate", "-o", output, "--json").rows[0] for _ in range(2)]
+    assert [(row["status"], row.get("frames")) for row in runs] == [("written", 12), ("skipped", 12)]
+
+
+def test_the_output_is_no_frame_for_a_wildcard_or_as_a_still(convert, frames):
+    for _ in range(2):
+        assert convert(*sorted(Path("frames").iterdir()), "--animate", "-o", "frames/out.gif").status == 0
+        photo("same/1.png", size=(8, 8))
+        assert convert("same", "--animate", "-o", "same/out.gif").status == 0
+
+
 def test_a_frame_that_does_not_fit_is_named(convert, frames):
     photo("frames/shot7.png")
     assert "shot7.png is 64x48" in convert("frames", "--animate").errors[0]

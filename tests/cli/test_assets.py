@@ -26,11 +26,6 @@ def write(path, data):
     Path(path).write_bytes(data)
 
 
-def age(*paths, seconds=100):
-    for path in paths:
-        os.utime(path, (moment := os.stat(path).st_mtime - seconds, moment))
-
-
 def times(folder):
     return {name: Path(folder, name).stat().st_mtime_ns for name in contents(folder)}
 
@@ -40,7 +35,6 @@ def site():
     photo("site/img/a.png")
     photo("site/img/a.jpg", 1, exif=EXIF)
     write("site/index.html", b"<img src=img/a.jpg>")
-    age(*(Path("site", name) for name in contents("site")))
 
 
 def test_a_mirror_has_every_file_under_its_own_name_and_format(convert, site):
@@ -168,58 +162,23 @@ def test_copies_take_no_part_in_a_shared_palette(convert, site):
     assert contents("dist")["img/a.png"] == Path("alone.png").read_bytes()
 
 
-def test_update_replaces_only_what_is_older_than_its_input(convert, site):
-    convert(*MIRROR, "--update")
-    age(*(Path("dist", name) for name in contents("dist")), seconds=50)
-    before = times("dist")
-    photo("site/img/a.png", 5)
-    write("site/new.css", b"a {}")
-    done = convert(*MIRROR, "--update")
-    assert [line.split()[0] for line in done.lines] == ["site/new.css", "site/img/a.png", "Total:"]
-    assert {name for name, time in times("dist").items() if time != before.get(name)} == {
-        "img/a.png",
-        "new.css",
-    }
-    assert convert(*MIRROR, "--check").status == 0
-
-
-def test_update_converts_a_touched_input_once(convert):
-    photo("a.png")
-    convert("a.png")
-    age("a-quantized.png")
-    first, second = (convert("a.png", "--update", "--json").rows[0] for _ in range(2))
-    assert (first["status"], "colors" in first, "colors" in second) == ("skipped", True, False)
-
-
 def test_update_does_not_trust_the_output_of_a_namesake(convert):
     photo("in/a.jpg")
     convert("in", "-o", "out")
-    age(photo("in/a.png", 1))
+    photo("in/a.png", 1)
     assert convert("in", "-o", "out", "--update").status == 0
     assert convert("in", "-o", "out", "--check").status == 0
 
 
 @pytest.mark.parametrize("inputs", [["in/a.jpg"], ["in", "--exclude", "*.png"]])
 def test_update_spares_an_original_beside_the_input(convert, inputs):
-    age(photo("in/a.png", 1))
+    photo("in/a.png", 1)
     photo("in/a.jpg")
     before, done = contents(), convert(*inputs, "-o", "in", "--update")
     assert (done.status, contents()) == (1, before)
     assert "may be an original" in done.errors[0]
     os.remove("in/a.png")
     assert [convert(*inputs, "-o", "in", "--update").status for _ in range(2)] == [0, 0]
-
-
-def test_update_follows_the_palette(convert):
-    age(photo("in/a.png"), photo("in/b.png", 1))
-    write("inks.hex", b"000000\nffffff\n")
-    convert("in", "-o", "given", "--palette", "inks.hex")
-    convert("in", "-o", "shared", "--shared-palette")
-    age("given/a.png", "given/b.png", seconds=50)
-    write("inks.hex", b"000000\nff0000\n")
-    photo("in/c.png", 2)
-    for way in (["given", "--palette", "inks.hex"], ["shared", "--shared-palette"]):
-        assert list(convert("in", "-o", *way, "--update", "--json").statuses.values()) == ["written"] * 3
 
 
 @pytest.mark.parametrize(

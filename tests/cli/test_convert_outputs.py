@@ -62,15 +62,6 @@ def test_an_output_does_not_take_the_name_of_a_mirrored_folder(convert):
     assert set(contents("out")) == {"a.jpg.png", "a.png/b.png"}
 
 
-def test_outputs_that_are_links_to_one_file_are_not_both_written(convert):
-    photo("a.png")
-    photo("b.png", 1)
-    os.mkdir("out")
-    symlink("b.png", "out/a.png")
-    run = convert("a.png", "b.png", "-o", "out", "--force", "--json")
-    assert run.statuses == {"a.png": "failed", "b.png": "written"}
-
-
 @pytest.mark.parametrize(
     "arguments",
     [
