@@ -6,8 +6,10 @@ from io import BytesIO
 from pathlib import Path
 
 from quantize.batch.destination import Job
-from quantize.errors import OutputError, TargetError
+from quantize.errors import InputError, OutputError, TargetError
+from quantize.model import VIDEO
 from quantize.options.settings import Settings
+from quantize.options.values import MetadataPolicy
 from quantize.read.decode import decode, explained
 from quantize.read.identify import identify
 from quantize.support.storage import Contents, Copy
@@ -32,8 +34,7 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
 
     path = Path(job.input.name)
     if job.copy == "bytes":
-        path.open("rb").close()  # so that an error is laid to the input
-        return Copy(path), None
+        return _plain_copy(path, settings.reading.metadata), None
     data = path.read_bytes()
     format, most = identify(BytesIO(data)), settings.goal.max_size
     reason = f"{format.upper()} is not written{'' if job.copy else ' with transparency'}"
@@ -44,3 +45,16 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
     if most is not None and len(data) > most:
         raise TargetError(f"{reason}, and a copy of {len(data)} bytes does not fit in {most}")
     return data, reason
+
+
+def _plain_copy(path: Path, policy: MetadataPolicy) -> Copy:
+    """Return the copy of a file that is no image. Only a video changes, by losing its location."""
+    from quantize.metadata.scrub_video import location_patches
+
+    with open(path, "rb") as file:  # also so that an error is laid to the input
+        try:
+            is_scrubbed = policy != "all" and identify(file) == VIDEO
+        except InputError:
+            is_scrubbed = False
+        with explained(VIDEO):
+            return Copy(path, location_patches(file) if is_scrubbed else ())

@@ -1,16 +1,20 @@
-"""The boxes that AVIF, HEIC and JPEG 2000 files are made of."""
+"""The boxes that AVIF, HEIC, JPEG 2000, MP4 and MOV files are made of."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
 from io import BytesIO
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from quantize.metadata.containers import TruncatedError
 
 # The boxes that are looked into, and the bytes in each before the boxes inside it.
 PARENTS = {b"meta": 4, b"iinf": 6, b"iprp": 0, b"jp2h": 0}
+
+
+class Sliceable(Protocol):
+    def __getitem__(self, place: slice, /) -> bytes: ...
 
 
 class IsoBox(NamedTuple):
@@ -27,13 +31,13 @@ class Location(NamedTuple):
     extents: list[slice]
 
 
-def list_boxes(data: bytes, start: int, end: int) -> Iterator[IsoBox]:
-    """Yield the boxes that follow one another, and refuse a truncated file."""
+def list_boxes(data: Sliceable, start: int, end: int, may_be_cut: bool = False) -> Iterator[IsoBox]:
+    """Yield the boxes that follow one another, and refuse a truncated file unless it `may_be_cut`."""
     while start + 8 <= end:
-        size, kind = struct.unpack_from(">I4s", data, start)
+        size, kind = struct.unpack(">I4s", data[start : start + 8])
         payload = start + (16 if size == 1 else 8)
         size = {0: end - start, 1: int.from_bytes(data[start + 8 : payload])}.get(size, size)
-        if kind in (b"meta", b"mdat") and start + size > end:
+        if kind in (b"meta", b"mdat") and start + size > end and not may_be_cut:
             raise TruncatedError
         yield IsoBox(kind, start, slice(payload, min(start + size, end)))
         start += max(size, 8)

@@ -20,8 +20,11 @@ Tags = dict[int, bytes | int | float]  # stored as ASCII, SHORT and RATIONAL
 _ASCII, _SHORT, _LONG, _RATIONAL = 2, 3, 4, 5
 _ENTRY_SIZE = 12
 _CAMERA_DIRECTORY = 0x8769
+_PIXEL_SIZE = 0xA002, 0xA003  # width and height, in the camera's directory
+_BROWSER_DPI = 72
 _THUMBNAIL_PLACES = ((0x0201, 0x0202), (0x0111, 0x0117))  # the starts and sizes of a JPEG, or of strips
 _DENOMINATOR = 10_000  # holds any whole number of pixels a metre exactly, as dots an inch
+_MOST_DPI = (1 << 32) // _DENOMINATOR
 _HEADERS = {b"II*\0": "<", b"MM\0*": ">"}
 
 
@@ -64,6 +67,8 @@ def with_tags(exif: bytes | None, tags: Tags) -> bytes:
     for tag, value in sorted(tags.items()):
         if isinstance(value, bytes):
             kind, count, data = _ASCII, len(value) + 1, value + b"\0"
+        elif tag == _CAMERA_DIRECTORY:
+            kind, count, data = _LONG, 1, struct.pack(order + "I", value)
         elif isinstance(value, int):
             kind, count, data = _SHORT, 1, struct.pack(order + "H", value)
         else:
@@ -77,6 +82,31 @@ def with_tags(exif: bytes | None, tags: Tags) -> bytes:
         entries[tag] = struct.pack(order + "HHI4s", tag, kind, count, data)
     directory = struct.pack(order + "H", len(entries)) + b"".join(entries[tag] for tag in sorted(entries))
     return exif[:4] + struct.pack(order + "I", len(exif)) + exif[8:] + directory + bytes(4) + values
+
+
+def shown_size(exif: bytes, size: tuple[int, int]) -> tuple[int, int] | None:
+    """Return the size at which browsers show a picture of `size` pixels, if the block makes that another.
+
+    By the HTML standard it is the size that the block declares, where its resolution gives the same.
+    """
+    tags, starts = read_tags(exif), _numbers(exif, _entries(exif).get(_CAMERA_DIRECTORY))
+    camera = dict(_listed(exif, starts[0])) if starts else {}
+    declared = [side for tag in _PIXEL_SIZE for side in _numbers(exif, camera.get(tag))]
+    dpi = [each for each in map(tags.get, (X_RESOLUTION, Y_RESOLUTION)) if isinstance(each, float)]
+    if tags.get(RESOLUTION_UNIT) != INCH or (len(declared), len(dpi)) != (2, 2):
+        return None
+    shown = declared[0], declared[1]
+    sides = zip(size, shown, dpi, strict=True)
+    agrees = all(abs(side * _BROWSER_DPI - scaled * each) < each < _MOST_DPI for side, scaled, each in sides)
+    return shown if agrees and shown != size else None
+
+
+def with_pixel_size(tags: Tags, size: tuple[int, int]) -> bytes:
+    """Return a new block with `tags`, and a camera's directory that declares only this size."""
+    entries = (struct.pack("<HHII", tag, _LONG, 1, side) for tag, side in zip(_PIXEL_SIZE, size, strict=True))
+    header = b"II*\0\0\0\0\0"
+    camera = struct.pack("<H", len(size)) + b"".join(entries) + bytes(4)
+    return with_tags(header + camera, {**tags, _CAMERA_DIRECTORY: len(header)})
 
 
 def without_orientation(exif: bytes) -> bytes | None:

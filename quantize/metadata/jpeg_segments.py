@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import struct
 from collections.abc import Iterator
@@ -49,11 +50,15 @@ def _skip_coded(data: bytes | bytearray, position: int) -> int:
     return len(data)
 
 
-def area(data: bytes, position: int = 0) -> int:
-    """Return the pixels that an image declares."""
+def declared_size(data: bytes, position: int = 0) -> tuple[int, int]:
+    """Return the width and height of an image."""
     frame = next((part.payload for part in walk_jpeg(data, position) if part.marker in FRAMES), b"")
     height, width = struct.unpack_from(">HH", frame.ljust(5, b"\0"), 1)
-    return int(height * width)
+    return width, height
+
+
+def area(data: bytes, position: int = 0) -> int:
+    return math.prod(declared_size(data, position))
 
 
 def has_every_scan(segments: list[Segment]) -> bool:

@@ -11,9 +11,10 @@ from io import BytesIO
 from quantize.metadata import containers
 from quantize.metadata.blocks import gif_extensions, png_chunks
 from quantize.metadata.containers import png_chunk, riff_chunk
-from quantize.metadata.embedded import COMMENT, PNG_TEXT_CHUNKS, Embedded, from_comment
+from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
 from quantize.metadata.scrub_boxes import scrub_boxes
-from quantize.metadata.scrub_credits import lost_fields, small_exif
+from quantize.metadata.scrub_comments import scrub_codestream, scrub_pnm, scrub_tga
+from quantize.metadata.scrub_credits import is_carried_comment, lost_fields, small_exif
 from quantize.metadata.scrub_jpeg import scrub_jpeg
 from quantize.model import Metadata
 from quantize.options.values import MetadataPolicy
@@ -33,7 +34,7 @@ FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it
 def scrub(data: bytes, format: str, policy: MetadataPolicy) -> bytes:
     """Return a file of the format that `identify` gave, without what `policy` drops.
 
-    Pixels are not recompressed. A format that has no place for EXIF or XMP is returned as it is.
+    Pixels are not recompressed. A format that has no place for metadata is returned as it is.
     """
     if policy == "all":
         return data
@@ -45,6 +46,8 @@ def scrub(data: bytes, format: str, policy: MetadataPolicy) -> bytes:
         return scrub_tiff(data, policy)
     if format in ("avif", "heic") or data.startswith(JP2_SIGNATURE):
         return scrub_boxes(data, policy)
+    if commented := {"jpeg2000": scrub_codestream, "pnm": scrub_pnm, "tga": scrub_tga}.get(format):
+        return commented(data, policy)
     scrubber = {"png": _scrub_png, "gif": _scrub_gif, "webp": _scrub_webp}.get(format)
     return scrubber(BytesIO(data), policy) if scrubber else data
 
@@ -91,8 +94,8 @@ def _scrub_gif(stream: BytesIO, policy: MetadataPolicy) -> bytes:
 
 
 def _is_credit(block: bytes, policy: MetadataPolicy) -> bool:
-    is_carried = block.startswith(containers.GIF_COMMENT) and policy == "default"
-    return is_carried and from_comment(containers.gif_extension_data(block)).keyword != COMMENT
+    is_comment = block.startswith(containers.GIF_COMMENT)
+    return is_comment and is_carried_comment(containers.gif_extension_data(block), policy)
 
 
 def _scrub_webp(stream: BytesIO, policy: MetadataPolicy) -> bytes:

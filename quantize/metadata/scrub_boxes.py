@@ -8,6 +8,7 @@ from quantize.metadata import xmp
 from quantize.metadata.boxes import IsoBox, list_boxes, locate_items, walk_boxes
 from quantize.metadata.embedded import Embedded
 from quantize.metadata.exif import EMPTY_EXIF
+from quantize.metadata.scrub_comments import scrub_codestream
 from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.options.values import MetadataPolicy
 
@@ -24,6 +25,8 @@ def scrub_boxes(data: bytes, policy: MetadataPolicy) -> bytes:
     for kind, start, payload in _boxes(data, 0, len(data)):
         if kind == b"meta":
             _scrub_items(data, payload, copy, policy)
+        elif kind == b"jp2c":
+            copy[payload] = scrub_codestream(data[payload], policy)
         elif kind not in SHOWN:
             copy[start + 4 : start + 8] = b"free"
             copy[payload] = bytes(len(data[payload]))

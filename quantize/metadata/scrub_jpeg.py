@@ -6,7 +6,7 @@ import struct
 
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import METRES_AN_INCH, Embedded
-from quantize.metadata.jpeg_segments import APP1, APP2, EXIF, SCAN, Segment, walk_jpeg
+from quantize.metadata.jpeg_segments import APP1, APP2, END, EXIF, SCAN, Segment, declared_size, walk_jpeg
 from quantize.metadata.scrub_credits import lost_fields, small_exif
 from quantize.options.values import MetadataPolicy
 
@@ -38,8 +38,21 @@ def scrub_jpeg(data: bytes, policy: MetadataPolicy) -> bytes:
         elif _is_shown(segment):
             shown.append(data[segment.start : next_start if marker == SCAN else segment.end])
     found.add_exif(exif)
-    block = small_exif(lost_fields(found, Embedded(dpi=found.dpi), policy), found)
+    block = small_exif(lost_fields(found, Embedded(dpi=found.dpi), policy), found, declared_size(data))
     return b"".join([data[:2], jfif, _segment(APP1, EXIF + block) if block else b"", *shown])
+
+
+def blank_jpeg_metadata(data: bytes) -> bytes:
+    """Return a JPEG that lies within another file, as long as it was, with zeros for its metadata."""
+    copy = bytearray(data)
+    for segment in walk_jpeg(data):
+        if segment.marker == END:
+            copy[segment.end :] = bytes(len(data) - segment.end)
+        elif segment.marker == COMMENT or not _is_shown(segment):
+            # Decoders tell the colour space by JFIF's presence.
+            kept = segment.payload[: JFIF_FIELDS.size] if segment.payload.startswith(JFIF) else b""
+            copy[segment.end - len(segment.payload) : segment.end] = kept.ljust(len(segment.payload), b"\0")
+    return bytes(copy)
 
 
 def _is_shown(segment: Segment) -> bool:

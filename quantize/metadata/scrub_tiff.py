@@ -11,7 +11,9 @@ from quantize.errors import InputError
 from quantize.metadata import exif, xmp
 from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import Embedded
+from quantize.metadata.jpeg_segments import START
 from quantize.metadata.scrub_credits import lost_fields
+from quantize.metadata.scrub_jpeg import blank_jpeg_metadata
 from quantize.metadata.tiff_tags import XMP, tiff_metadata
 from quantize.options.values import MetadataPolicy
 
@@ -24,6 +26,7 @@ SHOWN = frozenset(
 ) - {337}  # the printer's name
 CARRIED = (exif.X_RESOLUTION, exif.Y_RESOLUTION, exif.RESOLUTION_UNIT, exif.ARTIST, exif.COPYRIGHT)
 OLD_JPEG, BYTE = 6, 1
+JPEG = (7, 33007, 34892)  # the usual code, and those of some scanners and of DNG
 MOST_PAGES = 10_000
 
 
@@ -38,7 +41,10 @@ def scrub_tiff(data: bytes, policy: MetadataPolicy) -> bytes:
             for start, size in (*values, *zip(page.dataoffsets, page.databytecounts, strict=True)):
                 if start + size > len(data):
                     raise TruncatedError
-                copy[start : start + size] = data[start : start + size]
+                part = data[start : start + size]
+                # Each strip or tile may be a whole JPEG file, and so may the tables that they share.
+                is_jpeg = page.compression in JPEG and part.startswith(START)
+                copy[start : start + size] = blank_jpeg_metadata(part) if is_jpeg else part
             entries = {tag.code: data[tag.offset : tag.offset + file.tiff.tagsize] for tag in tags}
             if packet := _lost_credits(page, policy):
                 # The tag that held them has left room in the directory for this one.

@@ -117,6 +117,66 @@ def test_jpeg_2000_loses_its_boxes_of_metadata():
     assert np.array_equal(read(copy).pixels, read(data).pixels)
 
 
+def with_comment_in_a_tile():
+    data = bytearray(encode(SMALL, "JPEG2000", no_jp2=True, tile_size=(16, 16), comment=SECRET))
+    tile, comment = data.rindex(b"\xff\x90\0\x0a"), segment(0x64, b"\0\1" + SECRET)
+    data[tile + 6 : tile + 10] = (int.from_bytes(data[tile + 6 : tile + 10]) + len(comment)).to_bytes(4)
+    return bytes(data[: tile + 12] + comment + data[tile + 12 :])
+
+
+def tga_with_notes():
+    data = encode(SMALL, "TGA", id_section=SECRET)[:-26]
+    extension = struct.pack("<H41s324s12x41s6x41s27xB", 495, AUTHOR.encode(), SECRET, SECRET, SECRET, 3)
+    directory = struct.pack("<2H2I", 1, 7, len(data), len(SECRET))
+    places = struct.pack("<2I", len(data) + len(SECRET + directory), len(data + SECRET))
+    return data + SECRET + directory + extension + places + b"TRUEVISION-XFILE.\0"
+
+
+def tiff_of_jpeg_files():
+    strips = [encode(RGB[top : top + 16, :48], "JPEG", exif=EXIF, comment=SECRET) + SECRET for top in (0, 16)]
+    layout = {"shape": (32, 48, 3), "dtype": "u1", "rowsperstrip": 16, "photometric": "ycbcr"}
+    tifffile.imwrite(file := io.BytesIO(), iter(strips), compression="jpeg", metadata=None, **layout)
+    return file.getvalue()
+
+
+COMMENTED = {
+    "JPEG 2000": lambda: encode(SMALL, "JPEG2000", comment=SECRET),
+    "JPEG 2000 codestream": with_comment_in_a_tile,
+    "PPM": lambda: b"P6\n#SECRET\n2 # SECRET\r1\n#SECRET\n255\n#ab\n#c",
+    "PBM": lambda: b"P4 #SECRET\n9 1\n#a",
+    "plain PGM": lambda: b"P2\n# SECRET\n2 1 9\n3 #SECRET\n4\n#SECRET",
+    "TGA": tga_with_notes,
+    "TIFF of JPEG files": tiff_of_jpeg_files,
+}
+
+
+@pytest.mark.parametrize("name", COMMENTED)
+def test_comments_and_what_lies_among_the_pixels_go_too(name):
+    data = COMMENTED[name]()
+    assert SECRET in data and SECRET not in (copy := scrubbed(data))
+    assert np.array_equal(read(copy).pixels, read(data).pixels)
+    assert scrubbed(copy) == copy
+
+
+def test_every_image_of_a_pnm_loses_its_comments_but_not_its_credits():
+    film = b"P5 #SECRET\n#(c) Ann\n1 1 999\n#a" * 2
+    assert scrubbed(film) == film.replace(SECRET, b"")
+    assert scrubbed(film, "none") == b"P5 #\n#\n1 1 999\n#a" * 2
+
+
+@pytest.mark.parametrize("policy", ["default", "none"])
+@pytest.mark.parametrize(("declared", "is_scaled"), [((24, 8), True), ((48, 32), False), ((960, 640), False)])
+def test_a_jpeg_keeps_the_tags_by_which_browsers_scale_it(policy, declared, is_scaled):
+    size, resolution = dict(zip((0xA002, 0xA003), declared, strict=True)), {282: 144, 283: 288, 296: 2}
+    data = encode(
+        SMALL, "JPEG", dpi=(72, 72), exif=exif_of({**resolution, 0x8769: {**size, 0xA431: "SECRET"}})
+    )
+    tags = Image.open(io.BytesIO(copy := scrubbed(data, policy))).getexif()
+    assert tags.get_ifd(0x8769) == (size if is_scaled else {})
+    assert (resolution.items() <= dict(tags).items()) == is_scaled
+    assert SECRET not in copy and scrubbed(copy, policy) == copy
+
+
 @pytest.mark.parametrize("name", ["JPEG EXIF", "AVIF XMP", "TIFF XMP"])
 def test_a_file_that_is_cut_short_is_refused(name):
     data = FILES[name]()
