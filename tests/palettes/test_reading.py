@@ -82,6 +82,61 @@ def test_hex_lists(read, text):
     assert read("hex", text) == HEXES
 
 
+THREADS = [("310", "Soot", "000000"), ("3865", "Brick red", "C72B3B"), ("B5200", "Poppy", "E31D42")]
+
+
+def catalogue(row, threads=THREADS):
+    return "".join(row.format(*thread, *bytes.fromhex(thread[2])) + "\n" for thread in threads)
+
+
+@pytest.mark.parametrize(
+    ("row", "name"),
+    [
+        *(
+            (row, "{0}")
+            for row in ("{0}\t#{2}", "{0} {2}", "{0};{2}", "{0}: 0x{2}", '"{0}","#{2}"', "#{2} {0}")
+        ),
+        *(
+            (row, "{0} {1}")
+            for row in ("{0};{1};{2}", "{0},{1},#{2}", "{0}\t#{2}\t{1}", "| {0} | {1} | {2} |")
+        ),
+        ("DMC {0} #{2}", "DMC {0}"),
+        ("{1}\t#{2}", "{1}"),
+        ("10{3:04} #{2}", "10{3:04}"),
+        ("#{2} 10{3:04}", "10{3:04}"),
+    ],
+)
+def test_a_catalogues_number_is_kept_in_the_name(tmp_path, row, name):
+    (path := tmp_path / "threads.txt").write_text(catalogue(row))
+    palette = read_palette(path)
+    assert palette.hex == ["#000000", "#c72b3b", "#e31d42"]
+    assert list(palette.names) == catalogue(name).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *(
+            (catalogue(row, THREADS[:2]), "number or a colour")
+            for row in ("{0}", "{0} {1}", "#{0} #{2}", "#{0} {2}")
+        ),
+        (catalogue("10{3:04} {2}"), "number or a colour"),
+        ("321 Decade C72B3B", "number or a colour"),
+        (catalogue("{0};{1};{3};{4};{5}"), "decimals"),
+        ("#N/A\t#000000\n321\t#C72B3B", "line 1: '#N/A'"),
+        ("3865 255 255 255", "decimals"),
+        ("A01,White,255,255,255", "decimals"),
+        ("A01;White;255;255;255", "decimals"),
+        ("Code;Name;Hex\n" + catalogue("{0};{1};{2}"), "line 1: .* heading"),
+        ("Made 202401\nff8800\n112233", "line 1: .* heading"),
+        ("310 0\n321 C72B3B\n666 E31D42", "line 1: .* same place"),
+    ],
+)
+def test_a_catalogue_that_could_be_misread_is_refused(read, text, cause):
+    with pytest.raises(ArgumentError, match=cause):
+        read("txt", text)
+
+
 @pytest.mark.parametrize("habit", HABITS)
 @pytest.mark.parametrize(
     "header", ["; Hexadecimal format: aarrggbb", ";paint.net Palettendatei", "; AARRGGBB"]

@@ -7,41 +7,43 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from quantize.color.text import AMBIGUOUS, HEX, parse_color, quote
+from quantize.color.text import HEX, parse_color, quote
 from quantize.errors import ArgumentError
 from quantize.model import Palette
 from quantize.options.values import Color
+from quantize.palette.files.hex_list import HexLine, check_layout, split_line
 from quantize.palette.files.text_alpha import PINTA_HEADER, AlphaOrder, with_leading_zeros
 
 JSON_VERSION = 1
 
 _COMMENT = r"#|;|//"
 _JSON_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*"?)|//.*'
-_COMMENT_AFTER_HEX = r"//|\s#(?!\w)|\s;|;(?!\s*#\w|[0-9a-fA-F]{3})"  # `a;b` and `#a; #b` are lists
 # In a hex list `#` opens colours and comments alike. A word with a digit, or of a colour's length and
 # alone, is taken for a colour, so that a mistyped one is an error and never a silent gap in the table.
 _MEANT_AS_COLOR = rf"{HEX}(?![\w'-])|#[^\W_]*\d|#(?:\w{{3}}|\w{{6}}|[a-fA-F]+)$|#[a-fA-F]{{5,}}\b"
-_WORD_OR_COLOR = r"#?(?i:(?!(.)\1\1)[a-f]{3,4})\s+[^\W\d]"  # "#add more later", but not "#fff white"
+_SPREADSHEET_ERROR = r"#(?:N/A|[A-Z]+[!?])[\t,;]"  # in place of a catalogue's number
 
 
 def read_hex(data: bytes) -> Palette:
-    """Read a colour a line with an optional name after it, or lists of colours."""
-    comments, words, colors = list[str](), list[tuple[int, str]](), []
-    names: list[str] = []
+    """Read a colour a line with an optional number or name, or lists of colours."""
+    comments, lines = list[str](), dict[int, HexLine]()
     for number, line in _lines(data):
-        if re.match(_COMMENT, line) and not re.match(_MEANT_AS_COLOR, line):
+        if re.match(_COMMENT, line) and not re.match(f"{_MEANT_AS_COLOR}|{_SPREADSHEET_ERROR}", line):
             comments.append(line)
             continue
         with _at(f"line {number}"):
             is_pintas = bool(comments) and comments[0].lower().startswith(PINTA_HEADER)
-            found = _hex_words(with_leading_zeros(line) if is_pintas else line)
-        words += ((number, word) for word in found)
-        names += [_name_after(line, found[0])] if len(found) == 1 else [""] * len(found)
-    order = AlphaOrder(comments, [word for _, word in words])
-    for number, word in words:
+            if (found := split_line(with_leading_zeros(line) if is_pintas else line)).colors:
+                lines[number] = found
+    check_layout(lines)
+    order, colors = (
+        AlphaOrder(comments, [word for found in lines.values() for word in found.colors]),
+        list[Color](),
+    )
+    for number, found in lines.items():
         with _at(f"line {number}"):
-            colors.append(order.color(word))
-    return Palette(tuple(colors), names=tuple(names))
+            colors += map(order.color, found.colors)
+    return Palette(tuple(colors), names=tuple(found.name for found in lines.values() for _ in found.colors))
 
 
 def read_gpl(data: bytes) -> Palette:
@@ -129,32 +131,6 @@ def _after_header(data: bytes, header: str) -> Iterator[tuple[int, str]]:
     if not " ".join(first.lower().split()).startswith(header.lower()):
         raise ArgumentError(f"line {number}: expected {header!r}, not {quote(first)}")
     return lines
-
-
-def _hex_words(line: str) -> list[str]:
-    words = re.findall(r"[^\s,;\"']+", re.split(_COMMENT_AFTER_HEX, line)[0])
-    if re.match(AMBIGUOUS, line):
-        raise ArgumentError(f"{quote(line)} is ambiguous: use .gpl for decimals, or # before each hex colour")
-    if re.match(_WORD_OR_COLOR, line):
-        raise ArgumentError(f"{quote(line)} is ambiguous: put ; before a comment or a name")
-    if not any(_is_sibling(word, words[0]) for word in words[1:]):
-        del words[1:]  # a name
-    for word in words:
-        if not re.fullmatch(HEX, word):
-            raise ArgumentError(f"{quote(word)} is not a hex colour; a comment starts with ;")
-    return words
-
-
-def _name_after(line: str, color: str) -> str:
-    return re.sub(r"""^["']?[\s,;]*(//|#\s)?""", "", line.partition(color)[2]).strip('", ')
-
-
-def _is_sibling(word: str, first: str) -> bool:
-    """Whether a word after a line's first colour is meant as another, even if mistyped."""
-    if word.startswith("#") or re.fullmatch(r"(?i)(0x)?(?=.*\d)[0-9a-f]{6}([0-9a-f]{2})?", word):
-        return True
-    alike = not first.startswith("#") and abs(len(word) - len(first)) < 2
-    return alike and bool(re.fullmatch(HEX, word) or re.match(r"(?i)(?=.*\d)[0-9a-f]{3}", word))
 
 
 def _decimal_color(line: str, channels: int) -> Color:
