@@ -23,6 +23,7 @@ class BmpHeader(NamedTuple):
     packing: int = 0
     packed_bytes: int = 0
     colors: int = 0  # in the table; 0 is as many as `bits` can name
+    important: int = 0  # of those, counted from the first; 0 is all
     alpha_mask: int = 0
     color_space: bytes | None = None
     profile: slice | None = None
@@ -32,7 +33,7 @@ class BmpHeader(NamedTuple):
         reserved, start, size = struct.unpack_from("<3I", data, INFO - 8)
         if size == CORE_SIZE:
             return cls(reserved, start, size, *struct.unpack_from("<2H2xH", data, INFO + 4))
-        header = cls(reserved, start, size, *struct.unpack_from("<2i2xH2I8xI", data, INFO + 4))
+        header = cls(reserved, start, size, *struct.unpack_from("<2i2xH2I8x2I", data, INFO + 4))
         if size >= ALPHA_SIZE and size != OS2_SIZE:
             header = header._replace(alpha_mask=struct.unpack_from("<I", data, INFO + 52)[0])
         if size >= V4_SIZE:

@@ -31,11 +31,17 @@ class BmpReader(PillowReader):
         if self._stored.bits <= 8:
             colors = self.image.getpalette() or []
             colors[2] = self._data[self._stored.table_start]
-            self.image.putpalette(colors)
+            self.image.putpalette(self._without_padding(colors))
         elif self._stored.bits in (16, 32):
             self._add_alpha()
         self._add_color_space()
         return super().read(request)
+
+    def _without_padding(self, colors: list[int]) -> list[int]:
+        """Drop the unused copies of the first entry with which we fill a table up."""
+        end = 3 * self._stored.important
+        is_padded = 0 < end < len(colors) and colors[end:] == colors[:3] * (len(colors[end:]) // 3)
+        return colors[:end] if is_padded and not any(self.image.histogram()[end // 3 :]) else colors
 
     def _add_alpha(self) -> None:
         (width, height), bits = self.image.size, self._stored.bits

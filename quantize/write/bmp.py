@@ -24,13 +24,15 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
     depth = next(depth for depth in DEPTHS if colors <= 1 << depth)
     rows = pack_rows(frame.indices, depth)[::-1]
     pixels = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4))).tobytes()
-    table = b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in frame.palette.colors)
+    # GxEPD2 finds the table by counting back a full one from the pixels. The padding is not "important".
+    entries = (*frame.palette.colors, *frame.palette.colors[:1] * ((1 << depth) - colors))
+    table = b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in entries)
     start = FILE_HEADER.size + INFO_HEADER.size + len(table)
     if start + len(pixels) > MOST:
         raise OutputError("BMP holds at most 2 GiB")
     density = (min(round(dots / METRES_AN_INCH), MOST) for dots in picture.metadata.dpi or (0, 0))
     size = picture.width, picture.height
-    info = INFO_HEADER.pack(INFO_HEADER.size, *size, 1, depth, 0, len(pixels), *density, colors, 0)
+    info = INFO_HEADER.pack(INFO_HEADER.size, *size, 1, depth, 0, len(pixels), *density, len(entries), colors)
     return b"".join([FILE_HEADER.pack(b"BM", start + len(pixels), start), info, table, pixels])
 
 

@@ -34,8 +34,20 @@ def test_the_palette_gives_the_indices_and_the_depth(pixels, palette, depth, bmp
     assert bare.data == np.packbits(bits, axis=1).tobytes()
     assert np.array_equal(bmp.image.convert("RGB"), png.image.convert("RGB"))
     assert struct.unpack_from("<I22xH", bmp.data, 2) == (len(bmp.data), bmp_depth)
+    # As GxEPD2 reads it: a full table ends where the pixels start.
+    start, entries = struct.unpack_from("<I32xI", bmp.data, 10)
+    assert (start, entries) == (54 + (4 << bmp_depth), 1 << bmp_depth)
+    table = np.frombuffer(bmp.data[54:start], np.uint8).reshape(-1, 4)[:, 2::-1]
+    assert np.array_equal(table[np.array(png.image)], png.image.convert("RGB"))
     bmp.save("a.bmp")
     assert quantize.read_palette("a.bmp") == quantize.read_palette(palette)
+
+
+def test_only_padding_is_dropped_from_a_bmps_table():
+    data = quantize.convert(NOISE, palette="red,lime,blue", format="bmp").data
+    for changed in (data[:118] + b"\xf0" + data[119:], data[:114] + b"\7" + data[115:]):  # used; a colour
+        Path("a.bmp").write_bytes(changed)
+        assert len(quantize.read_palette("a.bmp")) == 16
 
 
 @pytest.mark.parametrize(("compiler", "language"), [("gcc", "c99"), ("g++", "c++17")])
