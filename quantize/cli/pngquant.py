@@ -56,6 +56,9 @@ def parse_quality(text: str) -> tuple[int, int]:
 @option("-f", "--force/--no-force", group=OUTPUT, help="Replace outputs that exist.")
 @option("--skip-if-larger", group=OUTPUT, is_flag=True, help="Write only what is smaller than its input.")
 @option("--strip", group=OUTPUT, is_flag=True, help="Carry no metadata over.")
+@option("--transbug", group=OUTPUT, is_flag=True, help="Make the clear entry the last of the table.")
+@click.option("--iebug", is_flag=True, hidden=True, expose_value=False)  # it does nothing in pngquant either
+@option("--colors", group=QUALITY, type=int, metavar="N", help="At most so many colours, in place of COLORS.")
 @option(
     "-Q",
     "--quality",
@@ -99,6 +102,8 @@ def pngquant(
     force: bool,
     skip_if_larger: bool,
     strip: bool,
+    transbug: bool,
+    colors: int | None,
     quality: tuple[int, int] | None,
     speed: int,
     nofs: bool,
@@ -111,9 +116,9 @@ def pngquant(
     from quantize.batch.inputs import PIPE
     from quantize.cli.pngquant_run import PngquantRun
 
-    colors = MAX_COLORS
-    if files and re.fullmatch("[0-9]{1,9}", files[0]):
-        colors, files = int(files[0]) or MAX_COLORS, files[1:] or (PIPE,)
+    if colors is None and files and re.fullmatch("[0-9]{1,9}", files[0]):
+        colors, files = int(files[0]), files[1:] or (PIPE,)
+    colors = colors or MAX_COLORS
     if not files:
         raise click.UsageError("name the files, or - for standard input")
     if not 2 <= colors <= MAX_COLORS:
@@ -132,7 +137,7 @@ def pngquant(
         metadata="none" if strip else "default",
     )
     ending = ext if ext is not None else "-fs8.png" if dithers else "-or8.png"
-    job = PngquantRun(options, quality or (0, 100), output, ending, force, skip_if_larger, verbose)
+    job = PngquantRun(options, quality or (0, 100), output, ending, force, skip_if_larger, verbose, transbug)
     return job.each(files)
 
 

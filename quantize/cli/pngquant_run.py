@@ -25,6 +25,8 @@ from quantize.pipeline.candidates import Candidates
 from quantize.pipeline.prepare import prepare, source_bytes
 from quantize.pipeline.run import best_file
 from quantize.support.storage import write_atomically
+from quantize.write.clear_last import with_clear_last
+from quantize.write.formats import Packing
 
 FAILED, UNREADABLE, EXISTS, UNWRITABLE, NOT_PNG, LARGER, TOO_POOR = 1, 2, 15, 16, 25, 98, 99
 
@@ -54,6 +56,7 @@ class PngquantRun:
     force: bool
     skips_larger: bool
     is_verbose: bool
+    puts_clear_last: bool
 
     def each(self, files: Sequence[str]) -> int:
         """Return the status of the last file that was not written, or 0."""
@@ -120,7 +123,8 @@ class PngquantRun:
         # With no upper bound, our own defaults say what looks the same.
         options = replace(self.options, quality=None if self.quality[1] == 100 else most)
         settings = resolve(options, in_place=in_place, force=True, floor=least)
-        return best_file(Candidates(image, settings, threads)).candidate.data
+        data = best_file(Candidates(image, settings, threads)).candidate.data
+        return with_clear_last(data, Packing(self.options.effort)) if self.puts_clear_last else data
 
     def _skipped(self, item: Input, original: bytes, done: Done) -> Done:
         """A pipe is still given the picture, so that what follows has one."""

@@ -17,6 +17,7 @@ from folders import contents, photo
 from image_files import chunks_of, exif_of, with_chunks
 from quantize.cli.pngquant import parse_quality, run
 from quantize.metrics.scorer import Scorer
+from read_back import frames_and_durations
 
 
 @pytest.fixture
@@ -74,6 +75,8 @@ def test_a_pipe_carries_only_the_image(pngquant, line):
     ("line", "keywords"),
     [
         ("256", {}),
+        ("--colors 8", {"colors": 8}),
+        ("--colors=0 --iebug --transbug", {}),
         ("--speed 1", {"effort": "best"}),
         ("--speed 10", {"effort": "fast"}),
         ("--nofs 8", {"dither": "none", "colors": 8}),
@@ -101,6 +104,18 @@ def test_posterizing_leaves_the_levels_that_pngquant_does(pngquant, options):
     assert set(Image.open("b.png").getpalette()) <= set(range(0, 256, 17))
 
 
+@pytest.mark.parametrize(("colors", "count"), [(2, 1), (16, 1), (200, 1), (16, 3)])
+def test_transbug_moves_the_clear_entry_to_the_end(pngquant, colors, count):
+    sprite = pixels("a.png")[:21, :37]
+    sprite[:5, :, 3], sprite[5:8, :, 3] = 0, 128
+    first, *rest = (Image.fromarray(np.roll(sprite, 3 * n, 1)) for n in range(count))
+    first.save("a.png", save_all=True, append_images=rest, duration=100, dpi=(300, 300))
+    usual, moved = (pngquant(f"{option} {colors} -").stdout for option in ("", "--transbug"))
+    assert np.array_equal(frames_and_durations(moved)[0], frames_and_durations(usual)[0])
+    image = Image.open(io.BytesIO(moved))
+    assert (image.getpixel((0, 0)), round(image.info["dpi"][0])) == (len(image.getpalette()) // 3 - 1, 300)
+
+
 def test_a_maximum_that_is_out_of_reach_is_no_failure(pngquant):
     assert pngquant("-Q 50-99 32 a.png").status == 0
     assert 60 <= Scorer([pixels("a.png")]).score([pixels("a-fs8.png")]) < 97
@@ -126,6 +141,8 @@ def test_a_graphic_is_held_to_its_own_scale(pngquant, samples):
         ("jpeg.png missing.png", 2),
         *((f"{bad} a.png", 4) for bad in ("1", "257", "-Q 80-60", "-Q 101", "-Q x", "-s 0", "-s 12")),
         *((f"{bad} a.png", 4) for bad in ("--posterize 5", "--floyd=2", "-o b.png tiny.png", "-o b --ext c")),
+        ("--colors 1 a.png", 4),
+        ("--colors 8 16", 2),
         ("--unknown a.png", 1),
         ("--force", 1),
     ],
