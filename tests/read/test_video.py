@@ -132,7 +132,7 @@ def test_the_last_frame_stays_until_the_file_ends():
 
 
 def test_a_lone_last_frame_is_kept():
-    frames, _ = read(video(clock(9), "matroska", rate=60, times=[*range(8), 61]))
+    frames, _ = read(video(clock(9), "matroska", rate=60, times=[*range(8), 62]))
     assert clock_readings(frames) == [0, 4, 7, 8]
 
 
