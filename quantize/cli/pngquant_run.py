@@ -24,7 +24,7 @@ from quantize.options.values import Options
 from quantize.pipeline.candidates import Candidates
 from quantize.pipeline.prepare import prepare, source_bytes
 from quantize.pipeline.run import best_file
-from quantize.support.storage import write_atomically
+from quantize.support.storage import write_atomically, write_output
 from quantize.write.clear_last import with_clear_last
 from quantize.write.formats import Packing
 
@@ -139,8 +139,10 @@ class PngquantRun:
         try:
             if (output := self._output(item.name)) == PIPE:
                 terminal.write_to_stdout(done.data)
-            else:
+            elif output in (self.output, item.name):  # which was typed, so a link is followed
                 write_atomically(Path(output), done.data)
+            else:
+                write_output(Path(output), done.data, force=True)
         except OutputError as error:
             return Done(UNWRITABLE, str(error))
         return done

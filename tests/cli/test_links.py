@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from folders import contents, photo
+from quantize.cli import pngquant
 from systems import symlink
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
@@ -120,3 +121,12 @@ def test_a_link_that_is_named_as_the_output_is_followed(command, name, suffix):
         assert command(name, "in", "-o", output, "--force").status == 0
     assert os.path.islink(f"file.{suffix}")
     assert len(contents("real")) == 2 and b"text" not in contents("real").values()
+
+
+def test_the_stand_in_for_pngquant_follows_only_a_link_that_is_named():
+    small("a.png"), write("unrelated")
+    symlink("unrelated", "a-fs8.png")
+    symlink("a.png", "b.png")
+    assert pngquant.run(["--force", "a.png"]) == pngquant.run(["--force", "--ext", ".png", "b.png"]) == 0
+    assert (Path("unrelated").read_text(), os.path.islink("a-fs8.png")) == ("text", False)
+    assert os.path.islink("b.png")
