@@ -51,7 +51,18 @@ class Search:
         beam: float,
         skip_literal_below: float,
         skip_match_above: float,
+        patience: float,
+        free_share: float,
+        free_bits: float,
+        first_guess: float,
+        learning: float,
+        indexing_batch: int,
+        pixels_per_skip: int,
+        most_skips: int,
     ) -> None: ...
+
+class LzwSearch:
+    def __init__(self, patience: float, first_guess: float, learning: float, trial: int, /) -> None: ...
 
 class RepeatSearch:
     def __init__(
@@ -119,6 +130,7 @@ def pattern(
     pixels: _I16, held: _I16 | None, palette: _I16, thresholds: _U8, strength: float, out: _U8, /
 ) -> None: ...
 def measure_texture(pixels: _I16, out: _F32, /) -> None: ...
+def measure_contrast(pixels: _I16, ranges: _F32, two_toned: _F32, /) -> None: ...
 def remap_for_deflate(
     pixels: _I16,
     held: _I16 | None,
@@ -126,6 +138,7 @@ def remap_for_deflate(
     weights: _F32,
     shares: _Row,
     error_limit: int,
+    overlay: tuple[_I16, _F32, int] | None,
     errors: _I16,
     search: Search,
     depth: int,
@@ -133,7 +146,14 @@ def remap_for_deflate(
     /,
 ) -> _U16: ...
 def hold_steady(
-    before: _U8 | None, frames: list[_U8], spans: _Row, steadiness: _Row, steady: _U8, lifetimes: _F32, /
+    before: _U8 | None,
+    frames: list[_U8],
+    spans: _Row,
+    steadiness: _Row,
+    flat: _U8,
+    steady: _U8,
+    lifetimes: _F32,
+    /,
 ) -> None: ...
 def hold_layer(
     before: _U8, under: _U8, lifetimes: _F32, entries: _U8, palette: _U8, skip: int, held: _I16, /
@@ -143,38 +163,6 @@ def sample_changes(
     pixels: _U8, weights: _F32, lifetimes: _F32, repeat_weight: float, places: _I64, /
 ) -> float: ...
 def squared_difference(a: _U8, b: _U8, /) -> int: ...
-def overlay_for_deflate(
-    pixels: _I16,
-    held: _I16 | None,
-    palette: _I16,
-    weights: _F32,
-    shares: _Row,
-    error_limit: int,
-    errors: _I16,
-    under: _I16,
-    factors: _F32,
-    search: Search,
-    depth: int,
-    skip: int,
-    out: _U8,
-    /,
-) -> _U16: ...
-def overlay_for_lzw(
-    pixels: _I16,
-    held: _I16 | None,
-    palette: _I16,
-    weights: _F32,
-    shares: _Row,
-    error_limit: int,
-    errors: _I16,
-    under: _I16,
-    factors: _F32,
-    root_bits: int,
-    skip: int,
-    patience: float,
-    out: _U8,
-    /,
-) -> _U16: ...
 def remap_for_lzw(
     pixels: _I16,
     held: _I16 | None,
@@ -182,7 +170,9 @@ def remap_for_lzw(
     weights: _F32,
     shares: _Row,
     error_limit: int,
+    overlay: tuple[_I16, _F32, int] | None,
     errors: _I16,
+    search: LzwSearch,
     root_bits: int,
     skip: int,
     out: _U8,

@@ -64,6 +64,22 @@ struct Search {
     float beam;                // bits by which a match may trail the best and still be extended
     float skip_literal_below;  // no literal is tried where a match's excess cost is at most this
     float skip_match_above;    // where every match's excess cost is more, none is sought after a literal from there
+    float patience;            // bits by which a match's excess cost may pass the least so far
+    float free_share;          // a match goes on "for next to nothing" under this share of the baseline
+    float free_bits;           // and so many bits more
+    float first_guess;         // the baseline cost of a byte in the first row
+    float learning;            // how fast the baseline follows the rows
+    int indexing_batch;        // bytes that the match finder is told of at a time
+    int pixels_per_skip;       // at the start, one transparent literal is expected for so many pixels that stay
+    int most_skips;            // but no more than so many
+};
+
+// How the LZW-aware remapper looks. Its baseline is like the other's.
+struct LzwSearch {
+    float patience;     // bits by which a string may trail its own best prefix
+    float first_guess;  // the baseline cost of a pixel in the first row
+    float learning;     // how fast the baseline follows the rows
+    int trial;          // codes over which a full dictionary is judged
 };
 
 // For each hash chain, the runs that a key spans and the entries that a search reads.
@@ -92,7 +108,6 @@ struct Loss {
     float scale;  // the cost of a unit of squared error at weight 1
 };
 
-constexpr float LZW_PATIENCE = 6;     // in a still: bits by which a string may trail its own best prefix
 constexpr int MOST_PARSED = 1 << 21;  // bytes, so that costs fit 30 bits
 constexpr int MOST_CANDIDATES = 1024;
 constexpr int PATTERN_LEVELS = 64;
@@ -146,11 +161,12 @@ struct Kernels {
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Overlay*, const Search&, int, u8*);
     std::vector<Token> (*parse_repeats)(Grid<const u8>, const TokenCounts*, const RepeatSearch&, const Loss*, u8*);
-    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, int, int, float, u8*);
+    std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, const LzwSearch&, int, int, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);
     void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);
     void (*measure_texture)(Grid<const FixedPointColor>, Grid<float>);
+    void (*measure_contrast)(Grid<const FixedPointColor>, Grid<float>, Grid<float>);
     bool (*unfilter)(Grid<const u8>, Grid<Rgba>);
 };
 

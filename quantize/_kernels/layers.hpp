@@ -1,4 +1,5 @@
 // The loops over an animation's layers, each of which paints what has changed over the screen.
+// `skip` is the transparent index, or -1 if there is none.
 #pragma once
 
 #include "kernels.hpp"

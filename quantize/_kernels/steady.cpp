@@ -43,11 +43,14 @@ public:
         const Cell now = read(frames[0]), last = before ? read(before) : Cell{};
         if (before && are_equal(now, last)) return;
         look_ahead(now, frames, spans);
-        if (before && !is_worth_changing(now, read(steady_.data))) return;
+        const Cell shown = read(steady_.data);
+        const bool changes = !before || is_worth_changing(now, shown);
         for (int y = 0; y < std::min<Size>(CELL, steady_.rows - top_); ++y) {
-            const Words aim = pack(aims_[y], now[y]);
+            Words is_flat{};
+            for (i32 color : with_.flat) is_flat |= now[y] == color;
+            const Words aim = is_flat ? now[y] : changes ? pack(aims_[y], now[y]) : shown[y];
             for (int x = 0; x < std::min<Size>(CELL, steady_.columns - left_); ++x) {
-                if (before && now[y][x] == last[y][x]) continue;
+                if (before && (now[y][x] == last[y][x] || (!changes && aim[x] == shown[y][x]))) continue;
                 const Size at = (top_ + y) * steady_.columns + left_ + x;
                 steady_.data[at] = bits_of<Rgba>(i32{aim[x]});
                 lifetimes[at] = lives_[y][x];

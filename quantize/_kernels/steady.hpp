@@ -7,11 +7,12 @@ namespace quantize {
 
 // Errors are squared distances, in 8-bit levels.
 struct Steadiness {
-    float reach;          // the error at which a later pixel no longer counts as this one, lasting
-    float tolerance;      // a flat cell is left alone under this mean error, summed over the time that it would last
-    float masking;        // the share by which each level of a cell's texture raises that
-    float shift_weight;   // what the error of a cell's mean adds
-    float chroma_weight;  // of the two colour differences, beside luma
+    float reach;            // the error at which a later pixel no longer counts as this one, lasting
+    float tolerance;        // a flat cell is left alone under this mean error, summed over the time that it would last
+    float masking;          // the share by which each level of a cell's texture raises that
+    float shift_weight;     // what the error of a cell's mean adds
+    float chroma_weight;    // of the two colour differences, beside luma
+    std::vector<i32> flat;  // the colours of backgrounds, as words; a pixel that turns to one always shows it
 };
 
 // `frames` are this one and those that follow, and `spans` what each counts for. `before` is the one before, or null.

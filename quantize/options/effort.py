@@ -24,7 +24,15 @@ class SearchEffort(NamedTuple):
     beam: float = 2
     skip_literal_below: float = 2
     skip_match_above: float = 5
-    lzw_patience: float = 3  # twice this saves 3% and takes half as long again
+    patience: float = 10
+    free_share: float = 0.3
+    free_bits: float = 0.1
+    first_guess: float = 4
+    learning: float = 0.3
+    indexing_batch: int = 48
+    pixels_per_skip: int = 64
+    most_skips: int = 256
+    lzw_patience: float = 3  # in an animation; twice this saves 3% and takes half as long again
 
 
 class GraphicEffort(NamedTuple):

@@ -15,7 +15,7 @@ from quantize.color.fixed_point import UNIT, XYB, to_fixed_point
 from quantize.color.histogram import count_sample
 from quantize.model import Gamut, Histogram, Palette
 from quantize.options.settings import Fitting
-from quantize.options.values import CLEAR, MAX_COLORS, Color
+from quantize.options.values import CLEAR, MAX_COLORS
 from quantize.palette.fit import fit_palette
 
 SAMPLE = 1 << 13  # pixels
@@ -38,7 +38,7 @@ class Demand(NamedTuple):
 def demand_of(
     pixels: Bytes, weights: NDArray[np.float32], lifetimes: NDArray[np.float32], gamut: Gamut | None
 ) -> Demand:
-    """`weights` are each cell's bits for a squared level of error. A pixel that stays has no lifetime."""
+    """Sample the pixels that change. `weights` are each cell's bits for a squared level of error."""
     drawn, colors = np.empty(SAMPLE, np.int64), words(pixels).ravel()
     stake = _core.sample_changes(pixels, weights, lifetimes, REPEAT_WEIGHT, drawn)
     places, counts = np.unique(drawn, return_counts=True)
@@ -50,7 +50,8 @@ def demand_of(
 class ScenePalettes:
     """Gives palettes with a clear entry, for the pixels that stay. `overall` is one for the whole film.
 
-    Those of the `flat` colours that a frame paints are entries. `price` is the squared error of a bit.
+    The `flat` colours are entries of each, since a later frame may reuse it.
+    `price` is the squared error of a bit.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class ScenePalettes:
         overall: Palette,
         histogram: Histogram,
         frames: int,
-        flat: tuple[Color, ...],
+        flat: Palette,
         price: float,
         fitting: Fitting,
         threads: int,
@@ -67,7 +68,7 @@ class ScenePalettes:
             overall = fit_palette(histogram, MAX_COLORS - 1, fitting, threads)
         self._overall = Palette(tuple(dict.fromkeys((*overall.colors, CLEAR))))
         self._colors, self._frames = len(self._overall) - 1, frames
-        self._flat, self._fitting, self._threads = Palette(flat).array, fitting, threads
+        self._flat, self._fitting, self._threads = flat.colors, fitting, threads
         self._price = price
         self._first: Palette | None = None
         self._last, self._fresh_error, self._fresh_colors = Palette(()), 0.0, 1
@@ -97,10 +98,8 @@ class ScenePalettes:
 
     def _fit(self, demand: Demand) -> Palette:
         histogram = demand.histogram
-        is_painted = (words(self._flat)[:, None] == words(histogram.colors)).any(axis=1)
-        flat = Palette.from_array(self._flat[is_painted]).colors
         room = (self._colors - len(self._fitting.lock)) // 4
-        fitted = fit_palette(histogram, self._colors, self._fitting, self._threads, flat[:room])
+        fitted = fit_palette(histogram, self._colors, self._fitting, self._threads, self._flat[:room])
         self._last = Palette(tuple(dict.fromkeys((*fitted.colors, CLEAR))))
         self._fresh_error, self._fresh_colors = _error(demand, self._last), len(histogram)
         return self._last

@@ -1,22 +1,24 @@
-"""Giving the frames of an animation their indices and palettes."""
+"""Remapping an animation: holding it steady, and giving each frame its box, its palette and its price."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from quantize.color.flat import flat_colors
+from quantize.color.fixed_point import UNIT
 from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options.settings import Fitting
 from quantize.options.values import CLEAR, DEFAULT_LOSSY
-from quantize.palette.scenes import ScenePalettes
+from quantize.palette.scenes import ScenePalettes, demand_of
 from quantize.remap.dither import Remapper
-from quantize.remap.frames import CostModel, remap_frames, remap_frames_for
-from quantize.remap.layers import Layering
-from quantize.remap.overlay import Overlayer, as_whole_frames
-from quantize.remap.rate_aware import REACH, RateAwareRemapper, price_scale
+from quantize.remap.frames import CostModel
+from quantize.remap.layers import Layer, Painter
+from quantize.remap.patches import WEBP_GRID, change_of, erasing_change
+from quantize.remap.rate_aware import RateAwareRemapper, price_scale
 from quantize.remap.rows import bit_depth
-from quantize.remap.steady import steadied
+from quantize.remap.steady import clean_backgrounds, steadied
+from quantize.support.parallel import ahead
+from quantize.support.stream import with_next
 
 # The squared error that a bit is worth in a pixel that is shown once, at the default `lossy`.
 USUAL_PRICE = 5.0
@@ -41,49 +43,47 @@ def remap_film(
     With a `scene_fitting`, frames may get palettes of their own. Else all have that of `remapper`.
     """
     histogram, table, threads = remapper.histogram, remapper.palette, remapper.threads
-    steady = steadied(frames, steadiness)
     rate_aware = RateAwareRemapper(remapper, lossy or DEFAULT_LOSSY, frame_pixels)
-    is_changing = scene_fitting is not None
-    if not stores_table and CLEAR not in table.colors and len(table) < 1 << bit_depth(len(table)):
+    if not stores_table and table.clear_index is None and len(table) < 1 << bit_depth(len(table)):
         table = Palette((*table.colors, CLEAR))  # the file has no table of ours, so no one sees this entry
-    can_skip = CLEAR in table.colors and not remapper.remapping.has_own_pattern
-    if not (is_changing or (lossy and can_skip)):
-        whole = (Frame(frame.pixels, frame.duration) for frame in steady)
-        return (
-            remap_frames_for(cost_model, whole, rate_aware, None)
-            if lossy
-            else remap_frames(whole, remapper, None)
-        )
-
-    flat = flat_colors(histogram, len(table)).colors
-    price = _price(frame_pixels, rate_aware, lossy or DEFAULT_LOSSY, is_changing)
-    layering = Layering(
-        ScenePalettes(table, histogram, frame_count, flat, price, scene_fitting, threads)
-        if scene_fitting
-        else table,
-        remapper.space,
-        histogram.gamut,
-        price=price if cost_model == "lzw" or histogram.has_alpha else DEFLATE_SHARE * price,
-        erases=cost_model == "lzw" and histogram.has_alpha,
+    price, flat = _price(frame_pixels, rate_aware, lossy or DEFAULT_LOSSY, bool(scene_fitting)), remapper.flat
+    scenes = scene_fitting and ScenePalettes(
+        table, histogram, frame_count, flat, price, scene_fitting, threads
     )
-    held = (*flat, CLEAR) if histogram.has_clear else flat
-    overlayer = Overlayer(layering, rate_aware.shares, remapper.error_limit(REACH), held, threads)
+    price *= 1 if cost_model == "lzw" or histogram.has_alpha else DEFLATE_SHARE
+    is_lzw, grid = cost_model == "lzw" and lossy > 0, WEBP_GRID if cost_model == "repeats" else 1
+    remapper_on = lru_cache(maxsize=2)(remapper.on)
 
-    @lru_cache(maxsize=2)
-    def remapper_on(palette: Palette) -> Remapper:
-        return Remapper(histogram, palette, remapper.remapping, threads)
+    def layers() -> Iterator[tuple[Layer, Remapper]]:
+        change, palette, steady = (
+            None,
+            table,
+            steadied(frames, steadiness, clean_backgrounds(histogram, flat)),
+        )
+        for (pixels, duration, lifetimes), following in with_next(steady):
+            if is_lzw and histogram.has_alpha:
+                change = erasing_change(
+                    lifetimes > 0, pixels, following.pixels if following else pixels, change
+                )
+            else:
+                change = change_of(lifetimes > 0, grid)
+            area = change.box.area
+            layer = Layer(change, duration, pixels[area].copy(), lifetimes[area].copy(), rate_aware, price)
+            if scenes and change.stored.any():
+                weights = layer.weights * UNIT * UNIT
+                palette = scenes(demand_of(layer.pixels, weights, layer.lifetimes, histogram.gamut))
+            yield layer, remapper_on(palette)
 
-    if not lossy:
-        return overlayer.remapped(steady, lambda own, pixels, held: remapper_on(own).remap(pixels, held))
-    if cost_model == "lzw":
-        layers = overlayer.for_lzw(steady, remapper.remapping.search.lzw_patience)
-        return as_whole_frames(layers) if layering.erases else layers
-    layers = overlayer.for_deflate(steady, rate_aware.search)
-    return layers if is_changing else as_whole_frames(layers)
+    # A GIF's frames drop the entries that they do not use, unless an erased box must be painted again.
+    trims = (
+        is_lzw and CLEAR in table.colors and not (histogram.has_alpha or remapper.remapping.has_own_pattern)
+    )
+    painter = Painter(rate_aware, cost_model if lossy else None, has_own_palettes=bool(scenes) or trims)
+    return painter.frames(ahead(layers(), threads))
 
 
 def _price(frame_pixels: int, rate_aware: RateAwareRemapper, lossy: float, is_changing: bool) -> float:
-    """A sticker, which is what has alpha, gets the price of a still. So does an icon, or nearly."""
+    """Return the squared error that a bit is worth. A sticker gets a still's price, and an icon nearly so."""
     if rate_aware.remapper.histogram.has_alpha:
         return rate_aware.price
     usual = USUAL_PRICE * price_scale(lossy) * rate_aware.remapper.remapping.photo_price

@@ -1,97 +1,146 @@
-"""An animation as layers: the box of each frame that has to be stored, ready to be remapped."""
+"""The engine from frame to frame. Each frame is a layer: the box that changed, painted onto the screen.
+
+A pixel that stays keeps its colour, so nothing shimmers. The clear entry stands for whatever is there, so it
+is one more colour for each pixel, priced like the others, and each opaque layer can have its own palette.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.arrays import LEAST_OPAQUE, Bytes, Mask, words
-from quantize.color.fixed_point import UNIT, FixedPointColors, to_fixed_point
-from quantize.color.spaces import ColorSpace
-from quantize.model import Box, Gamut, Palette
-from quantize.options.values import CLEAR, Color
-from quantize.palette.scenes import Demand, demand_of
-from quantize.remap.exact import look_up
-from quantize.remap.rate_aware import measure_weights
-from quantize.remap.steady import SteadyFrame
-from quantize.remap.strips import Cells, Held
-from quantize.support.stream import with_next
+from quantize.arrays import LEAST_OPAQUE, Bytes, words
+from quantize.color.fixed_point import FixedPointColors, to_fixed_point
+from quantize.model import Box, IndexedFrame, Palette, Patch
+from quantize.remap.dither import Remapper
+from quantize.remap.exact import look_up, translated
+from quantize.remap.frames import CostModel
+from quantize.remap.lzw import Codes, code_held, lzw_data, parse_lzw, with_least_table
+from quantize.remap.patches import Change
+from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, measure_weights
+from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, parse_deflate
+from quantize.remap.strips import Cells, Problem, layer_strips
 
+Painting = tuple[Bytes, Palette, Patch | None]  # the indices of a layer's box, and how they are stored
 
-class Layer(NamedTuple):
-    box: Box
-    pixels: Bytes
-    colors: FixedPointColors
-    weights: Cells
-    lifetimes: NDArray[np.float32]
-    palette: Palette  # with a clear entry
-    is_erased: bool  # before the next frame, in which some of its pixels turn clear
-
-    @property
-    def skip(self) -> int:
-        return self.palette.colors.index(CLEAR)
-
-    @property
-    def can_lie_over(self) -> bool:
-        """What is on screen would show through a pixel that is not opaque."""
-        return not ((words(self.pixels) < LEAST_OPAQUE) & (self.lifetimes > 0)).any()
-
-    def shown_once(self) -> Layer:
-        """Where every frame stores the whole box, a pixel that lasts is no better value than another."""
-        return self._replace(lifetimes=np.minimum(self.lifetimes, 1))
-
-    def held(self, before: Bytes, under: Bytes, flat: tuple[Color, ...]) -> Held:
-        """A pixel that stays is shown as `before`, and one of a `flat` area gets its very colour.
-
-        Either may be skipped where that is what lies `under` the layer.
-        """
-        palette, held = self.palette, np.full(before.shape[:2], -1, np.int16)
-        if entries := [index for index, color in enumerate(palette.colors) if color in flat]:
-            _core.mark_flat(self.pixels, palette.array[entries], np.array(entries, np.uint8), held)
-        same = look_up(before, palette)
-        _core.hold_layer(before, under, self.lifetimes, same, palette.array, self.skip, held)
-        return held
-
-    def paint(self, indices: Bytes, screen: Bytes) -> Bytes:
-        """Paint onto `screen`, and return the indices with all that changed nothing skipped."""
-        _core.paint_layer(indices := indices.copy(), self.palette.array, self.skip, screen)
-        return indices
+WORTH_CROPPING = 0.8  # of a layer's box, if what it came to paint takes less
 
 
 @dataclass(frozen=True)
-class Layering:
-    palette: Palette | Callable[[Demand], Palette]  # that of all frames, or what gives each its own
-    space: ColorSpace
-    gamut: Gamut | None
+class Layer:
+    """The part of a frame that lies in the box of its `change`."""
+
+    change: Change
+    duration: float
+    pixels: Bytes
+    lifetimes: NDArray[np.float32]
+    lossy: RateAwareRemapper
     price: float  # the squared error that a bit is worth, in a pixel that is shown once
-    erases: bool  # pixels may turn clear, and the format can only do that by erasing the layer before
 
-    def layers(self, frames: Iterable[SteadyFrame]) -> Iterator[tuple[SteadyFrame, Layer | None]]:
-        """A frame in which nothing changes has none."""
-        if not self.erases:
-            yield from ((frame, self._layer(frame, frame.lifetimes > 0, False)) for frame in frames)
-            return
-        layer = None
-        for number, (frame, following) in enumerate(with_next(frames)):
-            is_visible = words(frame.pixels) >= LEAST_OPAQUE
-            stored = (frame.lifetimes > 0) & (is_visible | (number == 0))  # the first fills the canvas
-            if layer and layer.is_erased:
-                stored[layer.box.area] = is_visible[layer.box.area]
-            vanishing = is_visible & (words((following or frame).pixels) < LEAST_OPAQUE)
-            yield frame, (layer := self._layer(frame, stored | vanishing, bool(vanishing.any())))
+    @cached_property
+    def colors(self) -> FixedPointColors:
+        return self.lossy.aims(self.pixels, None, self.change.box[:2])(np.s_[:])
 
-    def _layer(self, frame: SteadyFrame, stored: Mask, is_erased: bool) -> Layer | None:
-        box = Box.around(stored)
-        if not stored[box.area].any():
-            return None
-        pixels, lifetimes = frame.pixels[box.area].copy(), frame.lifetimes[box.area].copy()
-        colors = to_fixed_point(pixels, self.space)
-        weights = measure_weights(colors, self.price).astype(np.float32)
-        if not isinstance(palette := self.palette, Palette):
-            palette = palette(demand_of(pixels, weights * UNIT * UNIT, lifetimes, self.gamut))
-        return Layer(box, pixels, colors, weights, lifetimes, palette, is_erased)
+    @cached_property
+    def weights(self) -> Cells:
+        return measure_weights(self.colors, self.price).astype(np.float32)
+
+
+@dataclass
+class Painter:
+    """Gives layers their indices. With no `cost_model` it only dithers, and the writer compresses."""
+
+    lossy: RateAwareRemapper
+    cost_model: CostModel | None
+    has_own_palettes: bool  # then the frames that come out lie over one another, and else each is whole
+    _file_table: Palette | None = None
+
+    def frames(self, layers: Iterable[tuple[Layer, Remapper]]) -> Iterator[IndexedFrame]:
+        """Paint each layer on the palette of its remapper. The first fills the canvas."""
+        screen: Bytes = np.empty(0, np.uint8)
+        canvas, erased = screen, None  # the indices of the last frame, and the box that is erased after it
+        for layer, remapper in layers:
+            if not screen.size:
+                screen, canvas = np.zeros_like(layer.pixels), np.zeros(layer.lifetimes.shape, np.uint8)
+            area, before = layer.change.box.area, screen[layer.change.box.area].copy()
+            canvas = np.empty_like(canvas) if self.has_own_palettes else canvas.copy()
+            if erased:
+                screen[erased.area], canvas[erased.area] = 0, remapper.palette.clear_index or 0
+            is_over = self._lies_over(layer, remapper.palette, before)
+            under = screen[area].copy() if is_over else np.zeros_like(before)
+            indices, palette, patch = self._paint(layer, remapper, before, under, is_over)
+            screen[area], erased = under, layer.change.box if layer.change.is_erased else None
+            if self.has_own_palettes:
+                canvas.fill(palette.clear_index or 0)
+            elif is_over:
+                indices = np.where(indices == palette.clear_index, canvas[area], indices)
+            canvas[area] = indices
+            yield IndexedFrame(canvas, palette, layer.duration, self.has_own_palettes, patch)
+
+    def _lies_over(self, layer: Layer, palette: Palette, before: Bytes) -> bool:
+        """Whether the screen shows through a layer's clear pixels. Else the layer replaces its box."""
+        if self.cost_model == "lzw" or not _can_skip(palette):
+            return _can_skip(palette)
+        return bool(before.any()) and not ((words(layer.pixels) < LEAST_OPAQUE) & layer.change.stored).any()
+
+    def _paint(
+        self, layer: Layer, remapper: Remapper, before: Bytes, under: Bytes, is_over: bool
+    ) -> Painting:
+        """Paint a layer onto `under`, given what its box showed `before` anything was erased."""
+        box, palette, threads = layer.change.box, remapper.palette, remapper.threads
+        skip = -1 if palette.clear_index is None else palette.clear_index
+        held = remapper.flat_indices(layer.pixels)
+        _core.hold_layer(before, under, layer.lifetimes, look_up(before, palette), palette.array, skip, held)
+
+        def painted(indices: Bytes) -> Bytes:
+            """Update `under`, and return the indices with all that changed nothing skipped."""
+            _core.paint_layer(indices := indices.copy(), palette.array, skip, under)
+            return indices
+
+        if not self.cost_model:
+            held[held >= _core.MAY_SKIP] -= _core.MAY_SKIP
+            return painted(remapper.remap(layer.pixels, held, box[:2])), palette, None
+        # Where every frame stores the whole box, a pixel that lasts is no better value than another.
+        is_repainted = layer.change.is_erased or (not is_over and before.any())
+        lifetimes = np.minimum(layer.lifetimes, 1) if is_repainted else layer.lifetimes
+        shown = to_fixed_point(under, remapper.space)
+
+        def problem(rows: slice) -> Problem:
+            weights = layer.weights[rows.start // _core.CELL : -(-rows.stop // _core.CELL)]
+            overlay = (shown[rows], lifetimes[rows], skip) if _can_skip(palette) else None
+            return self.lossy.problem(layer.colors[rows], held[rows], remapper.entries, weights, overlay)
+
+        # With few colours, each strip would find a grain of its own.
+        rows = layer_strips(held) if len(palette) >= FINE_GRAIN_COLORS else [slice(0, box.height)]
+        if self.cost_model == "lzw":
+            indices, codes = parse_lzw(rows, problem, palette, threads, self.lossy.effort.lzw_patience)
+            return self._lzw_painting(layer.change, indices, painted(indices), codes, palette)
+        depth = ANIMATION_DEPTH if self.cost_model == "deflate" else bit_depth(len(palette))
+        indices, data = parse_deflate(rows, problem, depth, self.lossy.effort, threads)
+        return painted(indices), palette, Patch(box, data, is_over, indices=indices)
+
+    def _lzw_painting(
+        self, change: Change, indices: Bytes, painted: Bytes, codes: Codes, palette: Palette
+    ) -> Painting:
+        """Crop a GIF's patch to what it came to paint, and drop the entries that it does not use."""
+        box, is_painted = change.box, painted != palette.clear_index
+        is_first, self._file_table = not self._file_table, self._file_table or palette
+        inner = Box.around(is_painted)
+        if inner.height * inner.width < WORTH_CROPPING * indices.size and not (is_first or change.is_erased):
+            box = inner._replace(top=box.top + inner.top, left=box.left + inner.left)
+            known = indices[inner.area] + ~is_painted[inner.area] * np.int16(_core.MAY_SKIP)
+            codes = code_held(known, palette, self.lossy.remapper.threads)
+        if is_first or not self.has_own_palettes:
+            return painted, palette, Patch(box, lzw_data(codes, palette), True, change.is_erased)
+        numbers, palette, data = with_least_table(codes, palette, is_stored=palette == self._file_table)
+        return translated(painted, numbers), palette, Patch(box, data, is_over=True)
+
+
+def _can_skip(palette: Palette) -> bool:
+    """Whether exactly one entry is clear, as the kernels need to let the screen show."""
+    return int(np.count_nonzero(palette.array[:, 3] == 0)) == 1

@@ -1,84 +1,44 @@
-"""GIF's way to store a frame: a box that can only paint over the screen, coded by LZW."""
+"""Choosing indices together with their LZW codes, which is how GIF compresses."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.arrays import LEAST_VISIBLE, Bytes, words
+from quantize.arrays import Bytes
 from quantize.color.fixed_point import FixedPointColors
-from quantize.model import Box, Palette, Patch
+from quantize.model import Palette
+from quantize.options.values import MAX_COLORS
 from quantize.remap.strips import Held, Problem, solve_in_strips, strips
 
 Codes = NDArray[np.uint16]
 
-
-class ToPaint(NamedTuple):
-    box: Box
-    held: Held | None  # within the box, with MAY_SKIP added where the screen shows that already
-    is_erased: bool
-
-
-class Screen:
-    """What a viewer shows between two frames."""
-
-    def __init__(self) -> None:
-        self._pixels: Bytes | None = None
-
-    def plan(self, pixels: Bytes, following: Bytes | None, held: Held | None, palette: Palette) -> ToPaint:
-        """Find what must be painted of a frame, whose indices are known as far as `held` says."""
-        has_clear = palette.clear_index is not None
-        # For a pixel to turn clear, the frame before it must erase its own box.
-        vanishing = np.zeros((1, 1), bool)
-        if following is not None:
-            vanishing = (pixels[..., 3] > 0) & (following[..., 3] == 0)
-        if self._pixels is None or held is None:
-            return ToPaint(Box(0, 0, *pixels.shape[:2]), held, bool(vanishing.any()))
-        wanted = words(palette.array).take(held, mode="clip")
-        showing = (held >= 0) & ((wanted == words(self._pixels)) | (wanted < LEAST_VISIBLE))
-        box = Box.around(~showing | vanishing)
-        return ToPaint(
-            box, (held + showing * np.int16(_core.MAY_SKIP * has_clear))[box.area], bool(vanishing.any())
-        )
-
-    def paint(self, pixels: Bytes, patch: Patch) -> None:
-        """Note that `patch` has left `pixels` on the screen."""
-        self._pixels = pixels.copy() if patch.is_erased else pixels
-        if patch.is_erased:
-            self._pixels[patch.box.area] = 0
+STILL_PATIENCE, FIRST_GUESS, LEARNING, TRIAL = 6, 4, 0.25, 128  # explained in _kernels/kernels.hpp
 
 
 def root_bits(colors: int) -> int:
-    """The size of LZW's alphabet, in bits."""
+    """Return the size of LZW's alphabet, in bits."""
     return max(2, (colors - 1).bit_length())
 
 
-def code_lzw(
-    rows: list[slice], problem: Callable[[slice], Problem], palette: Palette, threads: int
-) -> tuple[Bytes, bytes]:
-    """Return the indices as shown and their LZW data, given the problem of each strip of `rows`."""
-    indices, codes = _parse(rows, problem, palette, threads)
-    return indices, lzw_data(codes, palette)
-
-
-def lzw_data(codes: Codes, palette: Palette) -> bytes:
-    return _core.write_lzw(codes, root_bits(len(palette))).tobytes()
-
-
-def _parse(
-    rows: list[slice], problem: Callable[[slice], Problem], palette: Palette, threads: int
+def parse_lzw(
+    rows: list[slice],
+    problem: Callable[[slice], Problem],
+    palette: Palette,
+    threads: int,
+    patience: float = STILL_PATIENCE,
 ) -> tuple[Bytes, Codes]:
-    bits = root_bits(len(palette))
+    """Return the indices and their codes, given the problem of each strip of `rows`."""
+    search, bits = _core.LzwSearch(patience, FIRST_GUESS, LEARNING, TRIAL), root_bits(len(palette))
 
-    def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Codes]:
+    def parse(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Codes]:
         indices = np.empty(problem.colors.shape[:2], np.uint8)
-        return indices, _core.remap_for_lzw(*problem, errors, bits, palette.clear_index or 0, indices)
+        return indices, _core.remap_for_lzw(*problem, errors, search, bits, palette.clear_index or 0, indices)
 
-    indices, codes = zip(*solve_in_strips(rows, problem, remap, threads), strict=True)
+    indices, codes = zip(*solve_in_strips(rows, problem, parse, threads), strict=True)
     return np.concatenate(indices), np.concatenate(codes)
 
 
@@ -91,10 +51,25 @@ def code_held(held: Held, palette: Palette, threads: int) -> Codes:
         colors, entries = np.zeros((*strip.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
         return Problem(colors, strip, entries, weights, [0] * 4, 0)
 
-    return _parse(strips(held), problem, palette, threads)[1]
+    return parse_lzw(strips(held), problem, palette, threads)[1]
 
 
-def least_held_data(held: Held, palette: Palette, threads: int) -> bytes:
-    """Where a picture has scrolled, skipping only breaks up its repeats, so painting all is tried too."""
-    ways = [held, held % np.int16(_core.MAY_SKIP)] if held.max() >= _core.MAY_SKIP else [held]
-    return min((lzw_data(code_held(way, palette, threads), palette) for way in ways), key=len)
+def lzw_data(codes: Codes, palette: Palette) -> bytes:
+    return _core.write_lzw(codes, root_bits(len(palette))).tobytes()
+
+
+def with_least_table(codes: Codes, palette: Palette, is_stored: bool) -> tuple[Bytes, Palette, bytes]:
+    """Drop the entries that no code uses, unless the file has the table anyway and that is smaller.
+
+    Return the new number of each entry, the table, and the LZW data.
+    """
+    bits = root_bits(len(palette))
+    is_used = np.zeros(MAX_COLORS, bool)
+    is_used[codes[codes < 1 << bits]] = is_used[palette.clear_index] = True
+    fewer = Palette.from_array(palette.array[is_used[: len(palette)]])
+    numbers, fewer_bits = np.maximum(np.cumsum(is_used) - 1, 0), root_bits(len(fewer))
+    recoding = np.concatenate([numbers[: 1 << bits], np.arange(1 << fewer_bits, 1 << 13)]).astype(np.uint16)
+    data = lzw_data(recoding.take(codes), fewer)
+    if is_stored and len(whole := lzw_data(codes, palette)) <= len(data) + (3 << fewer_bits):
+        return np.arange(MAX_COLORS, dtype=np.uint8), palette, whole
+    return numbers.astype(np.uint8), fewer, data

@@ -15,7 +15,7 @@ LONGEST = 60_000  # milliseconds, which every format can store to its own precis
 
 
 def merged(frames: Iterable[AnyFrame]) -> Iterator[AnyFrame]:
-    """An animation in which nothing moves keeps two frames, and so stays an animation."""
+    """Merge equal frames. If nothing moves, two are kept, so that the file stays an animation."""
     rest = iter(frames)
     shown, duration, repeat, has_moved = next(rest), 0.0, None, False
     for frame in rest:

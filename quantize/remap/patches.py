@@ -1,49 +1,57 @@
-"""The part of a frame that must be stored, where a patch can replace a box or lie over it: APNG and WebP."""
+"""Finding the rectangle of a frame that a file must store."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from quantize.arrays import Bytes, words
-from quantize.model import Box, Frame, IndexedFrame, Patch
+from quantize.arrays import LEAST_VISIBLE, Bytes, Mask, words
+from quantize.model import Box, Palette
+
+WEBP_GRID = 2  # its frames start on even rows and columns
 
 
 class Change(NamedTuple):
     box: Box
-    whole: Bytes  # all that the box holds
-    overlay: Bytes | None = None  # the same with unchanged pixels clear, if laying that over will do
+    stored: Mask  # the pixels of the box that the screen does not show already
+    is_erased: bool = False  # before the next frame, in which some of its pixels turn clear
 
 
-def index_changes(before: IndexedFrame | None, frame: IndexedFrame) -> Change:
-    """Compare two frames on one palette."""
-    if before is None:
-        return Change(Box(0, 0, *frame.indices.shape), frame.indices)
-    changed = frame.indices != before.indices
-    box, clear = Box.around(changed), frame.palette.clear_index
-    indices, changed = frame.indices[box.area], changed[box.area]
-    if clear is None or changed.all() or (frame.palette.array[indices[changed], 3] < 255).any():
-        return Change(box, indices)
-    return Change(box, indices, np.where(changed, indices, np.uint8(clear)))
+class Layout(NamedTuple):
+    """One way to store a change, in a format whose patches can replace a box or lie over it."""
+
+    box: Box
+    values: Bytes  # pixels or indices
+    is_over: bool = False
 
 
-def pixel_changes(before: Frame | None, frame: Frame, grid: int = 1) -> Change:
-    """The box starts on a multiple of `grid`."""
-    if before is None:
-        return Change(Box(0, 0, *frame.pixels.shape[:2]), frame.pixels)
-    changed = words(frame.pixels) != words(before.pixels)
+def change_of(changed: Mask, grid: int = 1) -> Change:
+    """Return the least box around the `changed` pixels that starts on a multiple of `grid`."""
     top, left, height, width = Box.around(changed)
     box = Box(top - top % grid, left - left % grid, height + top % grid, width + left % grid)
-    pixels, changed = np.ascontiguousarray(frame.pixels[box.area]), changed[box.area]
-    if changed.all() or (pixels[changed, 3] < 255).any():
-        return Change(box, pixels)
-    return Change(box, pixels, pixels * changed[..., None])
+    return Change(box, changed[box.area])
 
 
-def smallest_patch(change: Change, compress: Callable[[Bytes], bytes]) -> Patch:
-    patches = [Patch(change.box, compress(change.whole))]
-    if change.overlay is not None:
-        patches.append(Patch(change.box, compress(change.overlay), is_over=True))
-    return min(patches, key=lambda patch: len(patch.data))
+def erasing_change(changed: Mask, pixels: Bytes, following: Bytes, last: Change | None) -> Change:
+    """Return the change for GIF, where a pixel turns clear only if the frame before erases its whole box."""
+    is_visible = words(pixels) >= LEAST_VISIBLE
+    stored = changed & is_visible if last else np.ones_like(changed)
+    if last and last.is_erased:
+        stored[last.box.area] = is_visible[last.box.area]
+    vanishing = is_visible & (words(following) < LEAST_VISIBLE)
+    box = Box.around(stored | vanishing)
+    return Change(box, stored[box.area], bool(vanishing.any()))
+
+
+def layouts(before: Bytes | None, now: Bytes, palette: Palette | None = None, grid: int = 1) -> list[Layout]:
+    """Return the ways to store a frame of pixels, or of indices into `palette`. The first replaces."""
+    if before is None:
+        return [Layout(Box(0, 0, *now.shape[:2]), now)]
+    box, changed, _ = change_of(now != before if palette else words(now) != words(before), grid)
+    whole, clear = np.ascontiguousarray(now[box.area]), palette.clear_index if palette else 0
+    alphas = palette.array[whole[changed], 3] if palette else whole[changed, 3]
+    if clear is None or changed.all() or (alphas < 255).any():
+        return [Layout(box, whole)]
+    over = np.where(changed, whole, np.uint8(clear)) if palette else whole * changed[..., None]
+    return [Layout(box, whole), Layout(box, over, is_over=True)]

@@ -14,11 +14,12 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
+from quantize.options.effort import SearchEffort
 from quantize.options.values import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.remap.dither import Remapper
-from quantize.remap.lzw import code_lzw
-from quantize.remap.rows import bit_depth, unpack_rows, zlib_stream
-from quantize.remap.strips import Cells, Held, Problem, solve_in_strips, strips
+from quantize.remap.lzw import lzw_data, parse_lzw
+from quantize.remap.rows import bit_depth, parse_deflate
+from quantize.remap.strips import Cells, Held, Overlay, Problem, strips
 
 # The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
 # the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
@@ -82,36 +83,45 @@ class RateAwareRemapper:
 
     def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and a zlib stream of them in rows as PNG stores them."""
-        depth = bit_depth(len(self.remapper.palette))
-        search, row_bytes = self.search, 1 + -(-pixels.shape[1] * depth // 8)
-
-        def remap(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes]:
-            rows = np.empty((len(problem.colors), row_bytes), np.uint8)
-            return rows, _core.write_deflate(
-                _core.remap_for_deflate(*problem, errors, search, depth, rows), is_last
-            )
-
-        solved = solve_in_strips(
-            self._strips(pixels), self._problems(pixels, held), remap, self.remapper.threads
-        )
-        indices = np.concatenate([unpack_rows(rows[:, 1:], depth, pixels.shape[1]) for rows, _ in solved])
-        return indices, zlib_stream(solved)
+        depth, threads = bit_depth(len(self.remapper.palette)), self.remapper.threads
+        return parse_deflate(self._strips(pixels), self._problems(pixels, held), depth, self.effort, threads)
 
     def for_lzw(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
-        """Return the indices as shown, and their LZW data. A held MAY_SKIP pixel can be coded as clear."""
-        return code_lzw(
-            self._strips(pixels), self._problems(pixels, held), self.remapper.palette, self.remapper.threads
+        """Return the indices, and their LZW data."""
+        palette, threads = self.remapper.palette, self.remapper.threads
+        indices, codes = parse_lzw(self._strips(pixels), self._problems(pixels, held), palette, threads)
+        return indices, lzw_data(codes, palette)
+
+    def aims(
+        self, pixels: Bytes, held: Held | None, origin: tuple[int, int] = (0, 0)
+    ) -> Callable[[slice], FixedPointColors]:
+        """Return what gives the colours that some rows should show."""
+        if not self._keeps_pattern:
+            return lambda rows: to_fixed_point(pixels[rows], self.remapper.space)
+        pattern = self.remapper.remap(pixels, held, origin)
+        return lambda rows: self.remapper.entries[pattern[rows]]
+
+    def problem(
+        self,
+        colors: FixedPointColors,
+        held: Held | None,
+        entries: FixedPointColors,
+        weights: Cells,
+        overlay: Overlay | None = None,
+    ) -> Problem:
+        return Problem(
+            colors, held, entries, weights, self._shares, self.remapper.error_limit(REACH), overlay
         )
 
     def _strips(self, pixels: Bytes) -> list[slice]:
-        """Matches repeat a grain, and each strip would find its own. Where that is coarse, there is one."""
+        """Cut a frame for threads, unless the grain is so coarse that each strip's own would show."""
         is_fine = self._lossy <= DEFAULT_LOSSY and len(self.remapper.palette) >= FINE_GRAIN_COLORS
         return strips(pixels) if is_fine else [slice(0, len(pixels))]
 
     def _problems(self, pixels: Bytes, held: Held | None) -> Callable[[slice], Problem]:
         remapper, pixels = self.remapper, np.ascontiguousarray(pixels)
         held = None if held is None else np.ascontiguousarray(held)
-        pattern = remapper.remap(pixels, held) if self._keeps_pattern else None
+        aims = self.aims(pixels, held)
         # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
         tops = np.arange(0, len(pixels), _core.CELL * -(-len(pixels) // MASKING_SAMPLE_ROWS))
         sample = pixels.take(tops[:, None] + np.arange(_core.CELL), axis=0, mode="clip").reshape(
@@ -122,33 +132,18 @@ class RateAwareRemapper:
         )
 
         def problem(rows: slice) -> Problem:
-            colors = (
-                to_fixed_point(pixels[rows], remapper.space)
-                if pattern is None
-                else remapper.entries[pattern[rows]]
-            )
-            flat = remapper.hold_flat(pixels[rows], None if held is None else held[rows])
-            return Problem(
-                colors,
-                flat,
-                remapper.entries,
-                measure_weights(colors, price),
-                self.shares,
-                remapper.error_limit(REACH),
-            )
+            colors, flat = aims(rows), remapper.hold_flat(pixels[rows], None if held is None else held[rows])
+            return self.problem(colors, flat, remapper.entries, measure_weights(colors, price))
 
         return problem
 
-    @cached_property
-    def search(self) -> _core.Search:
+    @property
+    def effort(self) -> SearchEffort:
         remapping = self.remapper.remapping
-        effort = remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
-        return _core.Search(
-            **{name: value for name, value in effort._asdict().items() if name != "lzw_patience"}
-        )
+        return remapping.large_search if self._frame_pixels > LARGE_FRAME else remapping.search
 
     @cached_property
-    def shares(self) -> list[float]:
+    def _shares(self) -> list[float]:
         diffuses = self.remapper.dithers and not self._keeps_pattern
         strength = min(self.remapper.strength, MOST_STRENGTH) * diffuses
         if len(self.remapper.palette) <= DITHER_BOUND_COLORS:

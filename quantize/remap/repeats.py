@@ -17,7 +17,7 @@ from quantize.options.effort import RepeatEffort
 from quantize.options.settings import Remapping
 from quantize.options.values import MAX_COLORS
 from quantize.remap.frames import CostModel
-from quantize.remap.lzw import code_lzw
+from quantize.remap.lzw import lzw_data, parse_lzw
 from quantize.remap.rate_aware import price_scale
 from quantize.remap.rows import (
     NO_TOKENS,
@@ -41,8 +41,10 @@ HELD = np.float32(np.inf)
 
 
 class RepeatRemapper:
-    def __init__(self, match: GraphicMatch, lossy: float, pinned: Held | None, threads: int) -> None:
-        self._match, self._graphic, self._pinned, self._threads = match, match.graphic, pinned, threads
+    """Trades a graphic's error for bits. Pixels that `held` gives an index keep their nearest entry."""
+
+    def __init__(self, match: GraphicMatch, lossy: float, held: Held | None, threads: int) -> None:
+        self._match, self._graphic, self._held, self._threads = match, match.graphic, held, threads
         price = SMALL_PRICE if match.graphic.is_small else PRICE
         self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
 
@@ -69,8 +71,8 @@ class RepeatRemapper:
             weights = np.full(shape, HELD)
             numbers[picture], weights[picture] = graphic.numbers[rows], graphic.weights[rows]
             nearest[picture] = match.indices.take(graphic.numbers[rows])
-            if self._pinned is not None:
-                weights[picture][self._pinned[rows] >= 0] = HELD
+            if self._held is not None:
+                weights[picture][self._held[rows] >= 0] = HELD
             wanted, tokens = pack_rows(nearest, depth), NO_TOKENS
             shown, scale = np.empty_like(wanted), _core.COST_UNIT / self._price
             for _ in range(effort.passes):
@@ -89,26 +91,27 @@ class RepeatRemapper:
         def problem(rows: slice) -> Problem:
             numbers, weights = graphic.numbers[rows], graphic.weights[rows]
             is_held = weights >= self._held_from.take(numbers)
-            if self._pinned is not None:
-                is_held |= self._pinned[rows] >= 0
-            held = np.where(is_held, match.indices.take(numbers), np.int16(-1))
+            if self._held is not None:
+                is_held |= self._held[rows] >= 0
+            indices = np.where(is_held, match.indices.take(numbers), np.int16(-1))
             cells = np.where(is_held, np.float32(1), weights)
             for axis in (0, 1):  # that kernel has a weight for each cell, which is its heaviest pixel's
                 cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], _core.CELL), axis)
             return Problem(
                 graphic.points[numbers],
-                held,
+                indices,
                 match.entries,
                 (cells / self._price).astype(np.float32),
                 [0] * 4,
                 0,
             )
 
-        return code_lzw(strips(graphic.numbers), problem, match.palette, self._threads)
+        indices, codes = parse_lzw(strips(graphic.numbers), problem, match.palette, self._threads)
+        return indices, lzw_data(codes, match.palette)
 
     @cached_property
     def _held_from(self) -> NDArray[np.float32]:
-        """Clear pixels keep their index, and so do those of flat areas that have an equal beside them."""
+        """For each colour, the weight from which a pixel keeps its index: clear ones, and flat areas."""
         graphic, colors = self._graphic, self._graphic.histogram.colors
         flat = np.vstack(
             [flat_colors(graphic.histogram, len(self._match.palette)).array, graphic.patches.array]

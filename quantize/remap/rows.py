@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import deflate
 import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.options.effort import RepeatEffort
+from quantize.color.fixed_point import FixedPointColors
+from quantize.options.effort import RepeatEffort, SearchEffort
+from quantize.remap.strips import Problem, solve_in_strips
 from quantize.support.parallel import spans
 
 NO_TOKENS = np.empty(0, np.uint16)
 PIECE_BYTES = 1 << 20  # of rows that are parsed for repeats as one; each piece loses a window's worth
+ANIMATION_DEPTH = 8  # of an APNG, since FFmpeg misplaces a frame of fewer bits that has a left offset
 
 
 def bit_depth(colors: int) -> int:
@@ -52,6 +55,28 @@ def repeat_search(effort: RepeatEffort) -> _core.RepeatSearch:
         beam=round(effort.beam * _core.COST_UNIT),
         patience=round(effort.patience * _core.COST_UNIT),
     )
+
+
+def deflate_search(effort: SearchEffort) -> _core.Search:
+    return _core.Search(**{name: value for name, value in effort._asdict().items() if name != "lzw_patience"})
+
+
+def parse_deflate(
+    rows: list[slice], problem: Callable[[slice], Problem], depth: int, effort: SearchEffort, threads: int
+) -> tuple[Bytes, bytes]:
+    """Return the indices and their zlib stream, given the problem of each strip of `rows`."""
+    search = deflate_search(effort)
+
+    def parse(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes, Bytes]:
+        height, width = problem.colors.shape[:2]
+        stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
+        blocks = _core.write_deflate(
+            _core.remap_for_deflate(*problem, errors, search, depth, stream), is_last
+        )
+        return unpack_rows(stream[:, 1:], depth, width), stream, blocks
+
+    solved = solve_in_strips(rows, problem, parse, threads)
+    return np.concatenate([strip[0] for strip in solved]), zlib_stream([strip[1:] for strip in solved])
 
 
 def zlib_stream(strips: Sequence[tuple[Bytes, Bytes]]) -> bytes:

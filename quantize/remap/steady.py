@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.model import Frame
+from quantize.model import Frame, Histogram, Palette
 from quantize.remap.rate_aware import price_scale
 
 LOOKAHEAD, MOST_PIXELS_AHEAD = 8, 1 << 26  # frames, and the pixels in them
@@ -26,6 +26,7 @@ USUAL_DURATION, MOST_SPAN = 100, 8  # a frame that is shown for longer counts as
 REACH, TOLERANCE = 24.0, 8.0
 MASKING, SHIFT_WEIGHT, CHROMA_WEIGHT = 0.15, 1.0, 0.2
 MOST_STEADY = 85  # of `lossy`; beyond it, what moves would leave a trail
+TWIN_LEVELS, LEAST_DOMINANCE = 4, 2 / 3  # a clean background has this share of the flat pixels so near it
 LEAST_REACH, MOST_REACH = 1e-3, 60.0  # with more, a mean over time would show as a ghost of what is to come
 
 
@@ -35,8 +36,8 @@ class SteadyFrame(NamedTuple):
     lifetimes: NDArray[np.float32]  # for each pixel, the frames that it will last; 0 where it is as it was
 
 
-def steadied(frames: Iterable[Frame], lossy: float) -> Iterator[SteadyFrame]:
-    """With `lossy` at 0, no pixel changes."""
+def steadied(frames: Iterable[Frame], lossy: float, backgrounds: Bytes) -> Iterator[SteadyFrame]:
+    """Yield the frames held steady. No pixel of the `backgrounds` changes, and with `lossy` at 0 none."""
     scale, rest = price_scale(min(lossy, MOST_STEADY)), iter(frames)
     reach = min(max(REACH * scale, LEAST_REACH), MOST_REACH)
     steadiness = reach, TOLERANCE * scale, MASKING, SHIFT_WEIGHT, CHROMA_WEIGHT
@@ -49,7 +50,15 @@ def steadied(frames: Iterable[Frame], lossy: float) -> Iterator[SteadyFrame]:
         spans = [min(max(frame.duration / USUAL_DURATION, 1), MOST_SPAN) for frame in window]
         spans[-1] += BEYOND * (len(window) > lookahead > 0)
         steady, lifetimes = steady.copy(), np.zeros(steady.shape[:2], np.float32)
-        _core.hold_steady(before, pixels, spans, steadiness, steady, lifetimes)
+        _core.hold_steady(before, pixels, spans, steadiness, backgrounds, steady, lifetimes)
         before = pixels[0]
         yield SteadyFrame(steady, window.popleft().duration, lifetimes)
         window.extend(islice(rest, 1))
+
+
+def clean_backgrounds(histogram: Histogram, flat: Palette) -> Bytes:
+    """Return the `flat` colours that a codec has not split into twins, between which an area flickers."""
+    areas = histogram[histogram.flat > 0]
+    gaps = (np.abs(areas.colors - color).max(axis=1) for color in flat.array.astype(np.int16))
+    shares = [areas.flat[gap == 0].sum() / max(areas.flat[gap <= TWIN_LEVELS].sum(), 1) for gap in gaps]
+    return flat.array[np.array(shares) >= LEAST_DOMINANCE]

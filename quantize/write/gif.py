@@ -8,12 +8,15 @@ from io import BytesIO
 
 import numpy as np
 
+from quantize import _core
+from quantize.arrays import words
 from quantize.metadata.blocks import gif_extensions
 from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_TRAILER, gif_extension
 from quantize.metadata.refresh import refreshed
 from quantize.model import IndexedFrame, Palette, Patch, Picture
 from quantize.options.values import MAX_COLORS
-from quantize.remap.lzw import Screen, least_held_data, root_bits
+from quantize.remap.lzw import code_held, lzw_data, root_bits
+from quantize.remap.patches import Change, erasing_change
 from quantize.support.stream import with_next
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import Clock
@@ -24,7 +27,7 @@ SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 
 
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
-    """The first frame's table is the file's. A frame with another gets its own."""
+    """Write frames. The first one's table is the file's, and a frame with another gets its own."""
     file, first, clock = BytesIO(), None, Clock(unit=10)
     shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
     for patch, palette, duration in _patches(frames, packing.threads):
@@ -52,20 +55,25 @@ def _head(picture: Picture, palette: Palette) -> bytes:
 
 
 def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Patch, Palette, float]]:
-    screen, pixels = Screen(), None
+    """Yield each frame's patch, palette and duration. Either all frames come with a patch or none does."""
+    before = pixels = change = None
     for frame, following in with_next(frames):
         if (patch := frame.patch) is None:
-            pixels = frame.shown(pixels)
-            after = None if following is None else following.shown(pixels)
-            plan = screen.plan(pixels, after, frame.indices.astype(np.int16), frame.palette)
-            assert plan.held is not None
-            patch = Patch(
-                plan.box,
-                least_held_data(plan.held, frame.palette, threads),
-                is_erased=plan.is_erased,
-            )
-            screen.paint(pixels, patch)
+            pixels = frame.shown(None) if pixels is None else pixels
+            after = following.shown(pixels) if following else pixels
+            changed = words(pixels) != words(pixels if before is None else before)
+            change = erasing_change(changed, pixels, after, change)
+            patch, before, pixels = _exact_patch(frame, change, threads), pixels, after
         yield patch, frame.palette, frame.duration
+
+
+def _exact_patch(frame: IndexedFrame, change: Change, threads: int) -> Patch:
+    """Code a change both with and without skips, since those only break up the repeats of a scrolled page."""
+    ways = [frame.indices[change.box.area].astype(np.int16)]
+    if frame.palette.clear_index is not None and (ways[0] != frame.palette.clear_index)[~change.stored].any():
+        ways.insert(0, ways[0] + ~change.stored * np.int16(_core.MAY_SKIP))
+    data = min((lzw_data(code_held(way, frame.palette, threads), frame.palette) for way in ways), key=len)
+    return Patch(change.box, data, is_erased=change.is_erased)
 
 
 def _table(palette: Palette) -> tuple[int, bytes]:

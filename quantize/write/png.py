@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
+
+import numpy as np
 
 from quantize.arrays import Bytes
 from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
 from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
-from quantize.model import Frame, IndexedFrame, Palette, Patch, Picture
-from quantize.remap.patches import index_changes, pixel_changes, smallest_patch
-from quantize.remap.rows import bit_depth, pack_rows
+from quantize.model import Frame, IndexedFrame, Patch, Picture
+from quantize.remap.patches import Layout, layouts
+from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, pack_rows
 from quantize.support.parallel import spans
 from quantize.support.stream import with_previous
 from quantize.write.compress import compress_rows
@@ -27,14 +29,22 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
     """Write frames that share one palette."""
 
     def compress(indices: Bytes) -> bytes:
-        return compress_rows(pack_rows(indices, bit_depth(len(frame.palette))), packing)
+        return compress_rows(pack_rows(indices * np.uint8(step) if step > 1 else indices, depth), packing)
 
     patches = []
     for before, frame in with_previous(frames):
-        patches.append(
-            (frame.patch or smallest_patch(index_changes(before, frame), compress), frame.duration)
+        table = frame.palette
+        depth = ANIMATION_DEPTH if picture.is_animated else bit_depth(len(table))
+        step = ((1 << depth) - 1) // (len(table) - 1) if packing.is_grey else 1  # from one grey to the next
+        patch = frame.patch or _smallest(
+            layouts(before.indices if before else None, frame.indices, table), compress
         )
-    return _file(picture, _header(frame.palette, packing.is_grey), patches)
+        patches.append((patch, frame.duration))
+    if packing.is_grey:
+        key = [] if table.clear_index is None else [(b"tRNS", struct.pack(">H", step * table.clear_index))]
+        return _file(picture, (depth, GREY, key), patches)
+    chunks = [(b"PLTE", table.array[:, :3].tobytes()), (b"tRNS", table.alphas)]
+    return _file(picture, (depth, INDEXED, [chunk for chunk in chunks if chunk[1]]), patches)
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
@@ -42,22 +52,19 @@ def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing
         return compress_rows(pixels.reshape(len(pixels), -1), packing._replace(tries_filters=False))
 
     patches = [
-        (smallest_patch(pixel_changes(before, frame), compress), frame.duration)
+        (_smallest(layouts(before.pixels if before else None, frame.pixels), compress), frame.duration)
         for before, frame in with_previous(frames)
     ]
     return _file(picture, (8, RGBA, []), patches)
 
 
-def _header(table: Palette, is_grey: bool) -> Header:
-    if is_grey:
-        key = [] if table.clear_index is None else [(b"tRNS", struct.pack(">H", table.clear_index))]
-        return bit_depth(len(table)), GREY, key
-    chunks = [(b"PLTE", table.array[:, :3].tobytes()), (b"tRNS", table.alphas)]
-    return bit_depth(len(table)), INDEXED, [chunk for chunk in chunks if chunk[1]]
+def _smallest(ways: list[Layout], compress: Callable[[Bytes], bytes]) -> Patch:
+    patches = (Patch(box, compress(values), is_over) for box, values, is_over in ways)
+    return min(patches, key=lambda patch: len(patch.data))
 
 
 def _file(picture: Picture, header: Header, frames: Sequence[tuple[Patch, float]]) -> bytes:
-    """Frames are patches with their durations."""
+    """Put a file together from patches and their durations."""
     depth, color_type, tables = header
     chunks = [(b"IHDR", struct.pack(">2I2B3x", picture.width, picture.height, depth, color_type))]
     chunks += [*png_color_chunks(picture.gamut), *tables, *png_chunks(refreshed(picture))]
@@ -93,7 +100,7 @@ FORMAT = OutputFormat(
     has_soft_alpha=True,
     carries_gamut=True,
     cost_model="deflate",
-    table_room=lambda colors: 1 << bit_depth(colors),
+    table_room=lambda colors: 1 << ANIMATION_DEPTH,
     write=write,
     write_true_color=write_true_color,
     changes_palette=False,

@@ -8,11 +8,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable
-from functools import partial
 from io import BytesIO
-from typing import NamedTuple
-
-import numpy as np
 
 from quantize.arrays import Bytes
 from quantize.metadata import containers, exif
@@ -21,7 +17,7 @@ from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
 from quantize.model import Box, Frame, IndexedFrame, Patch, Picture, play
 from quantize.options.values import Effort
-from quantize.remap.patches import Change, pixel_changes, smallest_patch
+from quantize.remap.patches import WEBP_GRID, Layout, layouts
 from quantize.support.parallel import parallel_map
 from quantize.support.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
@@ -38,14 +34,6 @@ LARGE_PHOTO = 1 << 22  # pixels, past which libwebp takes too long and too much 
 BLEND, REPLACE = 0, 2  # ANMF flags
 
 
-class Layout(NamedTuple):
-    """One way to store a frame."""
-
-    box: Box
-    pixels: Bytes
-    is_over: bool
-
-
 def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     if picture.is_animated:
         return _write_layers(picture, frames, packing)
@@ -57,40 +45,37 @@ def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Pac
 
 
 def _write_layers(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
-    def store(layout: Layout) -> Patch:
-        return Patch(layout.box, _compress(layout.pixels, packing.effort), layout.is_over)
-
     patches, durations, before = [], [], None
     for frame in frames:
-        shown = Frame(frame.shown(before.pixels if before else None))
-        layouts = _layouts(pixel_changes(before, shown, grid=2), frame)
-        patches.append(min(parallel_map(store, layouts, packing.threads), key=lambda patch: len(patch.data)))
+        shown = frame.shown(before)
+        ways = layouts(before, shown, grid=WEBP_GRID)
+        # Where palettes change, the box as a whole has too many colours to be worth a try.
+        ways = ways[-1:] if frame.is_over else ways
+        if (patch := frame.patch) and patch.is_over and patch.indices is not None:
+            # The lossy step also paints what is there already, wherever that lengthens a repeat.
+            ways.append(Layout(patch.box, frame.palette.paint(patch.indices), is_over=True))
+        patches.append(_smallest(ways, packing))
         durations.append(frame.duration)
         before = shown
     return _file(picture, patches, durations)
 
 
-def _layouts(change: Change, frame: IndexedFrame) -> list[Layout]:
-    layouts = [] if change.overlay is None else [Layout(change.box, change.overlay, is_over=True)]
-    # Where palettes change, the box as a whole has too many colours to be worth a try.
-    if not (layouts and frame.is_over):
-        layouts.append(Layout(change.box, change.whole, is_over=False))
-    if (patch := frame.patch) and patch.is_over and patch.indices is not None:
-        # The lossy step also paints what is there already, wherever that lengthens a repeat.
-        top, left = patch.box.top, patch.box.left
-        pixels = np.pad(frame.palette.paint(patch.indices), ((top % 2, 0), (left % 2, 0), (0, 0)))
-        layouts.append(Layout(Box(top - top % 2, left - left % 2, *pixels.shape[:2]), pixels, is_over=True))
-    return layouts
-
-
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
-    """libwebp finds the palette itself."""
-    compress = partial(_compress, effort=packing.effort)
+    """Write frames of any colours. Where they have few, libwebp finds the palette itself."""
     patches, durations = [], []
     for before, frame in with_previous(frames):
-        patches.append(smallest_patch(pixel_changes(before, frame, grid=2), compress))
+        patches.append(
+            _smallest(layouts(before.pixels if before else None, frame.pixels, grid=WEBP_GRID), packing)
+        )
         durations.append(frame.duration)
     return _file(picture, patches, durations)
+
+
+def _smallest(ways: list[Layout], packing: Packing) -> Patch:
+    def store(way: Layout) -> Patch:
+        return Patch(way.box, _compress(way.values, packing.effort), way.is_over)
+
+    return min(parallel_map(store, ways, packing.threads), key=lambda patch: len(patch.data))
 
 
 def _file(picture: Picture, patches: list[Patch], durations: list[float]) -> bytes:
@@ -137,7 +122,7 @@ def _compress(pixels: Bytes, effort: Effort) -> bytes:
 
 
 def _alpha_flag(chunk: bytes) -> int:
-    """VP8L's own header has the same bit as VP8X, after the chunk head, a signature and two sizes."""
+    """Return VP8X's alpha bit, which a VP8L chunk has too, after its head, a signature and two sizes."""
     return chunk[12] & containers.WEBP_ALPHA
 
 

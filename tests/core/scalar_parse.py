@@ -18,7 +18,6 @@ from core.scalar_models import BitCosts, MatchFinder, f32, goals_of_row, rounded
 NEVER = f32(1e30)
 NO_ERROR = np.zeros(4, int)
 SHORTEST, LONGEST, STRIDE = 3, 258, 8
-PATIENCE, FREE_SHARE, FREE_BITS, LEARNING, FIRST_GUESS = map(f32, (10, 0.3, 0.1, 0.3, 4))
 
 
 class Path(NamedTuple):
@@ -43,7 +42,7 @@ class Parser:
         """Return the tokens, and the stream that they decode to."""
         self.end = -(-pixels.shape[1] * self.depth // 8)
         tokens, best = [], Path(errors=(NO_ERROR,) * (pixels.shape[1] + 1))
-        per_byte = np.full(self.end, FIRST_GUESS)
+        per_byte = np.full(self.end, f32(self.search.first_guess))
         for y in range(len(pixels)):
             above = [*best.errors, NO_ERROR]
             self.goals = goals_of_row(y, pixels, held, self.palette, weights, shares, error_limit, above)
@@ -55,7 +54,7 @@ class Parser:
                 self.bits.count(token)
                 to = at + max(token[0], 1)
                 each = (self.paths[to].cost - self.paths[at].cost) / (to - at)
-                per_byte[at:to] += (each - per_byte[at:to]) * LEARNING
+                per_byte[at:to] += (each - per_byte[at:to]) * f32(self.search.learning)
                 at = to
             self.finder.catch_up(best.stream, batch=1)
             tokens += [(0, 0), *best.tokens]
@@ -95,7 +94,8 @@ class Parser:
         if ahead.last_length != here.last_length + 1:
             return False
         bits = self.bits.length(ahead.last_length) - self.bits.length(here.last_length)
-        allowance = FREE_SHARE * (self.baseline[at + 1] - self.baseline[at]) + FREE_BITS
+        share, more = f32(self.search.free_share), f32(self.search.free_bits)
+        allowance = share * (self.baseline[at + 1] - self.baseline[at]) + more
         return ahead.cost - here.cost - bits < allowance
 
     def try_literal(self, at):
@@ -133,7 +133,8 @@ class Parser:
             least = min(least, leader - self.baseline[to])
             if length % STRIDE == 0:
                 # Prune: drop matches that trail the best way to here, or have passed their own best length.
-                limit = min(min(leader, rival) + self.search.beam, least + self.baseline[to] + PATIENCE)
+                past_its_best = least + self.baseline[to] + self.search.patience
+                limit = min(min(leader, rival) + self.search.beam, past_its_best)
                 matches = {d: match for d, match in matches.items() if match.cost <= limit}
         return least + self.baseline[at]
 
@@ -141,7 +142,7 @@ class Parser:
         """Prune: of all distances, try those just behind, just above, and to pixels that look alike."""
         _, _, stream, errors = self.paths[at]
         goals, above = self.goals_at(at), self.end + 1
-        self.finder.catch_up(stream, batch=48)
+        self.finder.catch_up(stream, self.search.indexing_batch)
         alike = self.finder.find(
             [wanted(goals[0], errors[-1]), *(goal.target for goal in goals[1:6])], stream
         )

@@ -53,7 +53,8 @@ def remap_at_any_price(wanted, held, count, root_bits):
     colors, indices = np.int16(entries[wanted] + noise), np.empty(wanted.shape, np.uint8)
     weights = np.full([-(-side // _core.CELL) for side in wanted.shape], 1e4, np.float32)
     errors = np.zeros((wanted.shape[1], 4), np.int16)
-    codes = _core.remap_for_lzw(colors, held, entries, weights, [0] * 4, 0, errors, root_bits, 0, indices)
+    problem = colors, held, entries, weights, [0] * 4, 0, None
+    codes = _core.remap_for_lzw(*problem, errors, _core.LzwSearch(6, 4, 0.25, 128), root_bits, 0, indices)
     return indices, codes.tolist()
 
 

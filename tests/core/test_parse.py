@@ -3,26 +3,16 @@
 import zlib
 from functools import cache
 from math import inf
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 
 from core.scalar_parse import Parser
 from quantize import _core
+from quantize.options.effort import SearchEffort
+from quantize.remap.rows import deflate_search
 
-
-class Search(NamedTuple):
-    buckets: int
-    depth: int
-    rounds: int
-    margin: float
-    beam: float
-    skip_literal_below: float
-    skip_match_above: float
-
-
-SEARCHES = {"quick": Search(2, 2, 1, 0, 2, 2, 5), "thorough": Search(5, 4, 2, 10, 12, -inf, inf)}
+SEARCHES = {"quick": SearchEffort(2, 2), "thorough": SearchEffort(5, 4, 2, 10, 12, -inf, inf)}
 SHARES, ERROR_LIMIT = (0.42, 0.16, 0.26, 0.05), 60
 # Bit depth, colours, rows and columns. Rows end within a byte, and some are long enough to index as they go.
 # The last has enough tokens for the bit costs to be learnt twice.
@@ -63,8 +53,9 @@ def by_kernel(depth, constrained, search):
         *problem(depth, constrained),
         SHARES,
         ERROR_LIMIT,
+        None,
         np.zeros((width, 4), np.int16),
-        _core.Search(**search._asdict()),
+        deflate_search(search),
         depth,
         stream,
     )
@@ -95,6 +86,12 @@ def test_tokens_equal_the_scalar_parse(level, depth, constrained, search):
         {"beam": 0},
         {"skip_literal_below": 2},
         {"skip_match_above": 5},
+        {"patience": 0},
+        {"free_share": 1},
+        {"free_bits": 3},
+        {"first_guess": 0},
+        {"learning": 1},
+        {"indexing_batch": 1},
     ],
     ids=str,
 )

@@ -9,7 +9,7 @@ from quantize import _core
 from quantize.arrays import words
 from quantize.color.fixed_point import XYB, to_fixed_point
 from quantize.options.effort import PRESETS
-from quantize.remap.rows import unpack_rows
+from quantize.remap.rows import deflate_search, unpack_rows
 
 REACH, TOLERANCE, MASKING, SHIFT, CHROMA = STEADINESS = 24, 8, 0.15, 1, 0.2
 LUMA = np.array([0.3, 0.6, 0.1])
@@ -20,7 +20,7 @@ def error(gap):
     return (gap[..., :3] @ LUMA) ** 2 + CHROMA * ((r - g) ** 2 + (b - (r + g) / 2) ** 2)
 
 
-def steady_cell(before, frames, spans, shown):
+def steady_cell(before, frames, spans, shown, flat):
     now = frames[0]
     lasting, lives, sums = np.ones((4, 4)), np.full((4, 4), spans[0]), np.zeros((4, 4, 4))
     for later, span in zip(frames[1:], spans[1:], strict=True):
@@ -29,11 +29,14 @@ def steady_cell(before, frames, spans, shown):
         lasting = np.minimum(lasting, likeness * (later[..., 3] == now[..., 3]))
         lives, sums = lives + lasting * span, sums + (later - now) * (lasting * span)[..., None]
     aim = now + sums / lives[..., None]
+    is_flat = (now == flat).all(axis=2)
     if before is None:
-        return aim, lives
+        return np.where(is_flat[..., None], now, aim), lives
     gain = (error(aim - shown) * lives).mean() + SHIFT * error((aim - shown).mean(axis=(0, 1))) * lives.mean()
     is_worth_it = gain > TOLERANCE * (1 + MASKING * (aim[..., :3] @ LUMA).std())
-    changes = (now != before).any(axis=2) & (is_worth_it or (now != shown)[..., 3].any())
+    is_worth_it = is_worth_it or (now != shown)[..., 3].any()
+    changes = (now != before).any(axis=2) & (is_worth_it | (is_flat & (now != shown).any(axis=2)))
+    aim = np.where(is_flat[..., None], now, aim)
     return np.where(changes[..., None], aim, shown), lives * changes
 
 
@@ -46,14 +49,15 @@ def test_hold_steady(shape, translucent_share, is_first):
     film = np.uint8(random.integers(100, 120, (*shape, 4)) + random.normal(0, 1, (6, *shape, 4)) * spread)
     film[..., 3] = np.where(random.random((6, *shape)) < translucent_share, 99, 255)
     shown, before, *frames = film
+    flat = frames[0][0, 0]
     steady, lifetimes, spans = shown.copy(), np.zeros(shape, np.float32), [1.0, 2.0, 1.0, 5.0]
-    _core.hold_steady(None if is_first else before, frames, spans, STEADINESS, steady, lifetimes)
+    _core.hold_steady(None if is_first else before, frames, spans, STEADINESS, flat[None], steady, lifetimes)
     padded = np.pad(film, ((0, 0), (0, 3), (0, 3), (0, 0)), "edge").astype(float)
     for top in range(0, shape[0], 4):
         for left in range(0, shape[1], 4):
             cell = padded[:, top : top + 4, left : left + 4]
             got = steady[top : top + 4, left : left + 4], lifetimes[top : top + 4, left : left + 4]
-            wanted = steady_cell(None if is_first else cell[1], cell[2:], spans, cell[0])
+            wanted = steady_cell(None if is_first else cell[1], cell[2:], spans, cell[0], flat)
             for mine, theirs, slack in zip(got, wanted, (0.501, 1e-3), strict=True):
                 assert np.abs(mine - theirs[: len(mine), : len(mine[0])]).max() < slack
     assert is_first or shape == (1, 1) or 0.1 < (lifetimes > 0).mean() < 0.9
@@ -67,9 +71,8 @@ def test_an_overlay_skips_what_is_nearer_than_any_entry(level):
     colors, shown, entries = (to_fixed_point(each, XYB) for each in (pixels, under, palette))
     indices, errors = np.empty((9, 21), np.uint8), np.zeros((21, 4), np.int16)
     weights, factors = np.ones((3, 6), np.float32), np.ones((9, 21), np.float32)
-    _core.overlay_for_lzw(
-        colors, None, entries, weights, [0] * 4, 0, errors, shown, factors, 4, 11, 6, indices
-    )
+    problem = colors, None, entries, weights, [0] * 4, 0, (shown, factors, 11)
+    _core.remap_for_lzw(*problem, errors, _core.LzwSearch(6, 4, 0.25, 128), 4, 11, indices)
     choices = np.concatenate([np.broadcast_to(entries[:11], (9, 21, 11, 4)), shown[:, :, None]], axis=2)
     distances = np.square(choices - colors[:, :, None], dtype=float).sum(axis=3)
     distances[0, :, 11] = np.inf
@@ -90,11 +93,9 @@ def test_a_deflate_overlay_shows_the_screen_through_matches_too(level, depth):
     held[5, :9], held[6, 35:], held[7, 35:] = 0, skip, _core.MAY_SKIP
     stream, errors = np.empty((12, 1 + -(-43 * depth // 8)), np.uint8), np.zeros((43, 4), np.int16)
     weights, factors = np.full((3, 11), 0.05, np.float32), np.ones((12, 43), np.float32)
-    search = _core.Search(
-        **{n: v for n, v in PRESETS["default"].search._asdict().items() if n != "lzw_patience"}
-    )
-    tokens = _core.overlay_for_deflate(
-        colors, held, entries, weights, [0] * 4, 0, errors, shown, factors, search, depth, skip, stream
+    problem = colors, held, entries, weights, [0] * 4, 0, (shown, factors, skip)
+    tokens = _core.remap_for_deflate(
+        *problem, errors, deflate_search(PRESETS["default"].search), depth, stream
     )
     assert zlib.decompress(_core.write_deflate(tokens, True), -15) == stream.tobytes()
     assert tokens[::2].max() >= 3  # some are matches

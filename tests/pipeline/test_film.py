@@ -102,6 +102,34 @@ def test_a_cursor_leaves_no_trail(cup, format, shade):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("keywords", [{}, {"colors": 16}, {"effort": "fast"}, {"lossy": 80}], ids=str)
+@pytest.mark.parametrize("page", [(255, 255, 255), (40, 60, 90)], ids=str)
+def test_a_soft_shadow_leaves_no_trail(cup, format, keywords, page):
+    y, x = np.ogrid[:64, :96]
+    distances = np.stack([np.hypot(y - 30, x - 15 - 11 * n) for n in range(7)])[..., None]
+    frames = levels(np.where(distances < 10, cup, page * (1 - 0.1 * (1 - distances / 22).clip(0))))
+    shown = at_ticks(quantize.convert(frames, format=format, **keywords).data)
+    assert (shown[(frames == page).all(axis=3)] == page).all()
+
+
+def test_a_background_that_flickers_between_twins_is_held_still(cup):
+    frames = np.full((6, 64, 96, 3), 236, np.uint8)
+    frames[:, :16], frames[1::2, 16:, :, 2] = cup[:16], 235
+    shown = at_ticks(quantize.convert(frames).data)
+    assert (shown == shown[0]).all()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("lossy", [0, 1])
+def test_a_pattern_stays_in_place_wherever_a_change_begins(format, lossy):
+    frames = np.full((2, 32, 32, 3), 100, np.uint8)
+    frames[0, 3:20, 5:22] = 0
+    keywords = {"palette": "bw", "dither": "bayer", "lossy": lossy, "format": format}
+    moving, still = (played(quantize.convert(each, **keywords).data)[0][-1] for each in (frames, frames[1]))
+    assert np.array_equal(moving, still)
+
+
+@pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("rim", [0, 4])
 def test_a_pixel_stays_where_that_is_as_good_as_painting_it(cup, format, rim):
     """Each frame has other lone pixels far off, so no cell is steady. The rest differ by a level."""

@@ -1,21 +1,14 @@
-// From frame to frame: holding pixels steady, and remapping over what is on screen.
+// From frame to frame: holding pixels steady, and painting layers over what is on screen.
 #pragma once
 
 #include "../layers.hpp"
 #include "../steady.hpp"
-#include "remapping.hpp"
+#include "arrays.hpp"
 
 namespace quantize::bindings {
 
-inline Overlay make_overlay(const FixedPointColors& pixels, const FixedPointPalette& palette,
-                            const FixedPointColors& under, const Weights& factors, int skip) {
-    require(same_grid(pixels, under) && same_grid(pixels, factors) && skip >= 0 &&
-            skip < static_cast<int>(palette.shape(0)));
-    return {grid<const FixedPointColor>(under).data, factors.data(), skip};
-}
-
 inline PaletteWords words_of(const Colors& palette, int skip) {
-    require(palette.shape(0) <= 256 && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
+    require(palette.shape(0) <= 256 && skip >= -1 && skip < static_cast<int>(palette.shape(0)));
     PaletteWords words{};
     std::memcpy(words.data(), palette.data(), palette.size());
     return words;
@@ -56,7 +49,7 @@ inline void bind_animation(nb::module_& m) {
     expose(
         m, "hold_steady",
         +[](std::optional<Pixels> before, std::vector<Pixels> frames, std::vector<float> spans,
-            std::array<float, 5> values, Array<u8, -1, -1, 4> steady, Array<float, -1, -1> lifetimes) {
+            std::array<float, 5> values, Colors flat, Array<u8, -1, -1, 4> steady, Array<float, -1, -1> lifetimes) {
             require(!frames.empty() && frames.size() == spans.size() && same_grid(steady, lifetimes));
             require((!before || same_grid(*before, steady)) && values[0] > 0);
             std::vector<const Rgba*> window;
@@ -64,32 +57,11 @@ inline void bind_animation(nb::module_& m) {
                 require(same_grid(frames[n], steady) && spans[n] > 0);
                 window.push_back(grid<const Rgba>(frames[n]).data);
             }
+            std::vector<i32> flat_words(flat.shape(0));
+            std::copy_n(flat.data(), flat.size(), reinterpret_cast<u8*>(flat_words.data()));
             hold_steady(before ? grid<const Rgba>(*before).data : nullptr, window, spans,
-                        {values[0], values[1], values[2], values[3], values[4]}, grid<Rgba>(steady), lifetimes.data());
-        });
-
-    expose(
-        m, "overlay_for_lzw",
-        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            Errors errors, FixedPointColors under, Weights factors, int root_bits, int skip, float patience,
-            Indices out) {
-            require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits && same_grid(pixels, out));
-            require(patience >= 0);
-            const Overlay overlay = make_overlay(pixels, palette, under, factors, skip);
-            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
-                                                        make_pricing(pixels, weights, shares, limit, errors), &overlay,
-                                                        root_bits, skip, patience, out.data()));
-        });
-
-    expose(
-        m, "overlay_for_deflate",
-        +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            Errors errors, FixedPointColors under, Weights factors, const Search& search, int depth, int skip,
-            Indices stream) {
-            const Overlay overlay = make_overlay(pixels, palette, under, factors, skip);
-            return remap_for_deflate(make_canvas(pixels, held, palette),
-                                     make_pricing(pixels, weights, shares, limit, errors), &overlay, search, depth,
-                                     stream);
+                        {values[0], values[1], values[2], values[3], values[4], flat_words}, grid<Rgba>(steady),
+                        lifetimes.data());
         });
 }
 

@@ -29,16 +29,23 @@ inline Pricing make_pricing(const FixedPointColors& pixels, const Weights& weigh
     return {grid<const float>(weights), shares, error_limit, reinterpret_cast<FixedPointColor*>(errors.data())};
 }
 
-inline Fresh<u16> remap_for_deflate(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay,
-                                    const Search& search, int depth, const Indices& stream) {
-    require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && canvas.palette_size <= 1 << depth);
+// What is on screen, a factor on each pixel's weight, and the transparent index.
+using Screen = std::optional<std::tuple<FixedPointColors, Weights, int>>;
+
+inline std::optional<Overlay> make_overlay(const FixedPointColors& pixels, const FixedPointPalette& palette,
+                                           const Screen& screen) {
+    if (!screen) return {};
+    const auto& [under, factors, skip] = *screen;
+    require(same_grid(pixels, under) && same_grid(pixels, factors) && skip >= 0 &&
+            skip < static_cast<int>(palette.shape(0)));
+    return Overlay{grid<const FixedPointColor>(under).data, factors.data(), skip};
+}
+
+inline void check(const Search& search) {
     auto is_power_of_two = [](int n) { return n > 0 && n <= WINDOW / 8 && (n & (n - 1)) == 0; };
     require(is_power_of_two(search.depth) && is_power_of_two(search.rounds) && search.rounds <= search.depth);
     require(search.buckets > 0 && search.rounds < MOST_CANDIDATES / 8 && search.margin >= 0 &&
-            search.skip_literal_below < WINDOW);
-    const Grid<u8> rows = grid<u8>(stream);
-    require(rows.rows == canvas.pixels.rows && rows.columns == 1 + (canvas.pixels.columns * depth + 7) / 8);
-    return to_numpy<u16>(kernels->remap_for_deflate(canvas, pricing, overlay, search, depth, rows.data));
+            search.skip_literal_below < WINDOW && search.indexing_batch > 0 && search.pixels_per_skip > 0);
 }
 
 inline void bind_remapping(nb::module_& m) {
@@ -47,9 +54,12 @@ inline void bind_remapping(nb::module_& m) {
     m.attr("MAY_SKIP") = MAY_SKIP;
     nb::class_<Diffusion>(m, "Diffusion").def(nb::init<std::array<float, 6>, float, bool, int>());
     nb::class_<Search>(m, "Search")
-        .def(nb::init<int, int, int, float, float, float, float>(), nb::kw_only(), nb::arg("buckets"), nb::arg("depth"),
-             nb::arg("rounds"), nb::arg("margin"), nb::arg("beam"), nb::arg("skip_literal_below"),
-             nb::arg("skip_match_above"));
+        .def(nb::init<int, int, int, float, float, float, float, float, float, float, float, float, int, int, int>(),
+             nb::kw_only(), nb::arg("buckets"), nb::arg("depth"), nb::arg("rounds"), nb::arg("margin"), nb::arg("beam"),
+             nb::arg("skip_literal_below"), nb::arg("skip_match_above"), nb::arg("patience"), nb::arg("free_share"),
+             nb::arg("free_bits"), nb::arg("first_guess"), nb::arg("learning"), nb::arg("indexing_batch"),
+             nb::arg("pixels_per_skip"), nb::arg("most_skips"));
+    nb::class_<LzwSearch>(m, "LzwSearch").def(nb::init<float, float, float, int>());
 
     expose(
         m, "diffuse",
@@ -74,23 +84,35 @@ inline void bind_remapping(nb::module_& m) {
         });
 
     expose(
+        m, "measure_contrast",
+        +[](FixedPointColors pixels, Array<float, -1, -1> ranges, Array<float, -1, -1> two_toned) {
+            require(covers(ranges, pixels) && covers(two_toned, pixels) && pixels.size() > 0);
+            kernels->measure_contrast(grid<const FixedPointColor>(pixels), grid<float>(ranges), grid<float>(two_toned));
+        });
+
+    expose(
         m, "remap_for_deflate",
         +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            Errors errors, const Search& search, int depth, Indices stream) {
-            return remap_for_deflate(make_canvas(pixels, held, palette),
-                                     make_pricing(pixels, weights, shares, limit, errors), nullptr, search, depth,
-                                     stream);
+            Screen screen, Errors errors, const Search& search, int depth, Indices stream) {
+            check(search);
+            require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && palette.shape(0) <= 1u << depth);
+            require(stream.shape(0) == pixels.shape(0) && stream.shape(1) == 1 + (pixels.shape(1) * depth + 7) / 8);
+            const auto overlay = make_overlay(pixels, palette, screen);
+            return to_numpy<u16>(kernels->remap_for_deflate(
+                make_canvas(pixels, held, palette), make_pricing(pixels, weights, shares, limit, errors),
+                overlay ? &*overlay : nullptr, search, depth, stream.data()));
         });
 
     expose(
         m, "remap_for_lzw",
         +[](FixedPointColors pixels, Held held, FixedPointPalette palette, Weights weights, Four shares, i16 limit,
-            Errors errors, int root_bits, int skip, Indices out) {
-            require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits);
+            Screen screen, Errors errors, const LzwSearch& search, int root_bits, int skip, Indices out) {
+            require(root_bits >= 2 && root_bits <= 8 && palette.shape(0) <= 1u << root_bits && search.patience >= 0);
             require(same_grid(pixels, out) && skip >= 0 && skip < static_cast<int>(palette.shape(0)));
-            return to_numpy<u16>(kernels->remap_for_lzw(make_canvas(pixels, held, palette),
-                                                        make_pricing(pixels, weights, shares, limit, errors), nullptr,
-                                                        root_bits, skip, LZW_PATIENCE, out.data()));
+            const auto overlay = make_overlay(pixels, palette, screen);
+            return to_numpy<u16>(kernels->remap_for_lzw(
+                make_canvas(pixels, held, palette), make_pricing(pixels, weights, shares, limit, errors),
+                overlay ? &*overlay : nullptr, search, root_bits, skip, out.data()));
         });
 
     expose(

@@ -20,9 +20,9 @@
 namespace quantize::QUANTIZE_LEVEL {
 
 constexpr Kernels KERNELS = {
-    ROUNDED_KERNELS, sum_ssim,   ciede2000,         assign,        to_vectors,    to_fixed_point,
-    diffuse,         pattern,    remap_for_deflate, parse_repeats, remap_for_lzw, squared_error,
-    build_pyramid,   sum_errors, measure_texture,   unfilter,
+    ROUNDED_KERNELS, sum_ssim,   ciede2000,         assign,           to_vectors,    to_fixed_point,
+    diffuse,         pattern,    remap_for_deflate, parse_repeats,    remap_for_lzw, squared_error,
+    build_pyramid,   sum_errors, measure_texture,   measure_contrast, unfilter,
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

@@ -12,22 +12,22 @@ namespace quantize::QUANTIZE_LEVEL {
 
 class LzwParser {
 public:
-    LzwParser(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, int root_bits, int skip,
-              float patience, u8* indices)
+    LzwParser(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay, const LzwSearch& search,
+              int root_bits, int skip, u8* indices)
         : canvas_(canvas),
           overlay_(overlay),
           palette_(canvas.palette, canvas.palette_size),
           aims_(canvas, pricing, palette_),
           clear_(1 << std::clamp(root_bits, 2, 8)),
           skip_(skip),
-          patience_(patience),
+          search_(search),
           width_(canvas.pixels.columns),
           total_(canvas.pixels.size()),
           indices_(indices),
           goals_(CODES),
           columns_(CODES),
           errors_(total_ + width_ + 2),
-          baseline_(width_, FIRST_GUESS),
+          baseline_(width_, search.first_guess),
           entries_(CODES),
           children_((CODES + PADDING) * clear_) {
         for (int index = 0; index < clear_; ++index) entries_[index].index = index;
@@ -47,9 +47,9 @@ public:
 
 private:
     static constexpr int CODES = 4096, PADDING = 32;  // the latter spreads rows over the cache
-    static constexpr float CODE_BITS = 12, FIRST_GUESS = 4;
-    static constexpr float LEARNING = 0.25f;  // how fast the baseline cost of a column follows the rows
-    static constexpr int TRIAL = 128;         // codes over which a full dictionary is judged
+    static constexpr float CODE_BITS = 12;
+    // stb_image numbers each code as a new entry even when the dictionary is full, and gives up past this one.
+    static constexpr int MOST_NUMBERED = 8192;
 
     struct Entry {
         u16 parent, child, sibling;
@@ -106,7 +106,7 @@ private:
         const Short4 want = wanted(goal, error);
         const int nearest = palette_.nearest(want, goal.opaque());
         explore(start, nearest);
-        const float limit = squared_length(widen(want - palette_[nearest])) + patience_ / goal.weight;
+        const float limit = squared_length(widen(want - palette_[nearest])) + search_.patience / goal.weight;
         palette_.each_within(want, limit, [&](int index) {
             if (squared_length(widen(want - palette_[index])) < limit && index != nearest && !shows_through(index))
                 explore(start, index);
@@ -154,7 +154,7 @@ private:
         }
         if (length == branch.length) return;
         goal_at(at_ + length - 1);
-        branch = {code, length, branch.cost, gain, std::max(branch.floor, gain - patience_), Short4{}};
+        branch = {code, length, branch.cost, gain, std::max(branch.floor, gain - search_.patience), Short4{}};
     }
 
     void push(const Branch& from, int code, int index) {
@@ -168,7 +168,7 @@ private:
         const float gain = from.gain + baseline_at(pixel) - cost;
         if (gain < from.floor) return;
         stack_.push_back(
-            {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - patience_), error});
+            {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - search_.patience), error});
     }
 
     // The same for each way on from a string, at a pixel that is not held.
@@ -185,7 +185,7 @@ private:
             const float cost = goal.weight * squared_length(widen(error)) - least, gain = reached - cost;
             if (gain < from.floor || (goal.opaque() && color[3])) continue;
             stack_.push_back(
-                {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - patience_), error});
+                {code, from.length + 1, from.cost + cost, gain, std::max(from.floor, gain - search_.patience), error});
         }
     }
 
@@ -233,7 +233,7 @@ private:
         for (Size x = columns_[start & (CODES - 1)], left = best_.length; left; x = 0) {
             const Size count = std::min(left, width_ - x);
             for (float *baseline = &baseline_[x], *last = baseline + count; baseline < last; ++baseline)
-                *baseline += (each - *baseline) * LEARNING;
+                *baseline += (each - *baseline) * search_.learning;
             left -= count;
         }
         judge_dictionary(cost);
@@ -243,8 +243,9 @@ private:
     void judge_dictionary(float cost) {
         lifetime_.add(cost, best_.length);
         if (next_ < CODES) return;
+        if (clear_ + 1 + lifetime_.codes == MOST_NUMBERED && at_ < total_) return reset();
         trial_.add(cost, best_.length);
-        if (trial_.codes < TRIAL) return;
+        if (trial_.codes < search_.trial) return;
         if (trial_.cost * lifetime_.pixels > lifetime_.cost * trial_.pixels && at_ < total_) reset();
         trial_ = {};
     }
@@ -252,7 +253,7 @@ private:
     void reset() {
         for (Size code = clear_ + Size{2}; code < next_; ++code) child(entries_[code].parent, entries_[code].index) = 0;
         for (int index = 0; index < clear_; ++index) entries_[index].child = 0;
-        next_ = clear_ + 2, last_ = -1, lifetime_ = {};
+        next_ = clear_ + 2, last_ = -1, lifetime_ = trial_ = {};
         codes_.push_back(clear_);
     }
 
@@ -267,7 +268,7 @@ private:
     const PaletteSearch palette_;
     const Goals aims_;
     const int clear_, skip_;
-    const float patience_;  // bits by which a string may trail its own best prefix
+    const LzwSearch search_;
     const Size width_, total_;
     u8* indices_;
     std::vector<Goal> goals_;    // a ring: no string is longer than there are codes
@@ -285,8 +286,8 @@ private:
 };
 
 inline std::vector<u16> remap_for_lzw(const Canvas& canvas, const Pricing& pricing, const Overlay* overlay,
-                                      int root_bits, int skip, float patience, u8* indices) {
-    return LzwParser(canvas, pricing, overlay, root_bits, skip, patience, indices).run(pricing.errors);
+                                      const LzwSearch& search, int root_bits, int skip, u8* indices) {
+    return LzwParser(canvas, pricing, overlay, search, root_bits, skip, indices).run(pricing.errors);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

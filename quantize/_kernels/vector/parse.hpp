@@ -35,7 +35,7 @@ public:
           height_(canvas.pixels.rows),
           bytes_(rows_.bytes_per_row()),
           paths_(bytes_),
-          baseline_per_byte_(bytes_, FIRST_GUESS) {
+          baseline_per_byte_(bytes_, search.first_guess) {
         if (overlay && canvas.held) expect_skips(canvas, overlay->skip);
     }
 
@@ -50,19 +50,13 @@ public:
     }
 
 private:
-    static constexpr int INDEXING_BATCH = 48;                      // bytes
-    static constexpr Size PIXELS_PER_SKIP = 64, MOST_SKIPS = 256;  // literals that are expected at the start
-    static constexpr float FIRST_GUESS = 4;                        // of what a byte costs
-    static constexpr float LEARNING = 0.3f;                        // how fast the baseline follows the rows
-    static constexpr float FREE_SHARE = 0.3f, FREE_BITS = 0.1f;    // of the baseline, and beyond it: "next to nothing"
-    static constexpr float PATIENCE = 10;  // bits by which a match's excess cost may pass the least so far
-
     // On one palette, a skip is never nearer than the entry under it. Only being common can make it cheaper.
     void expect_skips(const Canvas& canvas, int skip) {
         auto stays = [](int held) { return held >= MAY_SKIP; };
         const Size staying = std::count_if(canvas.held, canvas.held + canvas.pixels.size(), stays);
         const u8 byte = skip * (255 / ((1 << DEPTH) - 1));
-        for (Size n = std::min(staying / PIXELS_PER_SKIP, MOST_SKIPS); n > 0; --n) bit_costs_.count({0, byte});
+        for (Size n = std::min(staying / search_.pixels_per_skip, Size{search_.most_skips}); n > 0; --n)
+            bit_costs_.count({0, byte});
     }
 
     void start_row(Size y) {
@@ -91,7 +85,8 @@ private:
             const Size from = followed_[n - 1], to = followed_[n];
             emit(paths_.last_token(to));
             const float each = (paths_.cost(to) - paths_.cost(from)) / (to - from);
-            for (Size at = from; at < to; ++at) baseline_per_byte_[at] += (each - baseline_per_byte_[at]) * LEARNING;
+            for (Size at = from; at < to; ++at)
+                baseline_per_byte_[at] += (each - baseline_per_byte_[at]) * search_.learning;
         }
         index_before(bytes_, 1);
     }
@@ -111,7 +106,7 @@ private:
         const float* length_bits = bit_costs_.length_bits();
         const float more = paths_.cost(at + 1) - paths_.cost(at) - (length_bits[length + 1] - length_bits[length]);
         return paths_.last_token(at + 1).length == length + 1 &&
-               more < FREE_SHARE * (paths_.baseline(at + 1) - paths_.baseline(at)) + FREE_BITS;
+               more < search_.free_share * (paths_.baseline(at + 1) - paths_.baseline(at)) + search_.free_bits;
     }
 
     void try_literal(Size at) {
@@ -131,14 +126,14 @@ private:
             const Standing standing = paths_.offer_matches(at, grown, best, bit_costs_);
             least = std::min(least, standing.least_over_baseline);
             const float limit = std::min(std::min(standing.leader, standing.rival) + search_.beam,
-                                         least + paths_.baseline(end) + PATIENCE);
+                                         least + paths_.baseline(end) + search_.patience);
             if (standing.leader > std::min(limit, BARRED) || end >= bytes_ || !matches_.keep_within(limit))
                 return least + paths_.baseline(at);
         }
     }
 
     void start_matches(Size at) {
-        index_before(at, INDEXING_BATCH);
+        index_before(at, search_.indexing_batch);
         const i32 position = rows_.position(at), above = bytes_ + 1;
         // Pictures repeat themselves most just behind and just above.
         const std::array<i32, 8> nearby = {1, 2, 4, 8, above - 1, above, above + 1, 2 * above};
