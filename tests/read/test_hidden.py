@@ -14,7 +14,7 @@ from quantize.options.settings import UNEDITED
 from quantize.read.decode import decode
 from read_back import without_hidden
 
-Y, X = np.indices((pictures.SIDE,) * 2)
+Y, X = pictures.Y, pictures.X
 SPECK, DISC = (255 * (np.hypot(X - 48, Y - 48) < radius) for radius in (5, 30))
 STILLS = {
     "opaque": (pictures.scene(), "none"),
