@@ -18,14 +18,15 @@ from quantize.cluster.points import Points, cluster_means, collapse, nearest, po
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
-from quantize.color.spaces import to_colors, to_vectors
+from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
 from quantize.options.lattice import levels, nearest_levels
 from quantize.options.settings import Fitting
-from quantize.options.values import CLEAR, Bits, Color
-from quantize.palette.emphasis import fitting_weights
-from quantize.palette.opacity import in_opaque_class, with_class
+from quantize.options.values import CLEAR, Bits
+from quantize.palette.emphasis import Colors
+from quantize.palette.opacity import from_points, to_points
 from quantize.palette.order import in_table_order
+from quantize.palette.photo import fitting_weights
 
 MOST_SAMPLE, MOST_PASSES = 1 << 15, 12  # colours; of Lloyd's iteration
 HUE_GAP, HUE_SHARE = 10.0, 0.001  # a hue is lost if it is so much further off, in Oklab, on so many pixels
@@ -38,31 +39,26 @@ LEAST_GAIN = 2e-4  # of the error, for a step to be taken
 
 
 def confined(
-    free: Palette,
-    histogram: Histogram,
-    k: int,
-    fitting: Fitting,
-    pinned: tuple[Color, ...],
-    graphic: Graphic | None,
+    free: Palette, histogram: Histogram, k: int, fitting: Fitting, pinned: Colors, graphic: Graphic | None
 ) -> Palette:
     """Return up to k colours of `fitting.allowed`, starting from the `free` palette of any colours."""
     visible = histogram.visible
     members = _Members(fitting, visible.has_alpha)
     clear = (CLEAR,) * (CLEAR in free.colors)
     start = tuple(color for color in free.colors if color[3] and color not in (*fitting.lock, *pinned))
-    held = [color for color in (*fitting.lock, *members.rounded(pinned)) if color[3]]
+    pinned = tuple(color for color in (*fitting.lock, *members.rounded(pinned)) if color[3])
     if free.holds(histogram) or not len(visible):
-        return _in_order((*clear, *held, *members.snapped(start)), fitting, histogram)
+        return _in_order((*clear, *pinned, *members.snapped(start)), fitting, histogram)
 
     flat = () if fitting.plain else flat_colors(visible, k).colors
     others = tuple(color for color in start if color not in flat or fitting.allowed.catalogue)
     flat = members.rounded(tuple(color for color in start if color in flat))
     # A flat colour stays if the set has it. The nearest of a catalogue has to earn its place.
-    held += [color for color, member in zip(flat, members.snapped(flat), strict=True) if color == member]
-    held = list(dict.fromkeys(held))
-    entries = Palette(tuple(dict.fromkeys((*held, *members.closest(others))))).array
+    exact = (color for color, member in zip(flat, members.snapped(flat), strict=True) if color == member)
+    pinned = tuple(dict.fromkeys((*pinned, *exact)))
+    entries = Palette(tuple(dict.fromkeys((*pinned, *members.closest(others))))).array
     colors, weights = _demand(visible, fitting, graphic)
-    search = _Search(members, colors, weights, len(held), k - len(clear))
+    search = _Search(members, colors, weights, len(pinned), k - len(clear))
     entries = search.run(entries) if fitting.plain or k < FEWEST_FOR_HUES else _keeping_hues(search, entries)
     return _in_order((*clear, *Palette.from_array(entries).colors), fitting, histogram)
 
@@ -85,25 +81,23 @@ class _Members:
         self._has_alpha = has_alpha or bool((self.catalogue[:, 3] < 255).any())
 
     def points(self, colors: Bytes) -> Floats:
-        vectors = to_vectors(colors, self._space, self._has_alpha)
-        return with_class(vectors, colors) if self._has_alpha else vectors
+        return to_points(colors, self._space, self._has_alpha)
 
-    def rounded(self, colors: tuple[Color, ...]) -> tuple[Color, ...]:
+    def rounded(self, colors: Colors) -> Colors:
         return Palette.from_array(on_lattice(Palette(colors).array, self._bits)).colors
 
-    def snapped(self, colors: tuple[Color, ...]) -> tuple[Color, ...]:
-        """On a lattice this is rounding, so that a colour becomes the same in an image and in a lock."""
+    def snapped(self, colors: Colors) -> Colors:
+        """Return each colour's member. A lattice rounds, so that an image's colour and a lock agree."""
         return self.closest(colors) if len(self.catalogue) else self.rounded(colors)
 
-    def closest(self, colors: tuple[Color, ...]) -> tuple[Color, ...]:
+    def closest(self, colors: Colors) -> Colors:
         return Palette.from_array(self.nearest(self.points(Palette(colors).array))).colors
 
     def nearest(self, points: Floats) -> Bytes:
         if len(self.catalogue):
             return self.catalogue[nearest(points, self.points(self.catalogue), self.manhattan)[0]]
-        colors = to_colors(points[:, :4], self._space)
-        if self._has_alpha:
-            colors[:, 3] = np.where(in_opaque_class(points), 255, colors[:, 3].clip(1))
+        colors = from_points(points, self._space)
+        colors[:, 3] = colors[:, 3].clip(1)
         corners = self._corners(colors)
         errors = self.errors(self.points(corners.reshape(-1, 4)).reshape(8, *points.shape) - points)
         best: Bytes = corners[errors.argmin(axis=0), np.arange(len(points))]
@@ -137,7 +131,7 @@ def _demand(visible: Histogram, fitting: Fitting, graphic: Graphic | None) -> tu
 
 
 def _keeping_hues(search: _Search, start: Bytes) -> Bytes:
-    """Least squares would give up small things of their own hue, which the free palette made room for."""
+    """Search without giving up the small things of their own hue that the free palette made room for."""
     vectors = to_vectors(search.colors, "oklab", alpha=True)
 
     def drift(entries: Bytes) -> Floats:
@@ -156,34 +150,38 @@ def _keeping_hues(search: _Search, start: Bytes) -> Bytes:
 
 
 class _Search:
-    """Improves up to k entries, of which the first `held` stay."""
+    """Improves up to k entries, of which the first `pinned` stay."""
 
-    def __init__(self, members: _Members, colors: Bytes, weights: Floats, held: int, k: int) -> None:
-        self._members, self._held, self._k = members, held, k
+    def __init__(self, members: _Members, colors: Bytes, weights: Floats, pinned: int, k: int) -> None:
+        self._members, self._pinned, self._k = members, pinned, k
         self.colors, self.weights = colors, weights
         self._points = collapse(members.points(colors), weights)[0]
         # Each point's own nearest member. No other is of use while entries are to spare.
         own = members.nearest(self._points.values)
         self._least = members.errors(members.points(own) - self._points.values)
-        _, first, self._wishes = np.unique(words(own), return_index=True, return_inverse=True)
-        self._wished = own[first]
+        _, first, self._own_numbers = np.unique(words(own), return_index=True, return_inverse=True)
+        self._own_members = own[first]
 
     def reweighed(self, weights: Floats) -> _Search:
-        return _Search(self._members, self.colors, weights, self._held, self._k)
+        return _Search(self._members, self.colors, weights, self._pinned, self._k)
 
     def run(self, entries: Bytes) -> Bytes:
-        entries = self._settled(entries)
-        return self._settled(self._swapped(entries)) if self._held < len(entries) <= MOST_SWAPPED else entries
+        entries = self._converged(entries)
+        return (
+            self._converged(self._swapped(entries))
+            if self._pinned < len(entries) <= MOST_SWAPPED
+            else entries
+        )
 
     def better(self, *palettes: Bytes) -> Bytes:
         return min(map(self._filled, palettes), key=lambda filled: filled[2])[0]
 
-    def _settled(self, entries: Bytes) -> Bytes:
-        """Lloyd's iteration, for as long as it gains."""
+    def _converged(self, entries: Bytes) -> Bytes:
+        """Run Lloyd's iteration for as long as it gains."""
         entries, labels, error = self._filled(entries)
         for _ in range(MOST_PASSES):
-            means = cluster_means(self._points, labels, len(entries))[0][self._held :]
-            moved = self._filled(np.vstack([entries[: self._held], self._members.nearest(means)]))
+            means = cluster_means(self._points, labels, len(entries))[0][self._pinned :]
+            moved = self._filled(np.vstack([entries[: self._pinned], self._members.nearest(means)]))
             if moved[2] >= error * (1 - LEAST_GAIN):
                 break
             entries, labels, error = moved
@@ -192,26 +190,26 @@ class _Search:
     def _swapped(self, entries: Bytes) -> Bytes:
         """Make the best exchange of an entry for a member, while one gains."""
         members, points = self._members, pooled(self._points, SWAP_POINTS)
-        rivals = members.catalogue
-        if not 0 < len(rivals) <= SWAP_MEMBERS:
-            demand = np.sqrt(np.bincount(self._wishes, self._points.weights)).cumsum()
+        candidates = members.catalogue
+        if not 0 < len(candidates) <= SWAP_MEMBERS:
+            demand = np.sqrt(np.bincount(self._own_numbers, self._points.weights)).cumsum()
             marks = (np.arange(SWAP_MEMBERS) + 0.5) * (demand[-1] / SWAP_MEMBERS)
-            rivals = self._wished[np.unique(np.searchsorted(demand, marks))]
-        rivals, chosen = np.vstack([entries, rivals]), np.arange(len(entries))
-        costs = members.errors(points.values[:, None] - members.points(rivals)) * points.weights[:, None]
+            candidates = self._own_members[np.unique(np.searchsorted(demand, marks))]
+        candidates, chosen = np.vstack([entries, candidates]), np.arange(len(entries))
+        costs = members.errors(points.values[:, None] - members.points(candidates)) * points.weights[:, None]
         for _ in range(MOST_SWAPS):
             own = np.column_stack([costs[:, chosen], np.full(len(points), np.inf)])
             first, second = np.partition(own, 1, axis=1).T[:2, :, None]
-            with_rival = np.minimum(costs, first)
-            # The points of the entry that goes fall back on their second choice, or on the rival.
-            losses = Points(np.minimum(costs, second) - with_rival, np.ones(len(points)))
+            with_candidate = np.minimum(costs, first)
+            # The points of the entry that goes fall back on their second choice, or on the candidate.
+            losses = Points(np.minimum(costs, second) - with_candidate, np.ones(len(points)))
             means, sizes = cluster_means(losses, own.argmin(axis=1).astype(np.int32), len(chosen))
-            totals = (means * sizes[:, None] + with_rival.sum(axis=0))[self._held :]
+            totals = (means * sizes[:, None] + with_candidate.sum(axis=0))[self._pinned :]
             going, coming = np.unravel_index(totals.argmin(), totals.shape)
             if totals[going, coming] >= first.sum() * (1 - LEAST_GAIN):
                 break
-            chosen[self._held + going] = coming
-        return self.better(entries, rivals[chosen])
+            chosen[self._pinned + going] = coming
+        return self.better(entries, candidates[chosen])
 
     def _filled(self, entries: Bytes) -> tuple[Bytes, Labels, float]:
         """Drop idle entries, and spend the spare ones. Also return the points' entries, and the error."""
@@ -219,21 +217,21 @@ class _Search:
         while True:
             labels, errors = self._points.nearest(self._members.points(entries), self._members.manhattan)
             is_used = np.bincount(labels, minlength=len(entries)) > 0
-            is_used[: self._held] = True
+            is_used[: self._pinned] = True
             entries, labels = entries[is_used], (is_used.cumsum(dtype=np.int32) - 1)[labels]
-            gains = np.bincount(self._wishes, weights * (errors - self._least).clip(0))
+            gains = np.bincount(self._own_numbers, weights * (errors - self._least).clip(0))
             best = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 1e-6)]
             if len(entries) >= self._k or not len(best):
                 return entries, labels, float((errors * weights).sum())
             # Neighbours would gain the same, so each cluster gives one at a time.
             clusters = np.empty(len(gains), np.int32)
-            clusters[self._wishes] = labels
+            clusters[self._own_numbers] = labels
             best = best[np.sort(np.unique(clusters[best], return_index=True)[1])]
-            entries = np.vstack([entries, self._wished[best[: -((len(entries) - self._k) // 2)]]])
+            entries = np.vstack([entries, self._own_members[best[: -((len(entries) - self._k) // 2)]]])
 
 
-def _in_order(colors: tuple[Color, ...], fitting: Fitting, histogram: Histogram) -> Palette:
-    """Locked colours come first, and a catalogue's stay in its order."""
+def _in_order(colors: Colors, fitting: Fitting, histogram: Histogram) -> Palette:
+    """Return the palette with locked colours first, and a catalogue's in its order."""
     palette = in_table_order(dict.fromkeys(colors), fitting.lock, histogram)
     if not fitting.allowed.catalogue:
         return palette

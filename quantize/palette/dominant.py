@@ -27,9 +27,8 @@ def dominant_palette(visible: Histogram, colors: Count, fitting: Fitting, thread
     # Squared, since a faint shadow can be large and still not what anyone points at.
     weights = np.ceil(visible.counts * np.square(cover)).astype(np.int64)
     palette = _choose(_opaque(replace(visible, counts=weights)), colors, fitting, threads)
-    pixels = np.bincount(
-        _owners(visible.colors, palette, fitting, threads), visible.counts * cover, len(palette)
-    )
+    owners = _owners(visible.colors, palette, fitting, threads)
+    pixels = np.bincount(owners, visible.counts * cover, len(palette))
     return Palette(palette.colors, tuple((pixels / pixels.sum()).tolist()))
 
 
@@ -58,6 +57,7 @@ def segment(pixels: Bytes, palette: Palette, fitting: Fitting, threads: int) -> 
 
 
 def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int) -> Palette:
+    """Return the colours that are picked, or under `plain` or a set of allowed colours, fitted."""
     if colors == "auto":
         from quantize.palette.auto_k import choose_count
 
@@ -78,7 +78,7 @@ def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int)
 
 
 def _opaque(visible: Histogram) -> Histogram:
-    """The soft edge of a white logo is the same white."""
+    """Return the histogram without its alpha, since the soft edge of a white logo is the same white."""
     if not visible.has_alpha:
         return visible
     colors = visible.colors | np.array([0, 0, 0, 255], np.uint8)
@@ -89,6 +89,7 @@ def _opaque(visible: Histogram) -> Histogram:
 
 
 def _owners(colors: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Labels:
+    """Return the entry that each colour belongs to."""
     place = to_vectors if fitting.plain or fitting.allowed.is_confined else appearance
     # So that sorting the palette settles no tie anew.
     order = np.argsort(morton_keys(palette.array), kind="stable")

@@ -1,79 +1,121 @@
-"""Where people care more, or less, than a count of pixels says."""
+"""Trading a palette's least useful entries for hues that it has lost.
+
+Least squares gives two shades of a large area an entry each before a small red badge gets one, but people
+miss the badge first. So here an error counts by the fourth root of its area, and hue before lightness.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
-from numpy.typing import NDArray
 
-from quantize.arrays import Bytes, Floats, words
-from quantize.cluster.engine import cluster
+from quantize.arrays import Bytes, Floats, Mask, words
 from quantize.cluster.points import Points, cluster_means, nearest
-from quantize.color.spaces import FLARE, LINEAR, to_colors, to_vectors
-from quantize.model import Histogram
-from quantize.options.values import Space
+from quantize.color.appearance import appearance, chroma, gaps
+from quantize.model import Histogram, Palette
+from quantize.options.values import Color
 
-TRANSLUCENT_WEIGHT = 2  # a vector averages the error on two pages, but one page is seen at a time
-LEAST_DARK_WEIGHT = 0.03
+HUE_COUNTS = range(3, 65)  # two entries are for dark and light; with more than these, no hue is lost
+LEAST_GAIN = 1.5  # times the loss; less costs a photo at 4 colours its main tones
+ROUNDS = 2  # since the fit after a trade can lose another hue
+CELL_MASK = 0xF0F0F0F0  # colours are pooled in cubes of 16 levels
+CANDIDATES = 32  # cells that are tried as the new entry
+LEAST_SHARE = 0.001  # of the pixels: less is not a thing
 
-# An accent is a small thing of a hue that its entry lacks. Distances are in Oklab units.
-ACCENT_SHARE = 0.001  # of the pixels: less is not a thing
-ACCENT_GAP = 10.0  # from the hue of the nearest entry
-ACCENT_RADIUS = 7.0  # its pixels lie within this of its centre
-ACCENT_ISOLATION = 3  # and outnumber so many times those in a ring around, as wide again
-ACCENT_CANDIDATES = 24
-CELL_MASK = 0xF8F8F8F8  # cubes of 8 levels are small beside that radius
-MISSING_HUE_GAP = 18.0  # from the hue of every entry, for colours that form no tight group
+# Distances are those of `appearance`. A hue is lost if it is far from every entry's, or if it is
+# off its own entry's and forms a tight group. The fringe of a wide spread of colours does neither.
+MISSING_GAP, OFF_GAP = 54.0, 30.0
+TIGHT_RADIUS, ISOLATION = 21.0, 3  # a tight group has so many times the pixels of a ring as wide again
+FAR = 1e9
 
-
-def fitting_weights(sample: Histogram, space: Space) -> Floats:
-    colors = sample.colors
-    weights: Floats = sample.counts.astype(np.float64)
-    weights[colors[:, 3] < 255] *= TRANSLUCENT_WEIGHT
-    if space == "oklab":
-        # Oklab puts level 6 as far from black as mid grey is from light grey. No screen does.
-        light = np.array(LINEAR)
-        seen = np.maximum(np.square(light / (light + FLARE)), LEAST_DARK_WEIGHT)
-        brightest = np.maximum(np.maximum(colors[:, 0], colors[:, 1]), colors[:, 2])
-        weights *= np.where(colors[:, 3] == 255, seen.take(brightest), 1)
-    return weights
+Colors = tuple[Color, ...]
+Refit = Callable[[Colors, Colors], Colors]
 
 
-def missing_hues(sample: Histogram, entries: Bytes) -> NDArray[np.intp]:
-    """Return the colours whose hue is far from every entry's, if enough pixels have such a hue."""
-    hues, offered = (
-        to_vectors(c, "oklab", sample.has_alpha, sample.gamut)[:, 1:3] for c in (sample.colors, entries)
-    )
-    far = np.flatnonzero(nearest(hues, offered)[1] > MISSING_HUE_GAP * MISSING_HUE_GAP)
-    return far if sample.counts[far].sum() >= ACCENT_SHARE * sample.counts.sum() else far[:0]
+def with_lost_hues(visible: Histogram, entries: Colors, pinned: Colors, flat: Colors, refit: Refit) -> Colors:
+    """Return the entries after every trade that gains. `refit(pinned, others)` moves the others to suit.
+
+    Of the `pinned` colours only a `flat` one may go, and only if its nearest entry is pinned too.
+    """
+    cells = Cells(visible)
+    for _ in range(ROUNDS):
+        before = entries
+        while found := cells.lost_hue(Palette(entries).array):
+            hue, gain = found
+            offered = Palette((*entries, hue))
+            is_pinned = np.array([color in (*pinned, hue) for color in offered.colors])
+            vectors = _vectors(offered.array)
+            neighbours = (_errors(vectors, vectors) + FAR * np.eye(len(offered))).argmin(axis=1)
+            is_twin = np.array([color in flat for color in offered.colors]) & is_pinned[neighbours]
+            spare, loss = cells.least_useful(offered.array, is_pinned & ~is_twin)
+            if gain <= LEAST_GAIN * loss or hue in entries:
+                break
+            entries = tuple(color for color in offered.colors if color != offered[spare])
+            pinned = tuple(color for color in (*pinned, hue) if color in entries)
+            flat = tuple(color for color in flat if color in entries)
+        if entries == before:
+            break
+        entries = refit(pinned, tuple(color for color in entries if color not in pinned))
+    return entries
 
 
-def lost_accents(sample: Histogram, entries: Bytes) -> Bytes:
-    """Return the colours of opaque accents that `entries` would show in another hue, the worst first."""
-    solid = sample[sample.colors[:, 3] == 255]
-    vectors, offered = (to_vectors(c, "oklab", gamut=sample.gamut) for c in (solid.colors, entries))
-    drift = np.square(vectors - offered.take(nearest(vectors, offered)[0], axis=0))[:, 1:].sum(axis=1)
-    far, enough = drift > ACCENT_GAP * ACCENT_GAP, ACCENT_SHARE * sample.counts.sum()
-    if solid.counts[far].sum() < enough:
-        return entries[:0]
-    strays = Points(vectors[far], (solid.counts * drift)[far])
-    found: list[tuple[float, Floats]] = []
-    cells = _merged(solid, vectors)
-    for centre in cluster(strays, min(ACCENT_CANDIDATES, len(strays)), max_passes=4).centres:
-        for _ in range(2):  # the second time, from the middle of what the first took in
-            reach = nearest(cells.values, centre[None])[1] / (ACCENT_RADIUS * ACCENT_RADIUS)
-            means, (inside, ring, _) = cluster_means(cells, (reach > 1).astype(np.int32) + (reach > 4), 3)
-            centre = means[0]
-        gap = float(np.square(centre - offered[nearest(centre[None], offered)[0][0]])[1:].sum())
-        is_new = all(np.square(centre - other).sum() > ACCENT_GAP * ACCENT_GAP for _, other in found)
-        if inside >= max(enough, ACCENT_ISOLATION * ring) and gap > ACCENT_GAP * ACCENT_GAP and is_new:
-            found.append((gap * inside / (inside + ACCENT_ISOLATION * ring), centre))
-    found.sort(key=lambda accent: -accent[0])
-    return to_colors(np.array([centre for _, centre in found]).reshape(-1, 3), "oklab", sample.gamut)
+class Cells:
+    """An image's visible colours, pooled into a few hundred."""
+
+    def __init__(self, visible: Histogram) -> None:
+        cubes = words(visible.colors) & CELL_MASK  # a histogram's order keeps each cube together
+        labels = np.cumsum(np.diff(cubes, prepend=cubes[0]) != 0, dtype=np.int32)
+        points = Points(visible.colors.astype(np.float64), visible.counts / visible.counts.sum())
+        means, self._shares = cluster_means(points, labels, labels[-1] + 1)
+        self._colors: Bytes = np.rint(means).astype(np.uint8)
+        self._vectors, self._most_alpha = _vectors(self._colors), int(visible.colors[:, 3].max())
+
+    def lost_hue(self, entries: Bytes) -> tuple[Color, float] | None:
+        """Return the colour whose hue is missed most, and by how much. Soft edges and shadows have none."""
+        vectors, offered, shares = self._vectors, _vectors(entries), self._shares
+        shown, errors = nearest(vectors, offered)
+        is_solid = self._colors[:, 3] >= (self._most_alpha & CELL_MASK)
+        is_off = is_solid & (chroma(vectors - offered[shown]) > OFF_GAP)
+        if shares[is_off].sum() < LEAST_SHARE:
+            return None
+        worst = np.argsort(-errors * np.sqrt(shares) * is_off, kind="stable")[: min(CANDIDATES, is_off.sum())]
+        with_each = _errors(vectors, vectors[worst])
+        changes = (errors[:, None] - with_each).clip(0) * is_off[:, None]
+        is_missing = is_solid & (nearest(vectors[:, 1:3], offered[:, 1:3])[1] > MISSING_GAP**2)
+        is_lost = is_missing[worst] & (self._areas(is_missing[:, None] & (changes > 0)) >= LEAST_SHARE)
+        inside, around = (self._areas(with_each < radius**2) for radius in (TIGHT_RADIUS, 2 * TIGHT_RADIUS))
+        is_lost |= inside >= np.maximum(ISOLATION * (around - inside), LEAST_SHARE)
+        if not (gains := self._importance(changes) * is_lost).any():
+            return None
+        served = (shares * (changes[:, gains.argmax()] > 0))[:, None]
+        red, green, blue, _ = map(round, (self._colors * served).sum(axis=0) / served.sum())
+        return (red, green, blue, self._most_alpha), float(gains.max())
+
+    def least_useful(self, entries: Bytes, is_spared: Mask) -> tuple[int, float]:
+        """Return the entry that would be missed least, and by how much. Opaque cells need opaque entries."""
+        is_barred = (self._colors[:, 3:] == 255) & (entries[:, 3] < 255)
+        errors = _errors(self._vectors, _vectors(entries)) + FAR * is_barred
+        first, second = np.partition(errors, 1, axis=1).T[:2, :, None]
+        losses = np.where(is_spared, np.inf, self._importance((errors == first) * (second - first)))
+        return int(losses.argmin()), float(losses.min())
+
+    def _importance(self, changes: Floats) -> Floats:
+        """Return each column's mean change of error, times the fourth root of the area that changes."""
+        areas = self._areas(changes > 0) + 1 / FAR
+        importance: Floats = self._areas(changes) / areas * np.sqrt(np.sqrt(areas))
+        return importance
+
+    def _areas(self, table: Floats | Mask) -> Floats:
+        """Return the sum of each column, with every cell counted by its share of the pixels."""
+        sums: Floats = (table * self._shares[:, None]).sum(axis=0)
+        return sums
 
 
-def _merged(sample: Histogram, vectors: Floats) -> Points:
-    """Return the mean of each small cube of colours. A histogram's order keeps those together."""
-    cubes = words(sample.colors) & CELL_MASK
-    labels = np.cumsum(np.diff(cubes, prepend=cubes[0]) != 0, dtype=np.int32)
-    means, pixels = cluster_means(Points(vectors, sample.counts.astype(np.float64)), labels, labels[-1] + 1)
-    return Points(means, pixels.copy())
+def _vectors(colors: Bytes) -> Floats:
+    """Return (n, 4): how colours look on a mid-grey page, and their alpha."""
+    return np.hstack([(appearance(colors, "oklab") - (128, 0, 0)) * (colors[:, 3:] / 255), colors[:, 3:]])
+
+
+def _errors(rows: Floats, columns: Floats) -> Floats:
+    return gaps(rows, columns) + np.square(rows[:, 3, None] - columns[:, 3])

@@ -22,9 +22,8 @@ def count_visible(
     source: Source, settings: Extraction, threads: int, warn: Callable[[str], None] | None = None
 ) -> Histogram:
     """Count the visible colours. A large JPEG is read small, with counts that stand for its whole size."""
-    picture = read_picture(
-        source, settings.reading, None if settings.fitting.allowed.is_confined else ENOUGH_PIXELS
-    )
+    at_least = None if settings.fitting.allowed.is_confined else ENOUGH_PIXELS
+    picture = read_picture(source, settings.reading, at_least)
     if warn and picture.notes:
         warn("; ".join(picture.notes))
     visible = (count_film if picture.is_long else count_frames)(picture.pixels, threads).visible
@@ -38,6 +37,7 @@ def count_visible(
 
 
 def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: int) -> Palette:
+    """Return the main colours, sorted, with their shares and any names."""
     if not len(visible):
         raise InputError("every pixel is fully transparent, so there are no colours to extract")
     palette = sort_palette(dominant_palette(visible, settings.colors, settings.fitting, threads), sort)
@@ -46,6 +46,7 @@ def palette_of(visible: Histogram, settings: Extraction, sort: Sort, threads: in
 
 
 def read_picture(source: Source, reading: Reading, at_least: int | None = None) -> Picture:
+    """Decode a source, and lay it on the background if there is one."""
     picture = decode(
         source,
         max_pixels=reading.max_pixels,

@@ -13,7 +13,7 @@ from quantize.cluster.seeding import split_cells
 from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
 from quantize.color.graphic import Graphic
 from quantize.color.histogram import subsample
-from quantize.options.effort import GraphicEffort
+from quantize.options.settings import Fitting
 from quantize.palette.opacity import CLASS_GAP, NEARLY_OPAQUE
 
 ROUGH_POINTS = 1 << 10
@@ -21,20 +21,19 @@ LEAST_STRESS = 0.1  # the share of its weight that a colour with no error keeps
 
 
 class _Problem:
-    """A graphic's visible colours as weighted points, and the entries that are settled already."""
+    """A graphic's visible colours as weighted points, and its pinned entries."""
 
-    def __init__(self, graphic: Graphic, held: Bytes, most_points: int, seed: int) -> None:
+    def __init__(self, graphic: Graphic, pinned: Bytes, most_points: int, seed: int) -> None:
         histogram = graphic.histogram
         # Steps in a smooth gradient of red, such as a colour bar, show far more than they measure.
         smoothness = graphic.smoothness * (histogram.colors[:, 3] == 255)
         weights = graphic.tempered_weights * (1 + (red_emphasis(graphic.points[:, 1]) - 1) * smoothness)
-        self.sample = sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
-        if len(sample) > most_points:
-            self.sample = subsample(sample, most_points, seed)
+        sample = replace(histogram, counts=np.ceil(16 * weights).astype(np.int64)).visible
+        self.sample = subsample(sample, most_points, seed) if len(sample) > most_points else sample
         self._space, self._has_alpha = graphic.space, sample.has_alpha
-        self.values, self.locked = self.to_points(self.sample.colors), self.to_points(held)
+        self.values, self.pinned = self.to_points(self.sample.colors), self.to_points(pinned)
         self.weights = self.sample.counts.astype(np.float64)
-        self._is_free = ~np.isin(words(self.sample.colors), words(held))
+        self._is_free = ~np.isin(words(self.sample.colors), words(pinned))
 
     def to_points(self, colors: Bytes) -> Floats:
         points = to_fixed_point(colors, self._space) / UNIT
@@ -44,55 +43,54 @@ class _Problem:
     def seeds(self, k: int, weights: Floats) -> Floats:
         """Return centres for the colours that have no entry yet, to make up at most k."""
         free = Points(self.values[self._is_free], weights[self._is_free])
-        return (
-            split_cells(free, k - len(self.locked)).values
-            if len(free) and k > len(self.locked)
-            else self.values[:0]
-        )
+        count = k - len(self.pinned)
+        return split_cells(free, count).values if len(free) and count > 0 else self.values[:0]
 
 
-def rough_error(graphic: Graphic, k: int, held: Bytes) -> float:
+def rough_error(graphic: Graphic, k: int, pinned: Bytes) -> float:
     """Return about the mean squared error, in levels, that k colours would leave."""
-    problem, histogram = _Problem(graphic, held, ROUGH_POINTS, seed=0), graphic.histogram
-    centres = np.vstack([problem.locked, problem.seeds(k, problem.weights)])
-    sample = (
-        histogram.visible
-        if len(histogram) <= ROUGH_POINTS
-        else subsample(histogram.visible, 4 * ROUGH_POINTS, seed=0)
-    )
+    problem, histogram = _Problem(graphic, pinned, ROUGH_POINTS, seed=0), graphic.histogram
+    centres = np.vstack([problem.pinned, problem.seeds(k, problem.weights)])
+    sample = subsample(histogram.visible, 4 * ROUGH_POINTS if len(histogram) > ROUGH_POINTS else 0, seed=0)
     errors = nearest(problem.to_points(sample.colors), centres)[1]
     return float((errors * sample.counts)[errors < CLASS_GAP * CLASS_GAP / 4].sum() / histogram.counts.sum())
 
 
-def cluster_graphic(
-    graphic: Graphic, k: int, held: Bytes, effort: GraphicEffort, seed: int, threads: int
+def fit_graphic(
+    graphic: Graphic, count: int, pinned: Bytes, start: Bytes | None, fitting: Fitting, threads: int
 ) -> Bytes:
-    """Return up to k colours, of which the first stand for `held`."""
-    problem = _Problem(graphic, held, max(effort.sample or len(graphic.histogram), 4 * k), seed)
-    values, locked, base = problem.values, problem.locked, problem.weights
-    weights, centres = base, np.vstack([locked, problem.seeds(k, base)])
-    labels, errors = nearest(values, centres)
+    """Return up to `count` colours to go with the `pinned` ones, from the colours of `start` if given."""
+    effort, seed, pinned = fitting.graphic_effort, fitting.seed, pinned[pinned[:, 3] > 0]
+    k, histogram = len(pinned) + count, graphic.histogram
+    problem = _Problem(graphic, pinned, max(effort.sample or len(histogram), 4 * k), seed)
+    weights = base = problem.weights
+    free = problem.seeds(k, base) if start is None else problem.to_points(start)
+    labels, errors = nearest(problem.values, np.vstack([problem.pinned, free]))
     # Weighing each colour by its own error turns the sum of squares into one of fourth powers.
     for number in range(effort.rounds):
         typical = (errors * errors * base).sum() / max((errors * base).sum(), 1e-9) + 1e-9
         weights = np.sqrt(weights * base * (errors / typical + LEAST_STRESS))
-        start = centres[len(held) :] if number else problem.seeds(k, weights)
+        free = problem.seeds(k, weights) if start is None and not number else free
         fit = cluster(
-            Points(values, weights),
-            len(held) + len(start),
-            start=start,
-            locked=locked,
+            Points(problem.values, weights),
+            len(pinned) + len(free),
+            start=free,
+            locked=problem.pinned,
             max_passes=effort.passes,
             swaps=effort.swaps * (number == effort.rounds - 1),
             seed=seed,
             threads=threads,
         )
-        centres, labels, errors = fit.centres, fit.labels, fit.distances
-    return _mean_colors(problem.sample.colors, weights, labels, len(centres))
+        free, labels, errors = fit.centres[len(pinned) :], fit.labels, fit.distances
+    colors = _mean_colors(problem.sample.colors, weights, labels, len(pinned) + len(free))[len(pinned) :]
+    colors = colors[colors[:, 3] > 0]
+    if histogram.has_opaque and 255 not in (*pinned[:, 3], *colors[:, 3]):
+        colors[-1:, 3] = 255
+    return colors
 
 
 def _mean_colors(colors: Bytes, weights: Floats, labels: Labels, k: int) -> Bytes:
-    """An empty cluster comes out clear."""
+    """Return each cluster's mean colour. An empty cluster comes out clear."""
     premultiplied = colors.astype(np.float64)
     premultiplied[:, :3] *= premultiplied[:, 3:]
     means = cluster_means(Points(premultiplied, weights), labels, k)[0]

@@ -20,10 +20,12 @@ from quantize.metrics.squared_error import wcss
 from quantize.model import Histogram, Palette
 from quantize.options.settings import Fitting
 from quantize.options.values import Color
-from quantize.palette.hues import Cells
+from quantize.palette.emphasis import Cells
 from quantize.palette.order import in_table_order
 
 MOST_MONOTONIC = 16
+# The report's further rows, each with the one before. A graphic's WCSS can jump where its dither ends.
+ROW_BEFORE = {24: 16, 32: 24, 48: 32, 64: 48, 128: 64, 256: 128}
 TOLERANCE = 1.005  # by which WCSS may rise, so that a palette can be found between two equal bounds
 ROUGH_SAMPLE = 1 << 12  # pixels
 ROUGH_MARGIN = 0.85  # the best of all palettes has more than this share of the WCSS of a rough one
@@ -49,13 +51,13 @@ class MonotonicPalettes:
     def _bounded(self, k: int) -> Palette:
         """Return the fit for k, or else the first substitute whose WCSS lies within the bounds."""
         fitted, step = self._fit(k, ()), k & -k
-        lower = max(k - step or k // 2, self._fewest)
-        if not lower < k <= MOST_MONOTONIC or fitted.holds(self._histogram):
+        lower = max(ROW_BEFORE.get(k, k) if k > MOST_MONOTONIC else k - step or k // 2, self._fewest)
+        if k <= lower or fitted.holds(self._histogram):
             return fitted
-        # A power of two is held from below only, so that it seldom waits for another fit.
-        if step == k and self._beats_any(fitted, lower):
+        is_between = step < k < MOST_MONOTONIC  # the others have no floor, so they seldom need another fit
+        if not is_between and self._beats_any(fitted, lower):
             return fitted
-        below, above = self.palette(lower), None if step == k else self.palette(k + step)
+        below, above = self.palette(lower), self.palette(k + step) if is_between else None
         least, most = self._wcss(above) / TOLERANCE if above else 0, self._wcss(below)
 
         def offers() -> Iterator[Palette]:
@@ -77,7 +79,7 @@ class MonotonicPalettes:
 
     def _pruned(self, above: Palette, fitted: Palette, k: int) -> Palette:
         """Drop the entries that are missed least. Those of both palettes are locked, pinned or flat."""
-        colors, cells = list(above.colors), Cells(self._histogram.visible)
+        colors, cells = list(above.colors), Cells(subsample(self._histogram.visible, ROUGH_SAMPLE, seed=0))
         while len(colors) > k:
             is_spared = np.array([color in fitted.colors for color in colors])
             del colors[cells.least_useful(Palette(tuple(colors)).array, is_spared)[0]]

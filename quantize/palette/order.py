@@ -14,7 +14,7 @@ from quantize.options.values import Color
 def in_table_order(
     colors: Iterable[Color], locked: tuple[Color, ...], histogram: Histogram | None = None
 ) -> Palette:
-    """Locked colours as given; then those with alpha, which keeps tRNS short; then dark to light.
+    """Sort colours: locked ones as given, then those with alpha, which keeps tRNS short, then dark to light.
 
     A graphic's background goes before those, for as index 0 it runs on through the byte between two rows.
     """

@@ -1,7 +1,7 @@
 """Picking, one at a time, the colours that a person would point at.
 
 k-means spends its centres on large dull areas and averages the rest into mud. Here it only cuts the
-image's colours into small patches. Each pick is the patch that best combines size, vividness and
+image's colours into small groups. Each pick is the group that best combines size, vividness and
 distance from the earlier picks, and it is then moved to the real colour at its dense core.
 """
 
@@ -18,13 +18,13 @@ from quantize.model import Histogram, Palette
 from quantize.options.settings import Fitting
 
 # All distances and chromas are those of `appearance`, where black to white is 255.
-PATCHES = 384  # gives a hue on a thousandth of a photo a patch of its own
-PATCH_PASSES = 4  # they need to be small, not optimal
+GROUPS = 384  # gives a hue on a thousandth of a photo a group of its own
+GROUP_PASSES = 4  # they need to be small, not optimal
 
 # A graphic has no shading, so each of its flat colours is a thing, however like another.
 FLAT_BONUS = 4  # lifts a small flat area above the blends along a long edge
 
-PHOTO_REACH, GRAPHIC_REACH = 20.0, 12.0  # colours this close add to a patch's size
+PHOTO_REACH, GRAPHIC_REACH = 20.0, 12.0  # colours this close add to a group's size
 MAIN_REACH = 40.0  # the same for the first pick, which stands for the picture as a whole
 EXPLAINED = 14.0  # pixels this close to a pick count half towards another
 DISTINCT = 90.0  # past this a colour is simply another one, and further is hardly better
@@ -45,39 +45,39 @@ FAR = 1e9
 def pick_colors(histogram: Histogram, count: int, is_graphic: bool, fitting: Fitting) -> Bytes:
     """Return `count` different colours of an opaque histogram that has so many besides the locked."""
     locked = Palette(fitting.lock).array
-    picker = _Picker(histogram, max(PATCHES, 2 * (count + len(locked))), is_graphic, fitting)
+    picker = _Picker(histogram, max(GROUPS, 2 * (count + len(locked))), is_graphic, fitting)
     for color, vector in zip(locked, appearance(locked, fitting.distance.space), strict=True):
         picker.take(vector, np.flatnonzero((histogram.colors == color).all(axis=1)))
     return histogram.colors[[picker.pick() for _ in range(count)]]
 
 
 class _Picker:
-    def __init__(self, histogram: Histogram, patches: int, is_graphic: bool, fitting: Fitting) -> None:
+    def __init__(self, histogram: Histogram, groups: int, is_graphic: bool, fitting: Fitting) -> None:
         total = histogram.counts.sum()
         self.is_photo = not is_graphic
         self.vectors = appearance(histogram.colors, fitting.distance.space)
         shares = (histogram.counts + (0 if self.is_photo else FLAT_BONUS) * histogram.flat) / total
         self.labels = np.arange(len(histogram), dtype=np.int32)
-        if len(histogram) > patches:
-            tempered = Points(self.vectors, np.sqrt(shares))  # so that rare hues get patches too
+        if len(histogram) > groups:
+            tempered = Points(self.vectors, np.sqrt(shares))  # so that rare hues get groups too
             manhattan = fitting.distance.manhattan
-            self.labels = cluster(tempered, patches, manhattan=manhattan, max_passes=PATCH_PASSES).labels
-        self.centres, self.sizes = cluster_means(Points(self.vectors, shares), self.labels, patches)
+            self.labels = cluster(tempered, groups, manhattan=manhattan, max_passes=GROUP_PASSES).labels
+        self.centres, self.sizes = cluster_means(Points(self.vectors, shares), self.labels, groups)
         self.appeal = shares * _lit_bonus(self.vectors) if self.is_photo else shares
         self.differences = shaded_gaps if self.is_photo else gaps
 
         self.between = self.differences(self.centres, self.centres)
         self.gaps = gaps(self.centres, self.centres)
         self.neighbours = _kernel(self.between, PHOTO_REACH if self.is_photo else GRAPHIC_REACH)
-        self.novelty = np.full(patches, FAR)  # `differences` to the nearest pick
-        self.clearance = np.full(patches, FAR)  # `gaps` to the nearest pick
+        self.novelty = np.full(groups, FAR)  # `differences` to the nearest pick
+        self.clearance = np.full(groups, FAR)  # `gaps` to the nearest pick
         self.free = self.sizes > 0
         self.taken = 0
 
     def pick(self) -> int:
         """Return the next colour's place in the histogram."""
-        patch = int(np.argmax(np.where(self.free, self._scores(), -1)))
-        index = self._core(self._lit_shade(patch) if self.is_photo else patch)
+        group = int(np.argmax(np.where(self.free, self._scores(), -1)))
+        index = self._core(self._lit_shade(group) if self.is_photo else group)
         self.take(self.vectors[index], np.array([index]))
         return index
 
@@ -89,6 +89,7 @@ class _Picker:
         self.taken += 1
 
     def _scores(self) -> Floats:
+        """Return how good a next pick each group would be."""
         size = (self.neighbours * (self.sizes * _saturate(self.novelty, EXPLAINED**2))).sum(axis=1)
         presence = np.sqrt(np.sqrt(size))  # sixteen times the area is twice as noticeable
         if not self.taken:
@@ -101,17 +102,18 @@ class _Picker:
         scores: Floats = presence * interest
         return scores
 
-    def _lit_shade(self, patch: int) -> int:
-        """Most of a yellow hat may be olive, but it is known by its sunlit side."""
-        shades = self._around(patch, self.between[patch], np.minimum(self.novelty, SHADES**2))
+    def _lit_shade(self, group: int) -> int:
+        """Return the group that shows this one's object in the light: a yellow hat may be mostly olive."""
+        shades = self._around(group, self.between[group], np.minimum(self.novelty, SHADES**2))
         appeal = np.bincount(self.labels, self.appeal, len(shades))[shades]
         density = (_kernel(self.gaps[np.ix_(shades, shades)], LIT_REACH) * appeal).sum(axis=1)
         return int(np.flatnonzero(shades)[np.argmax(density * _saturate(self.novelty[shades], SHADES**2))])
 
-    def _core(self, patch: int) -> int:
-        near = self._around(patch, self.gaps[patch], np.minimum(self.clearance, CORE_REACH**2))
+    def _core(self, group: int) -> int:
+        """Return the place in the histogram of the colour at the densest spot near a group."""
+        near = self._around(group, self.gaps[group], np.minimum(self.clearance, CORE_REACH**2))
         members = np.flatnonzero(near[self.labels])
-        vectors, appeal, centre = self.vectors[members], self.appeal[members], self.centres[patch]
+        vectors, appeal, centre = self.vectors[members], self.appeal[members], self.centres[group]
         for radius in CORE_STEPS:
             distances = gaps(vectors, centre[None])[:, 0]
             weights = _kernel(distances, radius) * appeal
@@ -120,9 +122,9 @@ class _Picker:
         is_exact = weights.max() > EXACT_SHARE * weights.sum()
         return int(members[np.argmax(weights) if is_exact else np.argmin(distances)])
 
-    def _around(self, patch: int, distances: Floats, limits: Floats) -> NDArray[np.bool_]:
+    def _around(self, group: int, distances: Floats, limits: Floats) -> NDArray[np.bool_]:
         near = self.free & (distances <= limits)
-        near[patch] = True
+        near[group] = True
         return near
 
 

@@ -88,7 +88,8 @@ def test_dither_does_not_reach_for_white_in_a_highlight(keywords):
     pixels = (150, 110, 90) + light * (100, 95, 85)
     pixels[:, :60] = np.random.default_rng(0).integers(0, 200, (40, 10, 3)).repeat(8, 0).repeat(6, 1)
     pixels[:30, 60:] = 248
-    after = shown(quantize.convert(np.rint(pixels).astype(np.uint8), colors=16, **keywords))
+    lightest = [(238, 193, 164)]  # locked, so that the dither is tested and not the fit
+    after = shown(quantize.convert(np.rint(pixels).astype(np.uint8), colors=16, lock=lightest, **keywords))
     assert after[40:, 70:, 2].max() < 220
 
 

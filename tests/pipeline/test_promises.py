@@ -6,6 +6,7 @@ import png
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageFilter
 
 import faults
 import quantize
@@ -66,7 +67,12 @@ def test_wcss_never_rises_with_k_on_a_real_image(samples, name):
     assert all(after <= 1.01 * before for before, after in pairwise(errors))
 
 
-@pytest.mark.parametrize("colors", [16, 17, 100])
+def test_the_rows_of_a_report_fall_where_a_graphic_loses_its_dither(corpus):
+    before, after = (quantize.convert(corpus / "graphics/sprites/19.png", colors=k).wcss for k in (16, 24))
+    assert after < before
+
+
+@pytest.mark.parametrize("colors", [16, 17, 24, 64, 100])
 def test_a_photo_is_fitted_once_from_16_colours_up(samples, monkeypatch, colors):
     monkeypatch.setattr(fit, "_fit_freely", spy := Mock(wraps=fit._fit_freely))
     quantize.convert(samples / "chelsea.png", colors=colors)
@@ -171,6 +177,60 @@ def test_a_badge_on_a_photo_keeps_its_hue(samples, name, color):
     pixels[faults.BADGE] = color
     badge = shown(quantize.convert(pixels, colors=8))[faults.BADGE].mean(axis=(0, 1))
     assert abs(hue(badge) - hue(color)) < 0.4 * abs(hue(color))
+
+
+def keeps_hue(pixels, color):
+    return abs(hue(pixels.reshape(-1, 4).mean(axis=0)) - hue(color)) < 0.4 * abs(hue(color))
+
+
+@pytest.mark.parametrize("color", [(190, 20, 30), (240, 200, 20), (40, 170, 40)])
+@pytest.mark.parametrize("alpha", [255, 200])
+def test_near_twins_share_an_entry_before_a_hue_is_lost(color, alpha):
+    bands = [(18, 18, 22), (34, 30, 26), (0, 160, 170), (248, 248, 248), (150, 40, 170), (30, 70, 200)]
+    pixels = np.tile(np.repeat(bands, 40, axis=0), (240, 1, 1))
+    pixels[100:114, 90:104] = color
+    pixels = pixels.astype(np.uint8)
+    output = shown(quantize.convert(np.dstack([pixels, np.full((240, 240), alpha, np.uint8)]), colors=6))
+    assert keeps_hue(output[100:114, 90:104], color)
+    assert np.abs(output[0, 20::40, :3] - np.array(bands)).max() <= 20
+
+
+@pytest.mark.parametrize("colors", [4, 5, "auto"])
+def test_a_soft_edge_gives_up_its_entry_before_two_hues_merge(samples, colors):
+    pixels = visible_rgba(Image.open(samples / "logo.png"))
+    output = shown(quantize.convert(pixels, colors=colors))
+    for ball in (np.s_[60:90, 170:200], np.s_[170:210, 80:120], np.s_[170:210, 210:250]):
+        assert keeps_hue(output[ball], pixels[ball].mean(axis=(0, 1)))
+    assert colors == 4 or 0 < output[255, 160, 3] < 255  # the shadow
+
+
+def test_the_main_tones_of_a_photo_are_not_traded_for_a_hue(corpus):
+    palette = quantize.convert(corpus / "photos/kodim23.png", colors=4, resize="384x").palette
+    assert any(min(color[:3]) > 140 for color in palette.colors)  # the white of the faces
+
+
+def test_a_hue_that_the_fit_after_a_trade_loses_is_won_back(corpus):
+    pixels = np.array(Image.open(corpus / "photos/kodim12.png").convert("RGB").resize((330, 220)))
+    pixels[100:114, 115:129] = blue = (34, 32, 204)
+    assert keeps_hue(shown(quantize.convert(pixels, colors=8))[100:114, 115:129], blue)
+
+
+def test_a_real_scan_keeps_both_pens_at_4_colours(corpus):
+    colors = quantize.convert(corpus / "scans/graph-paper-ink-only.jpg", colors=4).palette.colors
+    assert any(red > green + 100 for red, green, _, _ in colors)
+    assert any(green > red + 50 for red, green, _, _ in colors)
+
+
+def test_thin_pens_keep_their_hues_before_the_paper_gets_a_second_shade():
+    random, pens = np.random.default_rng(0), {40: (215, 60, 70), 80: (50, 140, 120), 120: (60, 60, 60)}
+    page = np.tile([229.0, 228, 182], (240, 320, 1))
+    page[::16], page[:, ::16], page[160:180, 40:280] = (208, 212, 176), (208, 212, 176), pens[120]
+    for row, pen in pens.items():
+        page[row : row + 3, 100:220] = pen
+    page = np.array(Image.fromarray(faults.levels(page)).filter(ImageFilter.GaussianBlur(1)))
+    output = shown(quantize.convert(faults.levels(page + random.normal(0, 3, page.shape)), colors=4))
+    for row in (41, 81):
+        assert keeps_hue(output[row, 104:216], page[row, 160])
 
 
 @pytest.mark.parametrize("colors", [16, 256])
