@@ -24,7 +24,7 @@ from quantize.palette.emphasis import Cells
 from quantize.palette.order import in_table_order
 
 MOST_MONOTONIC = 16
-# The report's further rows, each with the one before. A graphic's WCSS can jump where its dither ends.
+# The report's further rows, and the row before each. Only a graphic's WCSS jumps, where its dither ends.
 ROW_BEFORE = {24: 16, 32: 24, 48: 32, 64: 48, 128: 64, 256: 128}
 TOLERANCE = 1.005  # by which WCSS may rise, so that a palette can be found between two equal bounds
 ROUGH_SAMPLE = 1 << 12  # pixels
@@ -51,7 +51,8 @@ class MonotonicPalettes:
     def _bounded(self, k: int) -> Palette:
         """Return the fit for k, or else the first substitute whose WCSS lies within the bounds."""
         fitted, step = self._fit(k, ()), k & -k
-        lower = max(ROW_BEFORE.get(k, k) if k > MOST_MONOTONIC else k - step or k // 2, self._fewest)
+        row_before = ROW_BEFORE.get(k, k) if self._histogram.is_graphic else k
+        lower = max(row_before if k > MOST_MONOTONIC else k - step or k // 2, self._fewest)
         if k <= lower or fitted.holds(self._histogram):
             return fitted
         is_between = step < k < MOST_MONOTONIC  # the others have no floor, so they seldom need another fit
