@@ -166,7 +166,7 @@ struct Kernels {
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);
     void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);
     void (*measure_texture)(Grid<const FixedPointColor>, Grid<float>);
-    void (*measure_contrast)(Grid<const FixedPointColor>, Grid<float>, Grid<float>);
+    void (*measure_contrast)(Grid<const FixedPointColor>, Grid<float>, Grid<float>, float*, float*);
     bool (*unfilter)(Grid<const u8>, Grid<Rgba>);
 };
 

@@ -31,6 +31,7 @@ class FilmMeter:
         self.colors = np.empty(0, np.uint32)  # the entries of all palettes
 
     def see(self, source: Bytes, frame: IndexedFrame) -> None:
+        """Add the next frame, with the pixels that it was made from."""
         if self._count and frame.is_over and frame.patch:
             area, palette = frame.patch.box.area, frame.palette
             shown = self._screen[area].copy()

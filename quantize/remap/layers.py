@@ -25,6 +25,7 @@ from quantize.remap.patches import Change
 from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, measure_weights
 from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, parse_deflate
 from quantize.remap.strips import Cells, Problem, layer_strips
+from quantize.remap.strokes import is_coarse
 
 Painting = tuple[Bytes, Palette, Patch | None]  # the indices of a layer's box, and how they are stored
 
@@ -105,6 +106,8 @@ class Painter:
         if not self.cost_model:
             held[held >= _core.MAY_SKIP] -= _core.MAY_SKIP
             return painted(remapper.remap(layer.pixels, held, box[:2])), palette, None
+        if is_coarse(palette):
+            held = self.lossy.hold_strokes(layer.pixels, held, box[:2])
         # Where every frame stores the whole box, a pixel that lasts is no better value than another.
         is_repainted = layer.change.is_erased or (not is_over and before.any())
         lifetimes = np.minimum(layer.lifetimes, 1) if is_repainted else layer.lifetimes
@@ -113,7 +116,8 @@ class Painter:
         def problem(rows: slice) -> Problem:
             weights = layer.weights[rows.start // _core.CELL : -(-rows.stop // _core.CELL)]
             overlay = (shown[rows], lifetimes[rows], skip) if _can_skip(palette) else None
-            return self.lossy.problem(layer.colors[rows], held[rows], remapper.entries, weights, overlay)
+            colors, entries = layer.colors[rows], remapper.entries
+            return self.lossy.problem(colors, held[rows], entries, weights, layer.price, overlay)
 
         # With few colours, each strip would find a grain of its own.
         rows = layer_strips(held) if len(palette) >= FINE_GRAIN_COLORS else [slice(0, box.height)]

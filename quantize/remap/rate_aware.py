@@ -20,6 +20,7 @@ from quantize.remap.dither import Remapper
 from quantize.remap.lzw import lzw_data, parse_lzw
 from quantize.remap.rows import bit_depth, parse_deflate
 from quantize.remap.strips import Cells, Held, Overlay, Problem, strips
+from quantize.remap.strokes import endangers_strokes, is_coarse, near_strokes, stroke_weights
 
 # The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
 # the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
@@ -42,7 +43,6 @@ LEAST_WEIGHT = 1e-6  # the kernels bar an entry by a distance that must outweigh
 
 # Ahead, below behind, below, below ahead. With less ahead, skies get level streaks; with more, upright ones.
 SHARES = (0.47, 0.18, 0.29, 0.06)
-DITHER_BOUND_COLORS = 4  # with so few, most bytes are dither, so more `lossy` must mean less of it
 REACH = 0.65  # for the error that comes from the row above; that from the left is added unchecked
 MOST_STRENGTH = 0.9  # an error that never fades would forbid every copy
 
@@ -107,11 +107,21 @@ class RateAwareRemapper:
         held: Held | None,
         entries: FixedPointColors,
         weights: Cells,
+        price: float,
         overlay: Overlay | None = None,
     ) -> Problem:
+        """Return what a kernel needs for some rows, with weights that keep their strokes."""
+        if endangers_strokes(price * UNIT * UNIT, len(entries)):
+            weights = np.maximum(weights, stroke_weights(colors, len(entries)))
         return Problem(
             colors, held, entries, weights, self._shares, self.remapper.error_limit(REACH), overlay
         )
+
+    def hold_strokes(self, pixels: Bytes, held: Held, origin: tuple[int, int] = (0, 0)) -> Held:
+        """Add to `held` the strokes, as they are without the lossy step."""
+        is_stroke = near_strokes(to_fixed_point(pixels, self.remapper.space)) & (held < 0)
+        plain = self.remapper.remap(pixels, np.where(held < 0, held, held % _core.MAY_SKIP), origin)
+        return np.where(is_stroke, plain, held)
 
     def _strips(self, pixels: Bytes) -> list[slice]:
         """Cut a frame for threads, unless the grain is so coarse that each strip's own would show."""
@@ -122,6 +132,10 @@ class RateAwareRemapper:
         remapper, pixels = self.remapper, np.ascontiguousarray(pixels)
         held = None if held is None else np.ascontiguousarray(held)
         aims = self.aims(pixels, held)
+        if is_coarse(remapper.palette):
+            held = self.hold_strokes(
+                pixels, np.full(pixels.shape[:2], -1, np.int16) if held is None else held
+            )
         # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
         tops = np.arange(0, len(pixels), _core.CELL * -(-len(pixels) // MASKING_SAMPLE_ROWS))
         sample = pixels.take(tops[:, None] + np.arange(_core.CELL), axis=0, mode="clip").reshape(
@@ -133,7 +147,7 @@ class RateAwareRemapper:
 
         def problem(rows: slice) -> Problem:
             colors, flat = aims(rows), remapper.hold_flat(pixels[rows], None if held is None else held[rows])
-            return self.problem(colors, flat, remapper.entries, measure_weights(colors, price))
+            return self.problem(colors, flat, remapper.entries, measure_weights(colors, price), price)
 
         return problem
 
@@ -146,7 +160,9 @@ class RateAwareRemapper:
     def _shares(self) -> list[float]:
         diffuses = self.remapper.dithers and not self._keeps_pattern
         strength = min(self.remapper.strength, MOST_STRENGTH) * diffuses
-        if len(self.remapper.palette) <= DITHER_BOUND_COLORS:
+        if is_coarse(
+            self.remapper.palette
+        ):  # then most bytes are dither, so more `lossy` must mean less of it
             strength *= min(1, max(MOST_LOSSY - self._lossy, 0) / (MOST_LOSSY - DEFAULT_LOSSY))
         return [share * strength for share in SHARES]
 

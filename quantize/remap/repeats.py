@@ -29,6 +29,7 @@ from quantize.remap.rows import (
     zlib_stream,
 )
 from quantize.remap.strips import Held, Problem, strips
+from quantize.remap.strokes import endangers_strokes, for_pixels, is_coarse, near_strokes, stroke_weights
 from quantize.support.parallel import parallel_map
 
 PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
@@ -69,7 +70,7 @@ class RepeatRemapper:
             # The filter byte, and the spare bits at a row's end, are pixels held at index 0.
             numbers, nearest = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
             weights = np.full(shape, HELD)
-            numbers[picture], weights[picture] = graphic.numbers[rows], graphic.weights[rows]
+            numbers[picture], weights[picture] = graphic.numbers[rows], self._weights(rows)
             nearest[picture] = match.indices.take(graphic.numbers[rows])
             if self._held is not None:
                 weights[picture][self._held[rows] >= 0] = HELD
@@ -89,7 +90,7 @@ class RepeatRemapper:
         graphic, match = self._graphic, self._match
 
         def problem(rows: slice) -> Problem:
-            numbers, weights = graphic.numbers[rows], graphic.weights[rows]
+            numbers, weights = graphic.numbers[rows], self._weights(rows)
             is_held = weights >= self._held_from.take(numbers)
             if self._held is not None:
                 is_held |= self._held[rows] >= 0
@@ -108,6 +109,17 @@ class RepeatRemapper:
 
         indices, codes = parse_lzw(strips(graphic.numbers), problem, match.palette, self._threads)
         return indices, lzw_data(codes, match.palette)
+
+    def _weights(self, rows: slice) -> NDArray[np.float32]:
+        """Return the weights of some rows' pixels, raised wherever a stroke needs it."""
+        graphic, weights, entries = self._graphic, self._graphic.weights[rows], len(self._match.palette)
+        if is_coarse(self._match.palette):
+            return np.where(near_strokes(graphic.points.take(graphic.numbers[rows], axis=0)), HELD, weights)
+        if not endangers_strokes(self._price, entries):
+            return weights
+        colors = graphic.points.take(graphic.numbers[rows], axis=0)
+        least = stroke_weights(colors, entries) * np.float32(self._price)
+        return np.maximum(weights, for_pixels(least, colors))
 
     @cached_property
     def _held_from(self) -> NDArray[np.float32]:

@@ -151,6 +151,23 @@ def test_texture_is_the_mean_deviation_in_each_cell(level):
     assert found == pytest.approx(np.abs(cells - cells.mean((1, 3), keepdims=True)).mean((1, 3)))
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (5, 3), (22, 13)], ids=str)
+def test_contrast_is_that_of_nine_cells(level, shape):
+    points = np.random.default_rng(0).integers(-900, 4000, (*shape, 4), np.int16)
+    rows, columns = (-(-side // 4) for side in shape)
+    padded = np.pad(points, ((0, -shape[0] % 4), (0, -shape[1] % 4), (0, 0)), "edge").astype(float)
+    cells = np.pad(padded.reshape(rows, 4, columns, 4, 4), ((1, 1), (0, 0), (1, 1), (0, 0), (0, 0)), "edge")
+    contrasts, two_toned, *extremes = np.empty((4, rows, columns), np.float32)
+    _core.measure_contrast(points, contrasts, two_toned, *extremes)
+    lightness = cells[1:-1, :, 1:-1, :, 0]
+    assert np.array_equal(extremes, [lightness.min(axis=(1, 3)), lightness.max(axis=(1, 3))])
+    for y, x in np.ndindex(rows, columns):
+        near = cells[y : y + 3, :, x : x + 3].reshape(-1, 4)
+        most = ((near.max(0) - near.mean(0)) * (near.mean(0) - near.min(0))).sum()
+        assert contrasts[y, x] == pytest.approx(np.square(np.ptp(near, axis=0)).sum())
+        assert most == 0 or two_toned[y, x] == pytest.approx(near.var(0).sum() / most, rel=1e-4)
+
+
 @pytest.mark.parametrize("channels", [3, 4])
 @pytest.mark.parametrize("width", [1, 2, 37])
 def test_unfiltering_equals_pypngs(level, channels, width):

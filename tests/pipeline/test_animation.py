@@ -129,5 +129,5 @@ def test_fewer_colours_puts_them_on_one_palette(own_palettes):
 def test_targets_work_for_animations(sliding, format):
     sized = quantize.convert(saved(sliding), format=format, max_size=7000)
     assert 6300 <= len(sized.data) <= 7000
-    assert 70 <= quantize.convert(saved(sliding), format=format, quality=70).ssimulacra2 < 74
+    assert 70 <= quantize.convert(saved(sliding), format=format, quality=70).ssimulacra2 < 75
     assert len(frames_of(sized.data)) == len(sliding)

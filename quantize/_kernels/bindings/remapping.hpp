@@ -83,11 +83,14 @@ inline void bind_remapping(nb::module_& m) {
             kernels->measure_texture(grid<const FixedPointColor>(pixels), grid<float>(out));
         });
 
+    using Cells = Array<float, -1, -1>;
     expose(
         m, "measure_contrast",
-        +[](FixedPointColors pixels, Array<float, -1, -1> ranges, Array<float, -1, -1> two_toned) {
-            require(covers(ranges, pixels) && covers(two_toned, pixels) && pixels.size() > 0);
-            kernels->measure_contrast(grid<const FixedPointColor>(pixels), grid<float>(ranges), grid<float>(two_toned));
+        +[](FixedPointColors pixels, Cells ranges, Cells two_toned, Cells darkest, Cells lightest) {
+            for (const Cells* out : {&ranges, &two_toned, &darkest, &lightest}) require(covers(*out, pixels));
+            require(pixels.size() > 0);
+            kernels->measure_contrast(grid<const FixedPointColor>(pixels), grid<float>(ranges), grid<float>(two_toned),
+                                      darkest.data(), lightest.data());
         });
 
     expose(

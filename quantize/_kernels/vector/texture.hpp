@@ -30,8 +30,10 @@ inline void measure_texture(Grid<const FixedPointColor> pixels, Grid<float> out)
 }
 
 // For each cell with the eight around it: the squared range of the colours, and their variance over the most
-// that such a range and mean allow. That is 1 where there are just two tones.
-inline void measure_contrast(Grid<const FixedPointColor> pixels, Grid<float> ranges, Grid<float> two_toned) {
+// that such a range and mean allow. That is 1 where there are just two tones. Also each cell's own extremes of
+// lightness.
+inline void measure_contrast(Grid<const FixedPointColor> pixels, Grid<float> ranges, Grid<float> two_toned,
+                             float* darkest, float* lightest) {
     struct Summary {
         Float4 low = Float4{} + 1e9f, high = Float4{} - 1e9f, sum{}, squares{};
         void add(const Summary& more) {
@@ -45,14 +47,16 @@ inline void measure_contrast(Grid<const FixedPointColor> pixels, Grid<float> ran
     auto summarize = [&](Size y) {
         for (Size x = 0; x < columns; ++x) {
             Summary cell;
+            const Size left = x * CELL, last = pixels.columns - 1;
             for (int down = 0; down < CELL; ++down) {
                 const FixedPointColor* line = pixels[std::min(y * CELL + down, pixels.rows - 1)];
-                for (int across = 0; across < CELL; ++across) {
-                    const Float4 color = widen(load<Short4>(line + std::min(x * CELL + across, pixels.columns - 1)));
-                    cell.add({color, color, color, color * color});
-                }
+                auto at = [&](int across) { return widen(load<Short4>(line + std::min(left + across, last))); };
+                const Float4 a = at(0), b = at(1), c = at(2), d = at(3);  // in pairs, so that few sums wait
+                cell.add({lesser(lesser(a, b), lesser(c, d)), greater(greater(a, b), greater(c, d)), (a + b) + (c + d),
+                          (a * a + b * b) + (c * c + d * d)});
             }
             row(y)[x] = cell;
+            darkest[y * columns + x] = cell.low[0], lightest[y * columns + x] = cell.high[0];
         }
     };
     summarize(0);

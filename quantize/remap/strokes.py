@@ -1,0 +1,87 @@
+"""Keeping letters and lines out of the lossy step's reach.
+
+Texture hides error, but a stroke on plain ground does not: a few wrong pixels make another letter. So where
+a picture has such strokes, the price of a bit is capped until no repeat pays for swapping ink and ground.
+With very few colours each faint pixel of a stroke is either ink or nothing, so there the indices are held.
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+
+import numpy as np
+
+from quantize import _core
+from quantize.arrays import Mask
+from quantize.color.fixed_point import UNIT, FixedPointColors
+from quantize.model import Palette
+from quantize.remap.strips import Cells
+
+# Showing a pixel of ink as ground, or the reverse, costs at least the first. The fewer the entries, the more
+# harm one wrong index does and the more bits a repeat saves, so it also costs the second over their number.
+SWAP_BITS, COARSE_SWAP_BITS = 120, 4000
+FAINTEST = float(28 * UNIT) ** 2  # the squared distance between two tones under which protection fades
+# A place scores by how two-toned it is, times the cube of how plain its ground is. Blurred print reaches the
+# second of these, and most edges in a photograph stay under the first.
+TEXTURE, STROKES = 0.17, 0.24
+BUSY_GROUND = 0.45  # the least of that cube, so that a sharp caption on a photograph counts too
+GROUND_REACH = 5  # cells
+MOST_COARSE = 4  # visible entries, up to which strokes are held
+LEAST_HELD_SHARE = 0.5
+
+
+def is_coarse(palette: Palette) -> bool:
+    """Whether strokes must keep the very indices that they get without the lossy step."""
+    return int(np.count_nonzero(palette.array[:, 3])) <= MOST_COARSE
+
+
+def near_strokes(colors: FixedPointColors) -> Mask:
+    """Return the pixels of all strokes and of the ground around them."""
+    return for_pixels(_measure(colors)[0], colors) >= LEAST_HELD_SHARE
+
+
+def endangers_strokes(price: float, entries: int) -> bool:
+    """Whether `price`, the squared error of a bit in fixed-point units, is above the lowest cap."""
+    return price * _swap_bits(entries) > FAINTEST
+
+
+def stroke_weights(colors: FixedPointColors, entries: int) -> Cells:
+    """Return, for each cell, the fewest bits that a unit of squared error must be worth there."""
+    shares, contrasts = _measure(colors)
+    return np.asarray(_swap_bits(entries) * shares / np.maximum(contrasts, FAINTEST), np.float32)
+
+
+def for_pixels(cells: Cells, colors: FixedPointColors) -> Cells:
+    """Give each pixel the value of its cell."""
+    return cells.repeat(_core.CELL, 0).repeat(_core.CELL, 1)[: colors.shape[0], : colors.shape[1]]
+
+
+def _swap_bits(entries: int) -> float:
+    return max(SWAP_BITS, COARSE_SWAP_BITS / entries)
+
+
+def _measure(colors: FixedPointColors) -> tuple[Cells, Cells]:
+    """Return how surely each cell lies at a stroke, from 0 to 1, and the squared distance of its tones."""
+    shape = [-(-side // _core.CELL) for side in colors.shape[:2]]
+    contrasts, two_toned, darkest, lightest = np.empty((4, *shape), np.float32)
+    _core.measure_contrast(colors, contrasts, two_toned, darkest, lightest)
+    # On plain ground nearly every cell reaches the same extreme, which is the paper's.
+    extremes = np.stack([-darkest, lightest])
+    furthest = _around(extremes, GROUND_REACH, np.maximum)
+    shortfall = (furthest - _around(extremes, GROUND_REACH, np.add) / (2 * GROUND_REACH + 1) ** 2).min(axis=0)
+    plain = 1 - shortfall / np.maximum(furthest[0] + furthest[1], np.sqrt(contrasts) + 1)
+    # Where blurred letters run together they score less, so each cell takes the most of its neighbours.
+    scores = _around(two_toned * np.maximum(plain * plain * plain, BUSY_GROUND), 1, np.maximum)
+    shares = np.clip((scores - TEXTURE) / (STROKES - TEXTURE), 0, 1)
+    return shares * np.square(np.minimum(contrasts / FAINTEST, 1)), contrasts
+
+
+def _around(cells: Cells, reach: int, combine: np.ufunc) -> Cells:
+    """Combine each cell with all within `reach` on the last two axes. The edges are repeated."""
+    for _ in range(2):
+        length = cells.shape[-2]
+        padded = cells.take(np.arange(-reach, length + reach), axis=-2, mode="clip")
+        cells = reduce(combine, (padded[..., n : n + length, :] for n in range(2 * reach + 1))).swapaxes(
+            -1, -2
+        )
+    return cells
