@@ -185,6 +185,7 @@ def measure_smoothness(
     colors: _U8,
     points: _I16,
     step: float,
+    rim_step: float,
     gain: float,
     numbers: _I32,
     weights: _F32,

@@ -8,9 +8,10 @@ from typing import Literal, TypeAlias, Unpack, get_args, overload
 
 from quantize.color.histogram import merge
 from quantize.errors import ArgumentError, InputError
-from quantize.keywords import ConvertKeywords, ExtractKeywords, make_options, takes
+from quantize.keywords import make_options, takes
 from quantize.model import Palette
 from quantize.options.resolving import resolve, resolve_extraction
+from quantize.options.table import ConvertKeywords, ExtractKeywords
 from quantize.options.values import EXTRACTED_COLORS, Count, Sort, check_choice
 from quantize.pipeline.run import convert_source
 from quantize.read.files import AnyImage, AnySource, rereadable

@@ -17,7 +17,17 @@ from quantize.support.stream import Stream
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
 Hidden = Literal["none", "color", "data"]
-GRAPHIC_FLAT_SHARE = 0.25  # photographs stay under this unless much of them is burnt out
+FLAT_SHARES = (0.15, 0.25)  # photographs stay under the first unless much of them is burnt out
+
+
+def ramp(value: float, start: float, end: float) -> float:
+    """Return 0 up to `start`, 1 from `end`, and a straight line between them."""
+    return min(max((value - start) / (end - start), 0), 1)
+
+
+def mix(first: float, second: float, share: float) -> float:
+    """Return the value that lies a share of the way from one to another."""
+    return first * (1 - share) + second * share
 
 
 def to_hex(color: Color) -> str:
@@ -171,9 +181,13 @@ class Histogram:
         return self[self.colors[:, 3] > 0] if self.has_clear else self
 
     @cached_property
-    def is_graphic(self) -> bool:
-        """Whether much of the image is flat, as in screenshots, charts and icons."""
-        return bool(self.flat.sum() > GRAPHIC_FLAT_SHARE * self.counts.sum())
+    def flatness(self) -> float:
+        """From 0 for a photo to 1 where much of the image is flat, as in screenshots, charts and icons."""
+        return ramp(int(self.flat.sum()) / max(int(self.counts.sum()), 1), *FLAT_SHARES)
+
+    @property
+    def is_flat(self) -> bool:
+        return self.flatness == 1
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Siz
 }
 
 void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const FixedPointColor* points, Size count,
-                        float step, float gain, i32* numbers, float* weights, Surroundings* totals) {
+                        float step, float rim_step, float gain, i32* numbers, float* weights, Surroundings* totals) {
     ColorMap map(count);
     for (Size i = 0; i < count; ++i) map.add(word(colors[i]), i + 1), totals[i] = {};
     i32 number = 0;
@@ -126,16 +126,26 @@ void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const Fixed
                 total.inside += x - start, total.weight += (x - start) * double{1 + gain};
                 continue;
             }
-            float smoothness = 0;
-            int soft = 0, hard = 0;
-            for (i32 other : {row[std::max<Size>(x - 1, 0)], right(), above[x], below[x]}) {
+            auto squared_gap = [&](i64 down, i64 across) {
+                const i64 other_y = std::clamp<i64>(y + down, 0, pixels.rows - 1);
+                const i32 other = numbers[other_y * width + std::clamp<i64>(x + across, 0, width - 1)];
                 i32 squared = 0;
                 for (int c = 0; c < 4; ++c) {
                     const i32 difference = points[own].c[c] - points[other].c[c];
                     squared += difference * difference;
                 }
+                return std::pair{squared, other != own};
+            };
+            float smoothness = 0;
+            int soft = 0, hard = 0;
+            for (const auto& [down, across] : {std::pair{0, -1}, {0, 1}, {-1, 0}, {1, 0}}) {
+                const auto [squared, differs] = squared_gap(down, across);
                 smoothness += step * step / 4 / (step * step + squared);
-                soft += other != own && squared <= step * step, hard += squared > step * step;
+                hard += squared > step * step;
+                if (!differs || squared > step * step) continue;
+                ++soft;
+                total.rims += std::max(squared_gap(2 * down, 2 * across).first,
+                                       squared_gap(3 * down, 3 * across).first) > rim_step * rim_step;
             }
             total.weight += weights[y * width + x++] = 1 + gain * smoothness * smoothness;
             total.soft_edges += soft, total.hard_edges += hard;

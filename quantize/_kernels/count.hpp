@@ -26,11 +26,12 @@ struct Surroundings {
     double inside;      // pixels whose four neighbours have their colour
     double soft_edges;  // sides of its pixels that face a colour within `step`
     double hard_edges;  // and those that face any other
+    double rims;        // soft edges behind which, two or three pixels on, lies a colour beyond `rim_step`
 };
 
 // Gives each pixel its colour's place in `colors`, and the weight 1 + gain * smoothness^2. Smoothness is the
 // mean over its four neighbours of 1 / (1 + (distance / step)^2), between their `points`.
 void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const FixedPointColor* points, Size count,
-                        float step, float gain, i32* numbers, float* weights, Surroundings* totals);
+                        float step, float rim_step, float gain, i32* numbers, float* weights, Surroundings* totals);
 
 }  // namespace quantize

@@ -11,13 +11,12 @@ from typing import Protocol
 from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure
 from quantize.batch.inputs import PIPE, Input
-from quantize.batch.jobs import Outcome, convert_job, count_job
+from quantize.batch.jobs import Counted, Outcome, convert_job, count_job
 from quantize.batch.runner import Cores, on_threads
-from quantize.batch.shared import sum_histograms
+from quantize.color.histogram import merge
 from quantize.model import Histogram
-from quantize.options.resolving import with_palette
 from quantize.options.settings import Settings
-from quantize.pipeline.palettes import palette_for
+from quantize.pipeline.palettes import fit_shared
 from quantize.support.storage import clear_leftovers
 from quantize.support.stream import Progress
 
@@ -28,9 +27,7 @@ OUTCOMES_AHEAD = 256
 class Workers(Protocol):
     """Runs `count_job` and `convert_job` over many jobs, and yields in their order."""
 
-    def count(
-        self, jobs: Sequence[Job], settings: Settings
-    ) -> Iterator[tuple[Histogram, bool] | Failure]: ...
+    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]: ...
 
     def convert(
         self, jobs: Sequence[Job], settings: Settings, destination: Destination
@@ -42,7 +39,7 @@ class Threads:
     cores: int
     progress: Progress | None = None  # hears of the frames of an animation
 
-    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Histogram, bool] | Failure]:
+    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]:
         cores, threads = Cores(self.cores, len(jobs)), self.cores
         return on_threads(
             lambda job: count_job(job, settings, cores), jobs, threads=threads, ahead=2 * threads
@@ -69,19 +66,20 @@ def with_shared_palette(
     # An input whose output exists counts too, so that a resumed run arrives at the same palette.
     counted = [job for job in jobs if job.is_converted and job.input.problem is None]
     failures: dict[Input, Failure] = {}
-    animated = False
-
-    def histograms() -> Iterator[tuple[Input, Histogram | Failure]]:
-        nonlocal animated
-        for job, value in zip(counted, workers.count(counted, settings), strict=True):
-            advance()
-            animated |= not isinstance(value, Failure) and value[1]
-            yield job.input, value if isinstance(value, Failure) else value[0]
-
-    total = sum_histograms(histograms(), failures.__setitem__)
-    if total is not None:
-        palette = palette_for(total, settings.goal, settings.stages, animated, threads)
-        settings = with_palette(settings, palette.colors)
+    totals: dict[bool, Histogram] = {}
+    animated, table = False, None
+    for job, value in zip(counted, workers.count(counted, settings), strict=True):
+        advance()
+        if isinstance(value, Failure):
+            failures[job.input] = value
+            continue
+        total = totals.get(value.is_done)
+        totals[value.is_done] = merge(total, value.histogram) if total else value.histogram
+        animated, table = animated or value.marks_unchanged, table or (value.table if value.is_done else None)
+    # Files that are on the palette already are not reduced again, so new ones join them.
+    if totals:
+        palette = table or fit_shared(totals[max(totals)], settings, animated, threads)
+        settings = settings._replace(palette=palette.colors)
     return [
         job.failing(failures[job.input].reason) if job.input in failures else job for job in jobs
     ], settings

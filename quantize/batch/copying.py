@@ -18,8 +18,8 @@ from quantize.write.formats import output_format
 
 def loses_transparency(job: Job, settings: Settings) -> bool:
     """Whether the input has alpha, its format is written without, and no option says what becomes of it."""
-    goal, reading = settings.goal, settings.reading
-    has_key = not all(color[3] for color in (*goal.lock, *goal.palette))
+    reading = settings.reading
+    has_key = not all(color[3] for color in (*settings.fitting.lock, *settings.palette))
     if output_format(job.format).is_compressed or reading.background or has_key:
         return False
     from quantize.metadata.bmp_header import has_undeclared_alpha
@@ -36,7 +36,7 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
     if job.copy == "bytes":
         return _plain_copy(path, settings.reading.metadata), None
     data = path.read_bytes()
-    format, most = identify(BytesIO(data)), settings.goal.max_size
+    format, most = identify(BytesIO(data)), settings.options.max_size
     reason = f"{format.upper()} is not written{'' if job.copy else ' with transparency'}"
     if settings.reading.editing.bounds:
         raise OutputError(f"{reason}, so it cannot keep its format and be resized")

@@ -16,10 +16,9 @@ from quantize import __version__
 from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure, attempt, describe
 from quantize.batch.inputs import PIPE
-from quantize.batch.jobs import Outcome, convert_job, count_job, stamp
+from quantize.batch.jobs import Counted, Outcome, convert_job, count_job, stamp
 from quantize.batch.runner import Cores, in_order
 from quantize.errors import ArgumentError, QuantizeError
-from quantize.model import Histogram
 from quantize.options.settings import Settings
 from quantize.support.storage import marker_file
 
@@ -59,7 +58,7 @@ class Cluster:
         self._client = client
         self._address = address
 
-    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Histogram, bool] | Failure]:
+    def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]:
         ahead = 2 * max(1, sum(self._client.nthreads().values()))  # histograms are large
         work = partial(count_job, settings=settings)
         return in_order(lambda job: self._submit(work, job, None), jobs, ahead)

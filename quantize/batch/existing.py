@@ -9,7 +9,7 @@ from functools import cache
 
 from quantize.batch.destination import UP_TO_DATE, Destination, Job
 from quantize.batch.inputs import PIPE, Originals, has_image_name
-from quantize.options.values import Options
+from quantize.options.table import Options
 
 
 def check_existing(

@@ -14,9 +14,8 @@ from quantize.batch.masks import mask_files
 from quantize.batch.runner import Cores
 from quantize.batch.saving import save
 from quantize.errors import OutputError
-from quantize.model import Histogram
+from quantize.model import Histogram, Palette
 from quantize.options.settings import Settings
-from quantize.pipeline.candidates import Candidates
 from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.run import best_file
@@ -84,11 +83,20 @@ class Made(NamedTuple):
     masks: dict[str, bytes]
 
 
-def count_job(job: Job, settings: Settings, cores: Cores) -> tuple[Histogram, bool]:
-    """Return the input's colours as its output format will see them, and whether it is an animation."""
+class Counted(NamedTuple):
+    histogram: Histogram  # as the output format will see the colours
+    marks_unchanged: bool  # it is an animation that needs a clear entry
+    is_done: bool  # an earlier run in place put it on the shared palette
+    table: Palette | None
+
+
+def count_job(job: Job, settings: Settings, cores: Cores) -> Counted:
+    """Return what a shared palette needs to know of an input."""
     with cores.admit(job.input, settings.reading.max_pixels) as threads:
         image = prepare(job.input.source, job.format, settings, threads)
-        return image.histogram, image.marks_unchanged
+        return Counted(
+            image.histogram, image.marks_unchanged, image.mark == "same", image.picture.storage.table
+        )
 
 
 def convert_job(
@@ -123,9 +131,9 @@ def _convert(job: Job, settings: Settings, threads: int, progress: Progress | No
     image = prepare(job.input.source, job.format, settings, threads, progress, name)
     if job.masks and image.picture.is_animated:
         raise OutputError("--masks separates still images, and this is an animation")
-    chosen = best_file(Candidates(image, settings, threads))
+    chosen = best_file(image, settings, threads)
     result = measure(image, chosen, settings, threads)
-    masks = mask_files(job.masks, image, chosen.candidate, result) if job.masks else {}
+    masks = mask_files(job.masks, image, chosen.encoding, result) if job.masks else {}
     outcome = Outcome(
         "kept" if result.kept else "written", result.kept, Figures.of(result), masks=tuple(masks)
     )

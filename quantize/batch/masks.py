@@ -17,7 +17,7 @@ from quantize.batch.inputs import OUTPUT_MARK, PIPE
 from quantize.batch.naming import NameChoices, folded, folder_name, unique_names
 from quantize.errors import OutputError
 from quantize.model import Palette
-from quantize.pipeline.candidate import Candidate
+from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.prepare import PreparedImage
 from quantize.result import Result
 from quantize.write.masks import encode_mask, is_mask
@@ -71,7 +71,7 @@ def _masks_in(folder: str) -> dict[str, list[str]]:
     return found
 
 
-def mask_files(masks: Masks, image: PreparedImage, written: Candidate, result: Result) -> dict[str, bytes]:
+def mask_files(masks: Masks, image: PreparedImage, written: Encoding, result: Result) -> dict[str, bytes]:
     """Return a file for each entry that can be seen in the written image, by its name."""
     palette = result.palette
     if not palette:

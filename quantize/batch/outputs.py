@@ -26,7 +26,8 @@ from quantize.batch.masks import with_masks
 from quantize.batch.naming import NameChoices, folded, folded_stem, folder_name, namesakes, unique_names
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
-from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, Options, listed
+from quantize.options.table import Options
+from quantize.options.values import FORMATS, IMAGE_FORMATS, Format, listed
 from quantize.read.decode import IMAGE_SUFFIXES, is_sequence
 from quantize.read.identify import identify
 from quantize.write.formats import default_format, format_of_suffix

@@ -18,7 +18,7 @@ from platformdirs import user_cache_dir
 from quantize import __version__
 from quantize.batch.destination import Destination, Job
 from quantize.batch.inputs import Input
-from quantize.options.values import Options
+from quantize.options.table import Options
 from quantize.support.storage import Contents, Copy, read_parts
 
 

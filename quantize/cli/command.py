@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from quantize.cli import windows
+from quantize.options.table import GROUPS
 
 
 def expanded(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -39,7 +40,7 @@ class Command(click.Command):
                 formatter.write(f"  # {purpose}\n  {line}\n")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
+        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in GROUPS}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 heading = parameter.group if isinstance(parameter, Option) else "Help"
@@ -47,5 +48,6 @@ class Command(click.Command):
         if isinstance(self, click.Group):
             self.format_commands(ctx, formatter)
         for heading, records in groups.items():
-            with formatter.section(heading):
-                formatter.write_dl(records, col_max=24)
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records, col_max=24)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import BUILDS, OUTPUT, RUNNING, colors_option, option, shared_options, to_options
+from quantize.cli.options import image_option, option, shared_options, shared_palette_option, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError
-from quantize.options.values import MAX_COLORS, Format
+from quantize.options.table import ANIMATION, BUILDS, OUTPUT, RUNNING, ConvertKeywords
 
 
 @click.command(
@@ -46,12 +46,6 @@ from quantize.options.values import MAX_COLORS, Format
     help="Replace each input by a smaller file of its format. --force lifts its guards.",
 )
 @option(
-    "--format",
-    group=OUTPUT,
-    type=click.Choice(get_args(Format), case_sensitive=False),
-    help="Default: the suffix of -o; else GIF and WebP stay what they are, a film becomes GIF, the rest PNG.",
-)
-@option(
     "--masks",
     group=OUTPUT,
     type=click.Path(readable=False),
@@ -69,15 +63,10 @@ from quantize.options.values import MAX_COLORS, Format
 @option("--skip-existing", group=BUILDS, is_flag=True, help="Convert only inputs that have no output.")
 @option("--check", group=BUILDS, is_flag=True, help="Write nothing; list what would change, and then exit 1.")
 @option("-n", "--dry-run", group=BUILDS, is_flag=True, help="Measure, but write nothing.")
-@colors_option(f"{MAX_COLORS}, or as few as a graphic needs")
-@shared_options(
-    *("force", "metadata"),
-    *("select", "palette", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed"),
-    *("effort", "lossy", "quality", "max_size", "dither", "dither_strength"),
-    *("bits", "bleed", "despeckle"),
-    *("exclude", "resize", "fit", "background", "srgb", "max_pixels"),
-    *("animate", "fps", "start", "duration", "loop", "jobs", "as_json", "quiet"),
-)
+@image_option("colors")
+@option("--animate", group=ANIMATION, is_flag=True, help="Join the inputs, or a folder's images, as frames.")
+@shared_options(ConvertKeywords, without=["colors"])
+@shared_palette_option
 @option("--scheduler", group=RUNNING, metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def convert(
     inputs: tuple[str, ...],
@@ -131,7 +120,7 @@ def convert(
     options = to_options(**values)
     if options.palette and shared_palette and not options.has_catalogue:
         raise ArgumentError("give --palette or --shared-palette, not both, unless -k picks from the palette")
-    settings = resolve(options, in_place=in_place, force=force, shared=shared_palette)
+    settings = resolve(options, in_place=in_place, mirror=keep_format, force=force, shared=shared_palette)
     piped = output == PIPE and not dry_run
     if piped:
         refuse_binary_on_terminal()

@@ -7,10 +7,11 @@ from typing import Any, get_args
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import COLOURS, OUTPUT, colors_option, option, shared_options, to_options
+from quantize.cli.options import image_option, option, shared_options, shared_palette_option, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
-from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, PaletteFormat, Sort
+from quantize.options.table import OUTPUT, ColorKeywords
+from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MAX_COLORS, PaletteFormat, Sort
 
 
 @click.command(
@@ -51,18 +52,12 @@ from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, Pa
     metavar="DIR",
     help="Write a black and white image for each colour, white where that colour is.",
 )
-@colors_option(str(EXTRACTED_COLORS))
-@option(
-    "--palette",
-    group=COLOURS,
-    type=click.Path(readable=False),
-    metavar="FILE|NAME|LIST",
-    help="Pick the colours from this catalogue, and show its names for them.",
+@image_option(
+    "colors", f"Colours to find, 1 to {MAX_COLORS}; auto chooses by --select. Default: {EXTRACTED_COLORS}."
 )
-@shared_options(
-    *("force", "select", "shared_palette", "lock", "plain", "space", "metric", "sample", "seed", "bits"),
-    *("exclude", "resize", "fit", "background", "max_pixels", "jobs", "as_json", "quiet"),
-)
+@image_option("palette", "Pick the colours from this catalogue, and show its names for them.")
+@shared_options(ColorKeywords)
+@shared_palette_option
 def palette(
     inputs: tuple[str, ...],
     output: str | None,

@@ -13,10 +13,11 @@ from quantize import __version__
 from quantize.batch.failure import describe
 from quantize.cli import main as process
 from quantize.cli.command import Command, expanded
-from quantize.cli.options import OUTPUT, QUALITY, RUNNING, option
+from quantize.cli.options import option
 from quantize.cli.terminal import ReaderGone, complain
 from quantize.errors import ArgumentError
-from quantize.options.values import MAX_COLORS, Effort, Options
+from quantize.options.table import OUTPUT, QUALITY, RUNNING, Options
+from quantize.options.values import MAX_COLORS, Effort
 
 NAME = "quantize-pngquant"
 STANDS_IN_FOR = "3.0.3"  # callers read the first word of the version, and refuse an old one

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +20,7 @@ from quantize.errors import InputError, OutputError, TargetError
 from quantize.metadata.containers import PNG_SIGNATURE
 from quantize.metadata.scrub import scrub
 from quantize.options.resolving import resolve
-from quantize.options.values import Options
-from quantize.pipeline.candidates import Candidates
+from quantize.options.table import Options
 from quantize.pipeline.prepare import prepare, source_bytes
 from quantize.pipeline.run import best_file
 from quantize.support.storage import write_atomically, write_output
@@ -116,14 +115,16 @@ class PngquantRun:
 
     def _quantize(self, item: Input, threads: int) -> bytes:
         in_place = item.data is None and identity(item.name) == identity(self._output(item.name))
-        image = prepare(item.source, "png", resolve(self.options, in_place=in_place, force=True), threads)
+        image = prepare(
+            item.source, "png", resolve(self.options, in_place=in_place, force=True, floor=0), threads
+        )
         # A refusal stops a build, and pngquant lets many graphics through that score as its photos do.
         least = score_of(self.quality[0], PHOTO_SCORES)
-        most = score_of(self.quality[1], GRAPHIC_SCORES if image.histogram.is_graphic else PHOTO_SCORES)
+        most = score_of(self.quality[1], GRAPHIC_SCORES if image.histogram.is_flat else PHOTO_SCORES)
         # With no upper bound, our own defaults say what looks the same.
-        options = replace(self.options, quality=None if self.quality[1] == 100 else most)
+        options = Options(**vars(self.options) | {"quality": None if self.quality[1] == 100 else most})
         settings = resolve(options, in_place=in_place, force=True, floor=least)
-        data = best_file(Candidates(image, settings, threads)).candidate.data
+        data = best_file(image, settings, threads).encoding.data
         return with_clear_last(data, Packing(self.options.effort)) if self.puts_clear_last else data
 
     def _skipped(self, item: Input, original: bytes, done: Done) -> Done:

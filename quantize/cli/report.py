@@ -14,9 +14,10 @@ import click
 
 from quantize.cli import windows
 from quantize.cli.command import Command
-from quantize.cli.options import COLOURS, OUTPUT, option, shared_options, to_options
+from quantize.cli.options import option, shared_options, to_options
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
+from quantize.options.table import COLOURS, OUTPUT, SweepKeywords
 from quantize.options.values import MAX_COLORS, CompressedFormat
 
 if TYPE_CHECKING:
@@ -74,11 +75,7 @@ def parse_ks(text: str) -> list[int]:
     metavar="LIST",
     help="The numbers of colours to try. Default: 1-16,24,32,48,64,128,256.",
 )
-@shared_options(
-    *("force", "metadata", "select", "lock", "plain", "space", "metric", "sample", "seed"),
-    *("effort", "lossy", "dither", "dither_strength"),
-    *("exclude", "resize", "fit", "background", "srgb", "max_pixels", "jobs", "as_json", "quiet"),
-)
+@shared_options(SweepKeywords, without=["format", "bits"])
 def report(
     inputs: tuple[str, ...],
     output: str,

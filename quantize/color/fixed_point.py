@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,6 +25,7 @@ _GAIN = WHITE / (1 - FLARE_ROOT)
 STRONG_RED = 380  # where error counts double; skin is near 180 and pure red near 800
 
 
+@cache
 def xyb_space(red_green: float, blue_yellow: float) -> ColorSpace:
     """Return XYB with lightness first, and so much weight on its two colour axes."""
     axes, gains = ((0.5, 0.5, 0), (0.5, -0.5, 0), (-0.5, -0.5, 1)), (1, red_green, blue_yellow)

@@ -14,40 +14,42 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point, xyb_space
-from quantize.model import Histogram, Palette
+from quantize.model import Histogram, Palette, mix, ramp
 
-# Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo.
-SPACE = xyb_space(red_green=7.5, blue_yellow=1.15)
-# On a small image the score overrates blue against yellow, and Butteraugli shows what following it costs.
-SMALL_SPACE = xyb_space(red_green=7.5, blue_yellow=0.85)
+# Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo. On a small image
+# the score overrates blue against yellow, and Butteraugli shows what following it costs.
+RED_GREEN, BLUE_YELLOW, SMALL_BLUE_YELLOW = 7.5, 1.15, 0.85
+SMALL_SIDES = (288, 176)  # from the first down to the second, an image is taken ever more for a small one
+RIM_STEP = 9  # levels; an outline may lie behind a rim of pixels that rounding left a level or two off
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
-SMALL_IMAGE = 50_000  # pixels
-SAME_PATCH = 2.5  # levels
-LEAST_PATCH = 12  # pixels inside an area of one colour, for it to be seen as a thing
-LEAST_MARK, MOST_MARKS = 4, 64  # a dot in a legend is smaller, but with so many they are enlarged pixels
+SAME_FILL = 2.5  # levels
+LEAST_FILL = 12  # pixels inside an area of one colour, for it to be seen as a thing
+LEAST_MARK, MOST_MARKS = 2, 200  # a dot in a legend is smaller, but with so many they are enlarged pixels
 
 
-class Graphic:
+class WeightedPixels:
     def __init__(self, pixels: Bytes, histogram: Histogram) -> None:
-        self.histogram, self.is_small = histogram, pixels.shape[0] * pixels.shape[1] <= SMALL_IMAGE
-        self.space = (SMALL_SPACE if self.is_small else SPACE).of(histogram.gamut)
+        self.histogram, self.smallness = histogram, ramp(math.sqrt(pixels.size / 4), *SMALL_SIDES)
+        blue_yellow = round(mix(BLUE_YELLOW, SMALL_BLUE_YELLOW, self.smallness), 2)
+        self.space = xyb_space(RED_GREEN, blue_yellow).of(histogram.gamut)
         self.points = to_fixed_point(histogram.colors, self.space)
         self.numbers = np.empty(pixels.shape[:2], np.int32)
         self.weights = np.empty(pixels.shape[:2], np.float32)
-        totals = np.empty((len(histogram), 4))
+        totals = np.empty((len(histogram), 5))
         _core.measure_smoothness(
             pixels,
             histogram.colors,
             self.points,
             SMOOTH_STEP * UNIT,
+            RIM_STEP * UNIT,
             SMOOTH_GAIN,
             self.numbers,
             self.weights,
             totals,
         )
-        self.color_weights, self._inside, self._soft_edges, self._hard_edges = totals.T
+        self.color_weights, self._inside, self._soft_edges, self._hard_edges, self._rims = totals.T
         self.busy_pixels = max(1, int(histogram.counts.sum() - histogram.flat.sum()))
 
     @property
@@ -65,33 +67,31 @@ class Graphic:
         """A colour weighs as the 3/4 power of its pixels, so a small icon can stand up to a page of text."""
         return self.color_weights / np.sqrt(np.sqrt(self.histogram.counts))
 
-    @property
-    def has_wide_gradients(self) -> bool:
-        return self.is_shaded and not self.is_small
-
     @cached_property
-    def patches(self) -> Palette:
+    def fills(self) -> Palette:
         """The flat colours with a clear outline, unlike the steps of a gradient: bars, panels, swatches."""
-        is_outlined = (self._hard_edges > self._soft_edges) & (self.histogram.colors[:, 3] > 0)
-        is_patch = is_outlined & (self._inside >= LEAST_MARK)
-        if np.count_nonzero(is_patch) > MOST_MARKS:
-            is_patch &= self._inside >= LEAST_PATCH
-        return Palette.from_array(self.histogram.colors[is_patch])
+        is_outlined = (self._hard_edges + self._rims > self._soft_edges - self._rims) & (
+            self.histogram.colors[:, 3] > 0
+        )
+        is_fill = is_outlined & (self._inside >= LEAST_MARK)
+        if np.count_nonzero(is_fill) > MOST_MARKS:
+            is_fill &= self._inside >= LEAST_FILL
+        return Palette.from_array(self.histogram.colors[is_fill])
 
     @cached_property
-    def distinct_patches(self) -> Palette:
+    def distinct_fills(self) -> Palette:
         """The same, without those that cannot be told from another, as the cells of a heat map cannot."""
-        points, kept = fixed_point_entries(self.patches, self.space) / UNIT, list[int]()
+        points, kept = fixed_point_entries(self.fills, self.space) / UNIT, list[int]()
         for number, point in enumerate(points):
-            if (np.square(points[kept] - point).sum(axis=1) > SAME_PATCH * SAME_PATCH).all():
+            if (np.square(points[kept] - point).sum(axis=1) > SAME_FILL * SAME_FILL).all():
                 kept.append(number)
-        return Palette.from_array(self.patches.array[kept])
+        return Palette.from_array(self.fills.array[kept])
 
 
 class GraphicMatch:
     """Each colour of a graphic on its nearest entry of a palette."""
 
-    def __init__(self, graphic: Graphic, palette: Palette) -> None:
+    def __init__(self, graphic: WeightedPixels, palette: Palette) -> None:
         self.graphic, self.palette = graphic, palette
         self.entries = fixed_point_entries(palette, graphic.space)
         self.indices = np.empty(len(graphic.points), np.uint8)

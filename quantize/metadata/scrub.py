@@ -12,6 +12,7 @@ from quantize.metadata import containers
 from quantize.metadata.blocks import gif_extensions, png_chunks
 from quantize.metadata.containers import png_chunk, riff_chunk
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
+from quantize.metadata.mark import GIF_MARK, PNG_MARK, WEBP_MARK
 from quantize.metadata.scrub_boxes import scrub_boxes
 from quantize.metadata.scrub_comments import scrub_codestream, scrub_pnm, scrub_tga
 from quantize.metadata.scrub_credits import is_carried_comment, lost_fields, small_exif
@@ -19,13 +20,19 @@ from quantize.metadata.scrub_jpeg import scrub_jpeg
 from quantize.model import Metadata
 from quantize.options.values import MetadataPolicy
 
-# What a viewer needs: pixels, colour and animation.
+# What a viewer needs: pixels, colour and animation. Our mark stays too, or the copy would be reduced again.
 PNG_SHOWN = (
     *(b"IHDR", b"PLTE", b"IDAT", b"tRNS", b"bKGD", b"sBIT", b"acTL", b"fcTL", b"fdAT"),
-    *(b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI"),
+    *(b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"mDCV", b"cLLI", PNG_MARK),
 )
-GIF_SHOWN = (containers.GIF_IMAGE, containers.GIF_CONTROL, *containers.GIF_LOOPS, b"!\xff\x0bICCRGBG1012")
-WEBP_SHOWN = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF")
+GIF_SHOWN = (
+    containers.GIF_IMAGE,
+    containers.GIF_CONTROL,
+    *containers.GIF_LOOPS,
+    b"!\xff\x0bICCRGBG1012",
+    GIF_MARK,
+)
+WEBP_SHOWN = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF", WEBP_MARK)
 
 JP2_SIGNATURE = b"\0\0\0\x0cjP  "  # a bare codestream has no boxes
 FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it

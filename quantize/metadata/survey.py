@@ -15,6 +15,7 @@ from quantize.metadata.blocks import AFTER_PIXELS
 from quantize.metadata.bmp_header import LINKED, BmpHeader
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
 from quantize.metadata.limits import MOST_BLOCKS, MOST_TEXT
+from quantize.metadata.mark import GIF_MARK, has_mark
 from quantize.metadata.scrub import FRAME_HEADER_SIZE, PNG_SHOWN, WEBP_SHOWN
 from quantize.options.values import Format
 
@@ -33,7 +34,13 @@ DROPPED_COMMENTS = re.compile(
 
 GIF_PLAIN_TEXT, GIF_APPLICATION = b"!\x01", b"!\xff"
 GIF_GAMMA = b"!\xff\x0bImageMagick"  # which no viewer applies
-GIF_DROPPED = (containers.GIF_CONTROL, *containers.GIF_LOOPS, embedded.GIF_XMP_HEAD, *embedded.GIF_IPTC)
+GIF_DROPPED = (
+    containers.GIF_CONTROL,
+    *containers.GIF_LOOPS,
+    embedded.GIF_XMP_HEAD,
+    *embedded.GIF_IPTC,
+    GIF_MARK,
+)
 GIF_SQUARE = (0, 49)  # the aspect ratio of its pixels: not given, or one to one
 WEBP_DROPPED = (*WEBP_SHOWN, b"EXIF", b"XMP ")
 UNEVEN_PIXELS = "pixels that are not square"
@@ -175,7 +182,7 @@ def _bmp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
         raise _Obstacle("a link to a colour profile")
     if header.profile:  # which has been applied
         rest[header.profile] = bytes(len(rest[header.profile]))
-    if header.reserved or any(rest[header.table_end : header.start]):
+    if (header.reserved and not has_mark(data, "bmp")) or any(rest[header.table_end : header.start]):
         raise _Obstacle("an application's data before its pixels")
     _check_nothing_follows(len(rest[header.end :].strip(b"\0")))  # Photoshop pads the file
     return iter(())

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.spaces import to_vectors
-from quantize.metrics.scorer import Scorer, Scores, rough_scores
+from quantize.metrics.rough import pixels_at, rough_grade
+from quantize.metrics.scorer import Scorer, Scores
 from quantize.metrics.squared_error import decibels
-from quantize.model import Frame, IndexedFrame, Palette, Picture
+from quantize.model import IndexedFrame, Palette, Picture
 from quantize.options.values import Space
-from quantize.support.stream import Stream
 
-KEPT_FRAMES, KEPT_PIXELS = 12, 1 << 21
+KEPT_FRAMES, KEPT_PIXELS, ROUGH_FRAMES = 12, 1 << 21, 4
 WCSS_SAMPLE = 1 << 13  # pixels of each kept frame
 
 
@@ -26,7 +28,7 @@ class FilmMeter:
         self._step = -(-len(picture.frames) // kept)
         self._sources: list[Bytes] = []
         self._copies: list[Bytes] = []
-        self._palette = Palette(())
+        self._palette, self._bytes, self._first_bytes = Palette(()), 0, 0
         self._screen: Bytes = np.empty((0, 0, 4), np.uint8)
         self.colors = np.empty(0, np.uint32)  # the entries of all palettes
 
@@ -53,6 +55,8 @@ class FilmMeter:
         if self._count % self._step == self._step // 2:
             self._sources.append(source)
             self._copies.append(self._screen.copy())
+        self._bytes += len(frame.patch.data) if frame.patch else 0
+        self._first_bytes = self._first_bytes if self._count else self._bytes
         self._count += 1
 
     @property
@@ -72,11 +76,17 @@ class FilmMeter:
 
     def scores(self, threads: int) -> Scores:
         """Score the kept frames."""
-        return Scorer(self._sources, self._picture.gamut, threads).scores(self._copies, trims=False)
+        return Scorer(self._sources, self._picture.gamut, threads).scores(self._copies)
 
-    def rough_scores(self, threads: int) -> Scores:
-        picture = self._picture
-        kept = Picture(
-            Stream.of(map(Frame, self._sources)), picture.width, picture.height, gamut=picture.gamut
+    def rough_grade(self, threads: int) -> float:
+        """Estimate the grade from a few of the kept frames."""
+        pairs = list(zip(self._sources, self._copies, strict=True))[:: -(-len(self._copies) // ROUGH_FRAMES)]
+        gamut = self._picture.gamut
+        return sum(rough_grade(one, partial(pixels_at, copy), gamut, threads) for one, copy in pairs) / len(
+            pairs
         )
-        return rough_scores(kept, lambda rows: (copy[rows] for copy in self._copies), threads)
+
+    @property
+    def first_share(self) -> float:
+        """The first frame's share of the bytes, as far as the frames came with their compression."""
+        return self._first_bytes / max(self._bytes, 1)

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.arrays import Bytes, Mask, is_opaque, words
+from quantize.arrays import Bytes, is_opaque, words
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import SCALES, TILE, Reference, count_scales
-from quantize.model import Box, Gamut, Picture
+from quantize.metrics.ssimulacra2 import SCALES, Reference, count_scales
+from quantize.model import Box, Gamut
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.
 REGION_LOSS, REGION_POINTS = 1.25, 5
 THIN = 32  # with a shorter side the metric drops the scales that see a wrong colour
-ROUGH_FRAMES, ROUGH_PIXELS = 5, 1 << 20
 MOST_HELD_PIXELS = 1 << 22  # of all frames, for their half of the work to be done only once
 
 
 class Scores(NamedTuple):
     whole: float
-    grade: float  # the highest target that the whole, the subject and every region all meet
+    grade: float  # the highest target that the whole and every region meet
 
 
 PERFECT = Scores(100.0, 100.0)
@@ -42,25 +41,35 @@ class Scorer:
         self._held: dict[tuple[int, Box], list[Reference]] = {}
 
     def score(self, copies: Iterable[Bytes]) -> float:
-        return self.scores(copies, trims=False).whole
+        return self.scores(copies).whole
 
-    def scores(self, copies: Iterable[Bytes], trims: bool = True) -> Scores:
-        """Without `trims`, the subject is not scored by itself, and only regions can lower the grade."""
-        wholes, subjects, regions = [], [], []
+    def scores(self, copies: Iterable[Bytes]) -> Scores:
+        wholes, regions, thin = [], [], []
         for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
-            everything = Box(0, 0, *frame.shape[:2])
-            maps = [each.errors(copy) for each in self._references(number, frame, everything)]
-            wholes.append(score := min(errors.score for errors in maps))
+            maps = [
+                each.errors(copy) for each in self._references(number, frame, Box(0, 0, *frame.shape[:2]))
+            ]
+            wholes.append(min(errors.score for errors in maps))
             regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
-            if trims and (box := subject_box(frame)) != everything:
-                score = min(
-                    each.errors(copy[box.area]).score for each in self._references(number, frame, box)
-                )
-            if min(frame.shape[:2]) < THIN:
-                score = min(score, self._at_every_scale(frame, copy))
-            subjects.append(score)
-        by_region = 100 - max(100 - _mean(regions) - REGION_POINTS, 0) / REGION_LOSS
-        return Scores(_mean(wholes), min(_mean(wholes), _mean(subjects), by_region))
+            thin.append(self._at_every_scale(frame, copy) if min(frame.shape[:2]) < THIN else 100)
+        return Scores(_mean(wholes), min(_mean(wholes), _mean(thin), region_grade(_mean(regions))))
+
+    def subject_score(self, copies: Iterable[Bytes]) -> float:
+        """Return the score without the margins of one colour, or 100 if no frame has any."""
+        if all(box.height * box.width == area for box, area in self._subjects):
+            return 100
+        frames = enumerate(zip(self._frames, copies, self._subjects, strict=True))
+        return _mean(
+            [
+                min(each.errors(copy[box.area]).score for each in self._references(number, frame, box))
+                for number, (frame, copy, (box, _)) in frames
+            ]
+        )
+
+    @cached_property
+    def _subjects(self) -> list[tuple[Box, int]]:
+        """What each frame has within its margins, and its whole area."""
+        return [(subject_box(frame), frame.size // 4) for frame in self._frames]
 
     def _at_every_scale(self, frame: Bytes, copy: Bytes) -> float:
         return min(
@@ -89,14 +98,9 @@ def _mean(values: list[float]) -> float:
     return sum(values) / len(values)
 
 
-def rough_scores(picture: Picture, copies: Callable[[Mask], Iterable[Bytes]], threads: int) -> Scores:
-    """Score evenly spaced bands of evenly spaced frames. `copies` gives those rows of each frame."""
-    frame_step = -(-len(picture.frames) // ROUGH_FRAMES)
-    band_step = -(-picture.width * picture.height // ROUGH_PIXELS)
-    bands = np.arange(picture.height) // (REGION_TILES * TILE)
-    rows = bands % band_step == min(band_step, bands[-1]) // 2
-    originals = [frame[rows] for frame in islice(picture.pixels, 0, None, frame_step)]
-    return Scorer(originals, picture.gamut, threads).scores(islice(copies(rows), 0, None, frame_step))
+def region_grade(score: float) -> float:
+    """Return the highest target that allows a region to have this score."""
+    return 100 - max(100 - score - REGION_POINTS, 0) / REGION_LOSS
 
 
 def subject_box(frame: Bytes) -> Box:

@@ -30,12 +30,6 @@ def sampled_rms(histogram: Histogram, palette: Palette) -> float:
     return math.sqrt(wcss(sample, palette, "oklab") / sample.counts.sum())
 
 
-def busy_rms(histogram: Histogram, palette: Palette) -> float:
-    """The same, as if it all fell on the pixels that are not flat."""
-    total = histogram.counts.sum()
-    return sampled_rms(histogram, palette) * math.sqrt(total / (total - histogram.flat.sum()))
-
-
 def psnr(originals: Iterable[Bytes], copies: Iterable[IndexedFrame], threads: int = 1) -> float | None:
     """Return decibels in 8-bit RGB, or None if no pixel differs. With alpha, on black and on white."""
     error, pixels = 0.0, 0

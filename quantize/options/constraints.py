@@ -5,7 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from quantize.options.lattice import ALL_BITS, rounded
-from quantize.options.values import CLEAR, Bits, Color, Options
+from quantize.options.table import Options
+from quantize.options.values import CLEAR, MAX_COLORS, Bits, Color
+
+ENTRIES_PER_BLEED, MOST_BLEED = 8, 15
 
 
 class Allowed(NamedTuple):
@@ -25,6 +28,8 @@ class Retouching(NamedTuple):
     least_region: int = 0  # in pixels
     bleeds: bool = False
     clear: Color = CLEAR  # how a locked clear entry is written
+    bleed_entries: int = 0  # the most clear entries that bleeding adds to the first
+    most_entries: int = 0  # in a table with those
 
 
 def given_colors(options: Options) -> tuple[Color, ...]:
@@ -53,4 +58,9 @@ def whole_palette(options: Options) -> tuple[Color, ...]:
 
 def retouching_of(options: Options) -> Retouching:
     clear = max((color for color in options.lock if not color[3]), default=CLEAR)
-    return Retouching(options.despeckle or 0, bool(options.bleed), rounded(clear, options.bits or ALL_BITS))
+    retouching = Retouching(options.despeckle or 0, options.bleed, rounded(clear, options.bits or ALL_BITS))
+    if not options.bleed:
+        return retouching
+    most = options.colors if isinstance(options.colors, int) else MAX_COLORS
+    entries = max(most // ENTRIES_PER_BLEED, 1 if CLEAR in locked_colors(options) else 0)
+    return retouching._replace(bleed_entries=min(entries, MOST_BLEED), most_entries=most)

@@ -64,7 +64,6 @@ class Preset(NamedTuple):
     graphic_fit: GraphicEffort
     repeats: RepeatEffort
     dense_repeats: RepeatEffort  # for a graphic with much detail, where the wait is felt
-    other_counts: tuple[float, ...]  # of colours that a graphic's search tries too, over the one found
     refits: int = 0  # times that the palette is moved to suit the indices of a draft
     photo_price: float = 1  # turns the quality that more effort gains into fewer bytes
 
@@ -91,7 +90,6 @@ PRESETS: dict[Effort, Preset] = {
         graphic_fit=GraphicEffort(1 << 11, rounds=1, passes=2, swaps=0),
         repeats=_SHORT_REPEATS,
         dense_repeats=_SHORT_REPEATS,
-        other_counts=(),
     ),
     "default": Preset(
         fit=FitEffort(1 << 16, passes=10, swaps=1),
@@ -101,7 +99,6 @@ PRESETS: dict[Effort, Preset] = {
         graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
         repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=3),
         dense_repeats=_SHORT_REPEATS,
-        other_counts=(0.75, 1.3),
         photo_price=1.03,
     ),
     "best": Preset(
@@ -112,7 +109,6 @@ PRESETS: dict[Effort, Preset] = {
         graphic_fit=GraphicEffort(1 << 16, rounds=4, passes=6, swaps=3),
         repeats=_LONG_REPEATS,
         dense_repeats=_LONG_REPEATS,
-        other_counts=(0.65, 0.8, 0.9, 1.1, 1.25, 1.5),
         refits=2,
         photo_price=1.4,
     ),

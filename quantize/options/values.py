@@ -1,11 +1,10 @@
-"""What a user can ask for, and the checks on it. Imports no NumPy, so that `--help` is quick."""
+"""The values that options take, and how each is read and checked. No NumPy, so that `--help` is quick."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
 from typing import Literal, cast, get_args
@@ -27,6 +26,7 @@ Count = int | Literal["auto"]
 Bounds = tuple[int | None, int | None]  # a width and a height, of which one may be free
 Color = tuple[int, int, int, int]  # 8-bit sRGB, straight alpha
 Bits = tuple[int, int, int]  # of red, green and blue
+ColorSpec = str | Sequence[int]  # CSS text, or 3 or 4 numbers
 
 CLEAR: Color = (0, 0, 0, 0)
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -35,6 +35,7 @@ IMAGE_FORMATS: tuple[Format, ...] = (*COMPRESSED_FORMATS, "bmp")  # those that c
 BINARY_PALETTE_FORMATS = ("ase", "aco", "act", "png")
 MAX_COLORS, EXTRACTED_COLORS, MAX_CATALOGUE = 256, 6, 4096
 DEFAULT_LOSSY, MOST_LOSSY = 40, 100
+MAX_PIXELS = 250_000_000
 VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is asked for
 SEQUENCE_FPS = 10  # of images that come with no times
 LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
@@ -44,120 +45,6 @@ class NamedColors(tuple[Color, ...]):
     """Colours with what a palette file calls them."""
 
     names: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Options:
-    """What was asked for, with `None` for what was not. No stage sees this: `resolving` reads it."""
-
-    colors: Count | None = None
-    select: Select = "elbow"
-    plain: bool = False
-    space: Space | None = None
-    metric: Metric = "euclidean"
-    dither: Dither | None = None
-    dither_strength: float | None = None
-    lossy: float | None = None
-    effort: Effort = "default"
-    quality: float | None = None
-    max_size: int | None = None
-    palette: tuple[Color, ...] | None = None
-    lock: tuple[Color, ...] = ()
-    bits: Bits | None = None
-    bleed: bool = False
-    despeckle: int | None = None
-    sample: int | None = None
-    seed: int = 0
-    background: Color | None = None
-    srgb: bool = False
-    metadata: MetadataPolicy = "default"
-    resize: Bounds | None = None
-    fit: Fit = "contain"
-    fps: float | None = None
-    start: float | None = None  # in seconds, as is `duration`
-    duration: float | None = None
-    loop: int | None = None
-    max_pixels: int = 250_000_000
-    format: Format | None = None
-    jobs: int | None = None
-
-    def __post_init__(self) -> None:
-        self._check_values()
-        # NumPy's small integers would wrap in the arithmetic that follows.
-        for name, value in vars(self).items():
-            if isinstance(value, Real) and not isinstance(value, bool):
-                object.__setattr__(self, name, int(value) if isinstance(value, Integral) else float(value))
-        if self.bits is not None:
-            object.__setattr__(self, "bits", parse_bits(self.bits))
-        self._check_combinations()
-
-    @property
-    def threads(self) -> int:
-        return self.jobs or available_cores()
-
-    @property
-    def has_catalogue(self) -> bool:
-        """Whether colours are to be picked from `palette`, which is otherwise used whole."""
-        if self.palette is None:
-            return False
-        if self.colors is None or self.colors == MAX_COLORS:
-            return len(self.palette) > MAX_COLORS
-        return self.colors == "auto" or self.colors < len(self.palette) + self._lacks_locked_clear
-
-    @property
-    def _lacks_locked_clear(self) -> bool:
-        return any(not color[3] for color in self.lock) and all(color[3] for color in self.palette or ())
-
-    def _check_values(self) -> None:
-        if self.colors is not None and not (isinstance(self.colors, str) and self.colors == "auto"):
-            check_number("colors", self.colors, 1, MAX_COLORS, whole=True)
-        for name, choices in (("select", Select), ("metric", Metric), ("effort", Effort)):
-            check_choice(name, getattr(self, name), get_args(choices))
-        check_choice("metadata", self.metadata, get_args(MetadataPolicy))
-        for name, optional in (("space", Space), ("dither", Dither), ("format", Format)):
-            if getattr(self, name) is not None:
-                check_choice(name, getattr(self, name), get_args(optional))
-        for name, most in (("dither_strength", 1), ("lossy", MOST_LOSSY), ("quality", 100)):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), 0, most)
-        for name, least in (("max_size", 1), ("sample", 0), ("jobs", 1), ("despeckle", 1)):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), least, whole=True)
-        self._check_editing()
-        check_number("seed", self.seed, 0, whole=True)
-        check_number("max_pixels", self.max_pixels, 1, whole=True)
-        if self.palette is not None and not 1 <= len(self.palette) <= MAX_CATALOGUE:
-            raise ArgumentError(f"a palette holds 1 to {MAX_CATALOGUE} colours, not {len(self.palette)}")
-        if self.background is not None and self.background[3] != 255:
-            raise ArgumentError("background must be an opaque colour")
-
-    def _check_editing(self) -> None:
-        check_choice("fit", self.fit, get_args(Fit))
-        if self.fit == "cover" and None in (self.resize or (None,)):
-            raise ArgumentError("resize must give both a width and a height, for cover to fill")
-        limits = ("fps", LEAST_FPS, MOST_FPS), ("start", 0, MOST_SECONDS), ("duration", 0.001, MOST_SECONDS)
-        for name, least, most in limits:
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), least, most)
-        if self.loop is not None:
-            check_number("loop", self.loop, 0, MOST_PLAYS, whole=True)
-
-    def _check_combinations(self) -> None:
-        if self.quality is not None and self.max_size is not None:
-            raise ArgumentError("give quality or max_size, not both")
-        if self.palette is not None and not self.has_catalogue:
-            if any(color[3] and color not in self.palette for color in self.lock):
-                raise ArgumentError("lock must be transparent or one of the given palette's colours")
-            if len(self.palette) + self._lacks_locked_clear > MAX_COLORS:
-                raise ArgumentError(f"a palette of {MAX_COLORS} colours has no room for a clear entry")
-        most = self.colors if isinstance(self.colors, int) else MAX_COLORS
-        if (locked := len({color if color[3] else CLEAR for color in self.lock})) > most:
-            raise ArgumentError(f"{locked} locked colours do not fit in {most}")
-        if len({color for color in self.lock if not color[3]} - {CLEAR}) > 1:
-            raise ArgumentError("lock must give the clear entry one colour")
-        for name in ("dither", "dither_strength", "lossy") if self.despeckle else ():
-            if getattr(self, name) not in (None, "none", 0):
-                raise ArgumentError(f"give despeckle or {name}, not both: one removes the dots of the other")
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

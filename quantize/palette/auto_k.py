@@ -52,7 +52,7 @@ class ColorCount:
         flat = flat_inks(visible)
         self.basis = "flat" if flat and len(flat) < len(visible) else "sample"
         self._survey = survey = self._survey_of(color_points(flat or visible, fitting), sizes)
-        if survey and not flat and visible.is_graphic:
+        if survey and not flat and visible.is_flat:
             fit = survey.fits[survey.ks.index(survey.choose("elbow").k)]
             if (inks := without_fringes(survey.points, fit)) and len(inks) in sizes:
                 self._survey, self.basis = self._survey_of(inks, sizes), "inks"

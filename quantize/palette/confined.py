@@ -16,7 +16,7 @@ import numpy as np
 from quantize.arrays import Bytes, Floats, Labels, words
 from quantize.cluster.points import Points, cluster_means, collapse, nearest, pooled
 from quantize.color.flat import flat_colors
-from quantize.color.graphic import Graphic
+from quantize.color.graphic import WeightedPixels
 from quantize.color.histogram import subsample
 from quantize.color.spaces import to_vectors
 from quantize.model import Histogram, Palette
@@ -39,7 +39,12 @@ LEAST_GAIN = 2e-4  # of the error, for a step to be taken
 
 
 def confined(
-    free: Palette, histogram: Histogram, k: int, fitting: Fitting, pinned: Colors, graphic: Graphic | None
+    free: Palette,
+    histogram: Histogram,
+    k: int,
+    fitting: Fitting,
+    pinned: Colors,
+    graphic: WeightedPixels | None,
 ) -> Palette:
     """Return up to k colours of `fitting.allowed`, starting from the `free` palette of any colours."""
     visible = histogram.visible
@@ -117,7 +122,7 @@ class _Members:
         return np.array([np.column_stack([*corner, colors[:, 3]]) for corner in product(*sides)])
 
 
-def _demand(visible: Histogram, fitting: Fitting, graphic: Graphic | None) -> tuple[Bytes, Floats]:
+def _demand(visible: Histogram, fitting: Fitting, graphic: WeightedPixels | None) -> tuple[Bytes, Floats]:
     """Return the colours to be served, and their weights."""
     if graphic:
         counts = np.ceil(16 * graphic.tempered_weights).astype(np.int64)

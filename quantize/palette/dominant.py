@@ -73,7 +73,7 @@ def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int)
             return Palette(everything)
     sample = subsample(histogram, fitting.effort.sample, fitting.seed)
     sample = sample if len(sample) > k else histogram
-    picks = pick_colors(sample, k - len(locked), histogram.is_graphic, fitting)
+    picks = pick_colors(sample, k - len(locked), histogram.is_flat, fitting)
     return Palette(locked.colors + Palette.from_array(picks).colors)
 
 

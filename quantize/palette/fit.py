@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from quantize.color.flat import flat_colors
-from quantize.color.graphic import Graphic
+from quantize.color.graphic import WeightedPixels
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options.settings import Fitting
@@ -23,7 +23,7 @@ def fit_palette(
     fitting: Fitting,
     threads: int = 1,
     pinned: Colors = (),
-    graphic: Graphic | None = None,
+    graphic: WeightedPixels | None = None,
 ) -> Palette:
     """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked.
 
@@ -39,7 +39,12 @@ def fit_palette(
 
 
 def _fit_freely(
-    histogram: Histogram, k: int, fitting: Fitting, threads: int, pinned: Colors, graphic: Graphic | None
+    histogram: Histogram,
+    k: int,
+    fitting: Fitting,
+    threads: int,
+    pinned: Colors,
+    graphic: WeightedPixels | None,
 ) -> Palette:
     """Return the palette of `fit_palette`, as if every colour were allowed."""
     pinned = tuple(dict.fromkeys((*fitting.lock, *pinned)))

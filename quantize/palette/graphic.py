@@ -11,7 +11,7 @@ from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.cluster.seeding import split_cells
 from quantize.color.fixed_point import UNIT, red_emphasis, to_fixed_point
-from quantize.color.graphic import Graphic
+from quantize.color.graphic import WeightedPixels
 from quantize.color.histogram import subsample
 from quantize.options.settings import Fitting
 from quantize.palette.opacity import CLASS_GAP, NEARLY_OPAQUE
@@ -23,7 +23,7 @@ LEAST_STRESS = 0.1  # the share of its weight that a colour with no error keeps
 class _Problem:
     """A graphic's visible colours as weighted points, and its pinned entries."""
 
-    def __init__(self, graphic: Graphic, pinned: Bytes, most_points: int, seed: int) -> None:
+    def __init__(self, graphic: WeightedPixels, pinned: Bytes, most_points: int, seed: int) -> None:
         histogram = graphic.histogram
         # Steps in a smooth gradient of red, such as a colour bar, show far more than they measure.
         smoothness = graphic.smoothness * (histogram.colors[:, 3] == 255)
@@ -47,7 +47,7 @@ class _Problem:
         return split_cells(free, count).values if len(free) and count > 0 else self.values[:0]
 
 
-def rough_error(graphic: Graphic, k: int, pinned: Bytes) -> float:
+def rough_error(graphic: WeightedPixels, k: int, pinned: Bytes) -> float:
     """Return about the mean squared error, in levels, that k colours would leave."""
     problem, histogram = _Problem(graphic, pinned, ROUGH_POINTS, seed=0), graphic.histogram
     centres = np.vstack([problem.pinned, problem.seeds(k, problem.weights)])
@@ -57,7 +57,7 @@ def rough_error(graphic: Graphic, k: int, pinned: Bytes) -> float:
 
 
 def fit_graphic(
-    graphic: Graphic, count: int, pinned: Bytes, start: Bytes | None, fitting: Fitting, threads: int
+    graphic: WeightedPixels, count: int, pinned: Bytes, start: Bytes | None, fitting: Fitting, threads: int
 ) -> Bytes:
     """Return up to `count` colours to go with the `pinned` ones, from the colours of `start` if given."""
     effort, seed, pinned = fitting.graphic_effort, fitting.seed, pinned[pinned[:, 3] > 0]

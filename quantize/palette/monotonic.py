@@ -35,12 +35,20 @@ Fit = Callable[[int, tuple[Color, ...]], Palette]
 
 
 class MonotonicPalettes:
-    """`fit(k, pinned)` gives a palette of any size from `fewest` up. Calls of `palette` share their fits."""
+    """`fit(k, pinned)` gives a palette of any size from `fewest` up. `known` gathers the palettes."""
 
-    def __init__(self, histogram: Histogram, fit: Fit, fewest: int, fitting: Fitting, threads: int) -> None:
+    def __init__(
+        self,
+        histogram: Histogram,
+        fit: Fit,
+        fewest: int,
+        fitting: Fitting,
+        threads: int,
+        known: dict[int, Palette],
+    ) -> None:
         self._histogram, self._fit, self._fewest, self._fitting = histogram, fit, fewest, fitting
         self._wcss = cache(lambda palette: wcss(histogram, palette, fitting.distance.space, threads))
-        self._palettes: dict[int, Palette] = {}
+        self._palettes = known
 
     def palette(self, k: int) -> Palette:
         """Return the palette for k colours."""
@@ -51,7 +59,7 @@ class MonotonicPalettes:
     def _bounded(self, k: int) -> Palette:
         """Return the fit for k, or else the first substitute whose WCSS lies within the bounds."""
         fitted, step = self._fit(k, ()), k & -k
-        row_before = ROW_BEFORE.get(k, k) if self._histogram.is_graphic else k
+        row_before = ROW_BEFORE.get(k, k) if self._histogram.is_flat else k
         lower = max(row_before if k > MOST_MONOTONIC else k - step or k // 2, self._fewest)
         if k <= lower or fitted.holds(self._histogram):
             return fitted

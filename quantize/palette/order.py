@@ -22,7 +22,7 @@ def in_table_order(
     others = Palette(tuple(free)).array
     order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
     ordered = [free[index] for index in order.tolist()]
-    if histogram and histogram.is_graphic and not locked:
+    if histogram and histogram.is_flat and not locked:
         background = tuple(histogram.colors[histogram.flat.argmax()].tolist())
         ordered.sort(key=lambda color: color != background)
     return Palette((*locked, *ordered))

@@ -27,7 +27,7 @@ LEAST_DARK_WEIGHT = 0.03
 def photo_sample(histogram: Histogram, k: int, fitting: Fitting) -> tuple[Histogram, FitEffort]:
     """Return the visible colours to fit k entries on, and the effort that is worth spending."""
     effort, quick, visible = fitting.effort, fitting.photo_effort, histogram.visible
-    if k > MOST_CAREFUL and not histogram.is_graphic:
+    if k > MOST_CAREFUL and not histogram.is_flat:
         effort = quick._replace(swaps=effort.swaps, passes=quick.passes + 2) if k <= MOST_SWAPPED else quick
     sample = subsample(visible, effort.sample, fitting.seed)
     return visible if len(sample) < k or (visible.has_opaque and not sample.has_opaque) else sample, effort

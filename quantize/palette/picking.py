@@ -42,19 +42,19 @@ EXACT_SHARE = 0.2  # one colour that is this much of a core is given exactly
 FAR = 1e9
 
 
-def pick_colors(histogram: Histogram, count: int, is_graphic: bool, fitting: Fitting) -> Bytes:
+def pick_colors(histogram: Histogram, count: int, is_flat: bool, fitting: Fitting) -> Bytes:
     """Return `count` different colours of an opaque histogram that has so many besides the locked."""
     locked = Palette(fitting.lock).array
-    picker = _Picker(histogram, max(GROUPS, 2 * (count + len(locked))), is_graphic, fitting)
+    picker = _Picker(histogram, max(GROUPS, 2 * (count + len(locked))), is_flat, fitting)
     for color, vector in zip(locked, appearance(locked, fitting.distance.space), strict=True):
         picker.take(vector, np.flatnonzero((histogram.colors == color).all(axis=1)))
     return histogram.colors[[picker.pick() for _ in range(count)]]
 
 
 class _Picker:
-    def __init__(self, histogram: Histogram, groups: int, is_graphic: bool, fitting: Fitting) -> None:
+    def __init__(self, histogram: Histogram, groups: int, is_flat: bool, fitting: Fitting) -> None:
         total = histogram.counts.sum()
-        self.is_photo = not is_graphic
+        self.is_photo = not is_flat
         self.vectors = appearance(histogram.colors, fitting.distance.space)
         shares = (histogram.counts + (0 if self.is_photo else FLAT_BONUS) * histogram.flat) / total
         self.labels = np.arange(len(histogram), dtype=np.int32)

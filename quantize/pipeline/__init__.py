@@ -1,1 +1,1 @@
-"""The life of one image: `run` calls prepare, search (which makes candidates), choose and measure."""
+"""The life of one image: `run` calls prepare, plan, search, choose and measure."""

@@ -5,57 +5,77 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
 
-from quantize.arrays import Bytes, Mask
+from quantize.arrays import Bytes
 from quantize.metrics.film_meter import FilmMeter
-from quantize.metrics.scorer import PERFECT, Scores
+from quantize.metrics.scorer import PERFECT, Scorer, Scores
 from quantize.model import IndexedFrame, Palette, play
 from quantize.pipeline.prepare import PreparedImage
 from quantize.support.stream import Stream
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Encoding:
+    """A file's bytes, and what they hold."""
+
     data: bytes
     palette: Palette  # empty if no one palette holds its colours
-    frames: Iterable[IndexedFrame] | None  # None likewise
-    is_exact: bool  # it shows every pixel of the prepared picture as it is
-    scores: Scores | None = None  # if they were needed
-    least_gain: float = 0  # the share of an original's bytes that it must save to be worth the change
-    flaw: str | None = None  # what it gets wrong that its score does not show
+    frames: Iterable[IndexedFrame] | None  # None for the original, and for true colour
+    is_exact: bool = False  # it shows every pixel of the prepared picture as it is
+    is_packed: bool = False  # storing the same pixels again would not repay the time
     meter: FilmMeter | None = None  # of a quantized animation
-    overall: Palette | None = None  # if its palettes change, the one that would have served all frames
     frame_count: int | None = None  # in the file, if that is known without reading it
+    flaw: str | None = None  # what it gets wrong that its score does not show
     notes: tuple[str, ...] = ()
 
-    @property
-    def size(self) -> int:
-        return len(self.data)
-
-    @property
-    def grade(self) -> float:
-        return self.scores.grade if self.scores else -inf
-
     def shown(self, image: PreparedImage) -> Stream[Bytes]:
+        """Return the pixels that a viewer shows of each frame."""
         if self.is_exact or (frames := self.frames) is None:
             return image.picture.pixels
         return Stream(lambda: (frame.pixels for frame in play(frames)), len(image.picture.frames))
 
-    def rows(self, image: PreparedImage, rows: Mask) -> Iterable[Bytes]:
-        """Yield some rows of each frame as shown, without painting the others."""
-        if self.is_exact or self.frames is None:
-            return (pixels[rows] for pixels in image.picture.pixels)
-        parts = (frame._replace(indices=frame.indices[rows]) for frame in self.frames)
-        return (frame.pixels for frame in play(parts))
 
+class Candidate:
+    """An encoding, which is packed and scored only when its size or its score is asked for.
 
-class Original:
-    """The input's own file, without the metadata that the policy drops. It is read only if it is wanted."""
+    A search for a score needs the size of few files, and a search for a size needs the score of few.
+    """
 
-    def __init__(self, read: Callable[[], bytes], size_on_disk: int) -> None:
-        self._read, self.size_on_disk = read, size_on_disk
+    def __init__(
+        self,
+        draft: Encoding,
+        image: PreparedImage,
+        scorer: Scorer | None = None,
+        pack: Callable[[Encoding], Encoding] | None = None,
+    ) -> None:
+        """Without a `scorer`, an animation is scored by the frames that its meter kept."""
+        self.draft, self._image, self._scorer, self._pack = draft, image, scorer, pack
+        self._is_perfect = draft.is_exact and image.picture is image.reference
 
     @cached_property
-    def candidate(self) -> Candidate:
-        return Candidate(self._read(), Palette(()), None, is_exact=True, scores=PERFECT)
+    def encoding(self) -> Encoding:
+        return self._pack(self.draft) if self._pack else self.draft
+
+    @property
+    def size(self) -> int:
+        return len(self.encoding.data)
+
+    @cached_property
+    def scores(self) -> Scores:
+        if self._is_perfect or not (self._scorer or self.draft.meter):
+            return PERFECT
+        if self._scorer:
+            return self._scorer.scores(self.draft.shown(self._image))
+        assert self.draft.meter
+        return self.draft.meter.scores(1)
+
+    @property
+    def is_scored(self) -> bool:
+        return "scores" in vars(self)
+
+    @cached_property
+    def grade(self) -> float:
+        """The highest `quality` that it meets, which the picture without its margins must meet too."""
+        if self._is_perfect or not self._scorer:
+            return self.scores.grade
+        return min(self.scores.grade, self._scorer.subject_score(self.draft.shown(self._image)))

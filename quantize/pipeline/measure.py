@@ -13,30 +13,30 @@ from quantize.result import Result
 
 
 def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: int) -> Result:
-    picture, histogram, candidate = image.picture, image.histogram, chosen.candidate
-    if candidate.frames is None:
+    picture, histogram, encoding = image.picture, image.histogram, chosen.encoding
+    if encoding.frames is None:
         colors, error, peak_ratio = len(histogram), 0.0, None
         palette = Palette.from_array(histogram.colors) if colors <= MAX_COLORS else Palette(())
     else:
-        palette, meter, space = candidate.palette, candidate.meter, settings.stages.fitting.distance.space
+        palette, meter, space = encoding.palette, encoding.meter, settings.fitting.distance.space
         if meter and not palette:  # it changes from frame to frame
             colors, error = len(meter.colors), meter.wcss(space)
         else:
             colors, error = len(palette), wcss(histogram, palette, space, threads)
-        peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, candidate.frames, threads)
+        peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, encoding.frames, threads)
     return Result(
-        data=candidate.data,
+        data=encoding.data,
         format=image.format.name,
         width=picture.width,
         height=picture.height,
-        frames=candidate.frame_count or (probe(candidate.data).frames if picture.is_animated else 1),
+        frames=encoding.frame_count or (probe(encoding.data).frames if picture.is_animated else 1),
         colors=colors,
         palette=palette,
         input_bytes=picture.source_bytes or image.raw_bytes,
         raw_bytes=image.raw_bytes,
         wcss=error,
         psnr=peak_ratio,
-        ssimulacra2=candidate.scores.whole if candidate.scores and settings.goal.has_target else None,
+        ssimulacra2=chosen.score,
         kept=chosen.kept,
         notes=(*picture.notes, *chosen.notes),
     )

@@ -34,11 +34,15 @@ class Border(NamedTuple):
         return held
 
 
-def is_named_nine_patch(source: Source) -> bool:
-    name = (
+def source_name(source: Source) -> str:
+    """Return the path of a source, or nothing if it has none."""
+    return (
         os.fspath(source) if isinstance(source, str | os.PathLike) else str(getattr(source, "filename", ""))
     )
-    return name.lower().endswith(SUFFIX)
+
+
+def is_named_nine_patch(source: Source) -> bool:
+    return source_name(source).lower().endswith(SUFFIX)
 
 
 def nine_patch_border(source: Source, picture: Picture, bits: Bits) -> Border | None:

@@ -6,21 +6,32 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from quantize.arrays import Bytes
 from quantize.color.alpha import flattened, threshold_alpha
 from quantize.color.histogram import count_colors, count_film, count_frames
 from quantize.errors import OutputError
-from quantize.model import VIDEO, Frame, Histogram, Picture
-from quantize.options.settings import Goal, Reading, Settings
-from quantize.options.values import MAX_COLORS, Color, Format
-from quantize.pipeline.nine_patch import Border, is_named_nine_patch, nine_patch_border, resized_nine_patch
+from quantize.model import VIDEO, Frame, Histogram, Palette, Picture
+from quantize.options.constraints import whole_palette
+from quantize.options.settings import Reading, Settings
+from quantize.options.values import MAX_COLORS, Color, Format, MetadataPolicy
+from quantize.palette.order import in_table_order
+from quantize.pipeline.nine_patch import (
+    Border,
+    is_named_nine_patch,
+    nine_patch_border,
+    resized_nine_patch,
+    source_name,
+)
 from quantize.read.decode import Source, decode
 from quantize.read.resize import resized
+from quantize.remap.exact import look_up
 from quantize.support.scratch import Scratch
-from quantize.support.stream import Progress
+from quantize.support.stream import Progress, Stream
 from quantize.write.formats import OutputFormat, default_format, output_format
+
+DEEP_COLOR = 16  # bits a sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +45,37 @@ class PreparedImage:
     durations: tuple[float, ...]
     border: Border | None  # pixels that must stay exact
     uncarried: str | None  # what the only copy holds that no new file can
+    scrubbing: MetadataPolicy  # for the original, if that is kept
+    mark: Literal["none", "other", "same"]  # whether it replaced an original, and under which options
 
     @property
     def pinned(self) -> tuple[Color, ...]:
         return self.border.colors if self.border else ()
 
     @property
-    def is_deep_grey(self) -> bool:
-        """Whether the samples had more than 8 bits and no colour, as masks, depth maps and scans do."""
-        colors = self.histogram.colors
-        return self.picture.storage.depth > 8 and bool((colors[:, 1:3] == colors[:, :1]).all())
+    def deep_samples(self) -> str | None:
+        """Name samples of more than 8 bits that may be a master's or measurements, as a phone's are not."""
+        colors, depth = self.histogram.colors, self.picture.storage.depth
+        is_grey = depth > 8 and bool((colors[:, 1:3] == colors[:, :1]).all())
+        return f"{depth}-bit {'grey' if is_grey else 'colour'}" if is_grey or depth >= DEEP_COLOR else None
+
+    @cached_property
+    def data_kind(self) -> str | None:
+        """What the picture seems to be, such as "a normal map", if its values are for a program to read."""
+        from quantize.color.data import recognise_data
+
+        picture, name = self.reference, os.path.basename(source_name(self.source))
+        if picture.storage.hidden == "data":
+            return "a texture whose alpha is no transparency"
+        return None if picture.is_animated else recognise_data(picture.pixels.first, self.histogram, name)
+
+    @cached_property
+    def original(self) -> bytes:
+        """The input's own file, without the metadata that a copy of it must lose."""
+        from quantize.metadata.scrub import scrub
+
+        data = source_bytes(self.source)
+        return data if self.scrubbing == "all" else scrub(data, self.format.name, self.scrubbing)
 
     @property
     def is_footage(self) -> bool:
@@ -58,15 +90,6 @@ class PreparedImage:
     def marks_unchanged(self) -> bool:
         """Whether this is an animation whose format marks unchanged pixels with a clear entry."""
         return self.picture.is_animated and self.format.table_room is not None
-
-    def is_dictated(self, goal: Goal) -> bool:
-        """Whether the goal asks for more of the file than to look like the image."""
-        least_region, bleeds, _ = goal.retouching
-        return goal.names_colors or least_region > 1 or (bleeds and self.histogram.has_clear)
-
-    def has_few_colors(self, goal: Goal) -> bool:
-        """Whether it needs no reducing."""
-        return len(self.histogram) <= goal.most_colors
 
     @cached_property
     def has_own_palettes(self) -> bool:
@@ -87,11 +110,11 @@ def prepare(
 ) -> PreparedImage:
     source, background = _replayable(source), settings.reading.background
     reference, output = _read(source, format, settings.reading, threads, progress)
-    blocks, uncarried = _extras(source, reference, output, settings)
+    blocks, uncarried, mark = _extras(source, reference, output, settings)
     reference = replace(
         reference,
         name=name,
-        notes=(*reference.notes, *_notes(output, settings.goal)),
+        notes=(*reference.notes, *_notes(output, settings)),
         metadata=replace(reference.metadata, blocks=blocks),
     )
 
@@ -99,21 +122,36 @@ def prepare(
     if background is not None and histogram.has_alpha:
         reference, is_flattened = flattened(reference, background), True
         histogram, _ = _count(reference, threads)
+    if settings.keeps_values and len(histogram) <= MAX_COLORS:
+        reference = _with_hidden_table(reference, settings)
     picture = reference
     if histogram.has_alpha and not output.is_compressed:
-        if settings.goal.is_guarded:
+        if settings.is_guarded:
             uncarried = "transparency"
         else:
             _check_color_key(output, settings)
     if not _keeps_soft_alpha(output, settings) and (histogram.colors[:, 3] % 255).any():
         histogram, _ = _count(picture := reference.changed(threshold_alpha), threads)
 
-    border = nine_patch_border(source, picture, settings.goal.allowed.bits)
+    border = nine_patch_border(source, picture, settings.fitting.allowed.bits)
     if progress and picture.is_animated and not picture.is_long:  # a long one tells as it is decoded
         watched = replace(reference, frames=reference.frames.watched(progress))
         picture, reference = watched if picture is reference else picture, watched
+    scrubbing = (
+        "all" if settings.replaces and settings.reading.metadata != "none" else settings.reading.metadata
+    )
     return PreparedImage(
-        source, output, picture, reference, histogram, is_flattened, durations, border, uncarried
+        source,
+        output,
+        picture,
+        reference,
+        histogram,
+        is_flattened,
+        durations,
+        border,
+        uncarried,
+        scrubbing,
+        mark,
     )
 
 
@@ -151,18 +189,44 @@ def _read(
 
 def _extras(
     source: Source, picture: Picture, output: OutputFormat, settings: Settings
-) -> tuple[tuple[bytes, ...], str | None]:
-    """Return the blocks that a replacement must carry, and what it could not."""
-    if settings.goal.is_guarded and picture.source_format == "bmp":
-        from quantize.metadata.bmp_header import has_undeclared_alpha
+) -> tuple[tuple[bytes, ...], str | None, Literal["none", "other", "same"]]:
+    """Return the blocks that a replacement must carry, what it could not, and the mark that the file has."""
+    if not settings.replaces:
+        return (), None, "none"
+    from quantize.metadata.bmp_header import has_undeclared_alpha
+    from quantize.metadata.mark import has_mark, mark
+    from quantize.metadata.survey import Extras, survey
 
-        if has_undeclared_alpha(source_bytes(source)):
-            return (), "what some programs read as transparency"
-    if not settings.goal.replaces or settings.reading.metadata == "none":
-        return (), None
-    from quantize.metadata.survey import survey
+    data, key, options = source_bytes(source), settings.key, settings.options
+    blocks, uncarried = (
+        Extras() if options.metadata == "none" else survey(data, output.name, picture.is_edited)
+    )
+    if output.name == "bmp" and has_undeclared_alpha(data):
+        uncarried = "what some programs read as transparency"
+    if settings.floor is None and (picture.is_animated or _would_wear(settings)):
+        blocks = (mark(output.name, key), *blocks)
+    found: Literal["none", "other", "same"] = "other" if has_mark(data, output.name) else "none"
+    return blocks, uncarried, "same" if has_mark(data, output.name, key) else found
 
-    return survey(source_bytes(source), output.name, picture.is_edited)
+
+def _would_wear(settings: Settings) -> bool:
+    """Whether a second run could change a still. Else its few colours show that it was reduced already."""
+    options = settings.options
+    is_lossy = options.lossy or options.quality is not None or options.max_size or options.colors == "auto"
+    is_dictated = settings.names_colors or options.bleed
+    return bool(settings.is_forced or settings.is_shared or options.despeckle or (is_lossy and is_dictated))
+
+
+def _with_hidden_table(picture: Picture, settings: Settings) -> Picture:
+    """Give a still with colours under alpha 0 a table of all its values, if one holds them."""
+    storage = picture.storage
+    if storage.pixels is None or (storage.model == "grey" and settings.is_guarded):
+        return picture
+    if len(colors := count_colors(storage.pixels).colors) > MAX_COLORS:
+        return picture
+    table = in_table_order(Palette.from_array(colors).colors, ())
+    frame = picture.frames.first._replace(indices=look_up(storage.pixels, table))
+    return replace(picture, frames=Stream.of([frame]), storage=replace(storage, table=table))
 
 
 def _count(picture: Picture, threads: int) -> tuple[Histogram, tuple[float, ...]]:
@@ -184,21 +248,21 @@ def _replayable(source: Source) -> Source:
     return source
 
 
-def _notes(output: OutputFormat, goal: Goal) -> list[str]:
+def _notes(output: OutputFormat, settings: Settings) -> list[str]:
     notes = {
-        f"{output.title} is not compressed, so it needs no lossy step": goal.asked_lossy
+        f"{output.title} is not compressed, so it needs no lossy step": settings.options.lossy
         and not output.is_compressed,
-        "the file holds no palette; --json lists it": output.name == "bin" and not goal.palette,
+        "the file holds no palette; --json lists it": output.name == "bin" and not settings.palette,
     }
     return [note for note, applies in notes.items() if applies]
 
 
 def _check_color_key(output: OutputFormat, settings: Settings) -> None:
     """With no alpha, clear pixels are only an index, and whoever reads the file must expect that."""
-    if settings.goal.retouching.bleeds:
+    if settings.options.bleed:
         raise OutputError(f"{output.title} has no alpha for --bleed to hide colours under")
-    given = settings.goal.palette if settings.stages.remapping.mixes_inks else ()
-    if all(color[3] for color in (*settings.goal.lock, *given)):
+    given = whole_palette(settings.options)
+    if all(color[3] for color in (*settings.fitting.lock, *given)):
         raise OutputError(
             f"{output.title} has no transparency; give --background COLOR, "
             "or --lock transparent to put the clear pixels on index 0"
@@ -206,8 +270,8 @@ def _check_color_key(output: OutputFormat, settings: Settings) -> None:
 
 
 def _keeps_soft_alpha(output: OutputFormat, settings: Settings) -> bool:
-    inks = settings.goal.palette if settings.stages.remapping.mixes_inks else settings.goal.allowed.catalogue
-    asks_for_soft = any(0 < color[3] < 255 for color in (*settings.goal.lock, *inks))
+    inks = whole_palette(settings.options) or settings.fitting.allowed.catalogue
+    asks_for_soft = any(0 < color[3] < 255 for color in (*settings.fitting.lock, *inks))
     if asks_for_soft and not output.has_soft_alpha:
         raise OutputError(f"{output.title} cannot hold the partly transparent colours that were asked for")
     return asks_for_soft if inks else output.has_soft_alpha

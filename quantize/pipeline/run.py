@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from quantize.model import Palette
 from quantize.options.settings import Settings
 from quantize.options.values import Format
-from quantize.pipeline.candidates import Candidates
-from quantize.pipeline.choose import Chosen, check_editable, choose
+from quantize.pipeline.choose import Chosen, choose, original
 from quantize.pipeline.measure import measure
-from quantize.pipeline.prepare import prepare
+from quantize.pipeline.planning import make_plan
+from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.search import search
 from quantize.read.decode import Source
 from quantize.result import Result
@@ -18,12 +19,22 @@ from quantize.result import Result
 def convert_source(
     source: Source, format: Format | None, settings: Settings, threads: int, name: str
 ) -> Result:
-    """Without a `format`, the source's own is written if it can be. `name` is a path, for a header."""
+    """Convert an image, without a `format` to its own if that is written. `name` is for a C header."""
     image = prepare(source, format, settings, threads, None, Path(name).stem)
-    return measure(image, best_file(Candidates(image, settings, threads)), settings, threads)
+    return measure(image, best_file(image, settings, threads), settings, threads)
 
 
-def best_file(candidates: Candidates) -> Chosen:
-    image, goal = candidates.image, candidates.settings.goal
-    check_editable(image, goal)
-    return choose(image, goal, candidates.original, search(candidates))
+def best_file(
+    image: PreparedImage,
+    settings: Settings,
+    threads: int,
+    colors: int | None = None,
+    ordered: dict[int, Palette] | None = None,
+) -> Chosen:
+    """Return the file for an image. The rows of a sweep give their `colors`, and share `ordered`."""
+    plan = make_plan(image, settings, colors)
+    if plan.guards.keep:
+        return original(image, plan, settings, plan.guards.keep)
+    return choose(
+        image, plan, settings, search(image, plan, threads, {} if ordered is None else ordered), threads
+    )

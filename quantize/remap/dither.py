@@ -14,7 +14,7 @@ from quantize.color.flat import flat_colors, ripples
 from quantize.color.histogram import count_colors
 from quantize.color.match import match_colors
 from quantize.metrics.squared_error import sampled_rms
-from quantize.model import Histogram, Palette
+from quantize.model import Histogram, Palette, mix
 from quantize.options.settings import Remapping
 from quantize.options.values import CLEAR, MAX_COLORS
 from quantize.remap import threshold_maps
@@ -42,7 +42,7 @@ class Remapper:
         self.space = dither_space(remapping.distance.space, remapping.mixes_inks).of(histogram.gamut)
         self.entries = fixed_point_entries(palette, self.space)
         # The share of each pixel's error that its neighbours make up for.
-        self.strength = remapping.graphic_strength if histogram.is_graphic else remapping.photo_strength
+        self.strength = mix(remapping.photo_strength, remapping.flat_strength, histogram.flatness)
         self.dithers = self.strength > 0 and not palette.holds(histogram)
 
     def on(self, palette: Palette) -> Remapper:
@@ -133,7 +133,7 @@ class Remapper:
     def _undithered(self) -> tuple[Bytes, Bytes]:
         """The flat colours with their ripples, and the entry of each."""
         remapping, flat = self.remapping, self.flat.array
-        if not remapping.is_by_choice and self.histogram.is_graphic:
+        if not remapping.is_by_choice and self.histogram.is_flat:
             # Dither would turn a faint ripple into dots of the next entry, which may be far off.
             near = ripples(self.histogram, flat[flat[:, 3] == 255])
             flat = np.vstack([flat, near[np.isin(self._match(near), self._match(flat))]])
@@ -158,7 +158,7 @@ class Remapper:
             return indices
         by_choice = self.remapping.is_by_choice
         shares = [share * strength for share in (ATKINSON if method == "atkinson" else FLOYD_STEINBERG)]
-        is_rough = self.remapping.is_rough and not by_choice and not self.histogram.is_graphic
+        is_rough = self.remapping.is_rough and not by_choice and not self.histogram.is_flat
         diffusion = _core.Diffusion(
             shares, WHITE if by_choice else self.error_limit(REACH), by_choice, ROUGH_BITS * is_rough
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from quantize.color.fixed_point import UNIT
-from quantize.model import Frame, IndexedFrame, Palette
+from quantize.model import Frame, IndexedFrame, Palette, mix
 from quantize.options.settings import Fitting
 from quantize.options.values import CLEAR, DEFAULT_LOSSY
 from quantize.palette.scenes import ScenePalettes, demand_of
@@ -22,7 +22,7 @@ from quantize.support.stream import with_next
 
 # The squared error that a bit is worth in a pixel that is shown once, at the default `lossy`.
 USUAL_PRICE = 5.0
-SMALL_FOOTAGE, SMALL_GRAPHIC = 25_000, 250_000  # pixels; a smaller frame is looked at more closely
+SMALL_FOOTAGE, SMALL_ARTWORK = 25_000, 250_000  # pixels; a smaller frame is looked at more closely
 DEFLATE_SHARE = 0.6  # at one price, deflate's long repeats take more from a picture than LZW does
 
 
@@ -87,7 +87,7 @@ def _price(frame_pixels: int, rate_aware: RateAwareRemapper, lossy: float, is_ch
     if rate_aware.remapper.histogram.has_alpha:
         return rate_aware.price
     usual = USUAL_PRICE * price_scale(lossy) * rate_aware.remapper.remapping.photo_price
-    small = SMALL_GRAPHIC if rate_aware.remapper.histogram.is_graphic else SMALL_FOOTAGE
+    small = 1 / mix(1 / SMALL_FOOTAGE, 1 / SMALL_ARTWORK, rate_aware.remapper.histogram.flatness)
     least = usual * min(frame_pixels / small, 1)
     # One palette for all frames may raise it, as its error hides that of the lossy step.
     return max(least, min(rate_aware.price, usual) if is_changing else rate_aware.price)

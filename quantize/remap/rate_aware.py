@@ -14,6 +14,7 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT, FixedPointColors, red_emphasis, to_fixed_point
+from quantize.model import mix
 from quantize.options.effort import SearchEffort
 from quantize.options.values import DEFAULT_LOSSY, MOST_LOSSY
 from quantize.remap.dither import Remapper
@@ -29,8 +30,8 @@ LEAST_RMS = 0.3  # so that an image which its palette nearly fits can still be m
 COARSE_RMS = 12  # past this, with very few colours, the price goes as the error's square
 LEVELS_TO_DOUBLE, FADE_IN = 12, 3  # of `lossy`; below the second the price goes to nothing
 # Every pixel of an icon is looked at, while a large screenshot is made for a dense screen. So for
-# graphics the price goes with the side, in these units and within these bounds.
-GRAPHIC_SIDE, GRAPHIC_SCALES = 850, (0.35, 1.4)
+# flat artwork the price goes with the side, in these units and within these bounds.
+FLAT_SIDE, FLAT_SCALES = 850, (0.35, 1.4)
 FINE_GRAIN_COLORS = 128
 LARGE_FRAME = 1 << 23  # pixels
 
@@ -170,10 +171,7 @@ class RateAwareRemapper:
     def price(self) -> float:
         histogram, lossy = self.remapper.histogram, self._lossy
         rms = self.remapper.rms
-        scale = price_scale(lossy)
-        if histogram.is_graphic:
-            least, most = GRAPHIC_SCALES
-            scale *= min(max(math.sqrt(self._frame_pixels) / GRAPHIC_SIDE, least), most)
-        else:
-            scale *= self.remapper.remapping.photo_price
+        least, most = FLAT_SCALES
+        if_flat = min(max(math.sqrt(self._frame_pixels) / FLAT_SIDE, least), most)
+        scale = price_scale(lossy) * mix(self.remapper.remapping.photo_price, if_flat, histogram.flatness)
         return max(PRICE * scale * max(rms, LEAST_RMS) * (1 + rms / COARSE_RMS), LEAST_PRICE)

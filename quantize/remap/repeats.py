@@ -12,7 +12,7 @@ from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
 from quantize.color.flat import flat_colors
 from quantize.color.graphic import SMOOTH_GAIN, GraphicMatch
-from quantize.model import Box, IndexedFrame, Patch
+from quantize.model import Box, IndexedFrame, Patch, mix
 from quantize.options.effort import RepeatEffort
 from quantize.options.settings import Remapping
 from quantize.options.values import MAX_COLORS
@@ -46,7 +46,7 @@ class RepeatRemapper:
 
     def __init__(self, match: GraphicMatch, lossy: float, held: Held | None, threads: int) -> None:
         self._match, self._graphic, self._held, self._threads = match, match.graphic, held, threads
-        price = SMALL_PRICE if match.graphic.is_small else PRICE
+        price = mix(PRICE, SMALL_PRICE, match.graphic.smallness)
         self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
 
     def remap(self, cost_model: CostModel, remapping: Remapping) -> IndexedFrame:
@@ -126,7 +126,7 @@ class RepeatRemapper:
         """For each colour, the weight from which a pixel keeps its index: clear ones, and flat areas."""
         graphic, colors = self._graphic, self._graphic.histogram.colors
         flat = np.vstack(
-            [flat_colors(graphic.histogram, len(self._match.palette)).array, graphic.patches.array]
+            [flat_colors(graphic.histogram, len(self._match.palette)).array, graphic.fills.array]
         )
         held_from = np.where(np.isin(words(colors), words(flat)), np.float32(FLAT_WEIGHT), HELD)
         held_from[colors[:, 3] == 0] = 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
 from quantize.display.figures import change_text, colours, score_text, size_text
+from quantize.options.resolving import usual_lossy
 from quantize.options.settings import Settings
 from quantize.options.values import MAX_COLORS, listed
 from quantize.palette.auto_k import MOST_DOMINANT, Basis
@@ -33,7 +34,7 @@ def dominant_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> A
         return Answer("None", ["Every pixel is transparent."])
     if sweep.dominant is None:
         return Answer("Not measured", [f"That takes at least three values of k from 1 to {MOST_DOMINANT}."])
-    count, select = len(sweep.groups), settings.stages.fitting.select
+    count, select = len(sweep.groups), settings.fitting.select
     clear, choice = int(image.histogram.has_clear), sweep.choices[select]
     agreed = {other.k for other in sweep.choices.values()} == {choice.k}
     if count == visible:
@@ -52,7 +53,7 @@ def dominant_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> A
     sentences += doubts(sweep.choices.values())
     if count != visible and len(choice.ks) < choice.ks[-1] - clear:
         sentences.append("Only the values of k that were asked for took part.")
-    if settings.goal.lock and choice.k < sweep.dominant == sweep[0].k:
+    if settings.fitting.lock and choice.k < sweep.dominant == sweep[0].k:
         sentences.append(f"The locked colours need k = {sweep.dominant}.")
     elif count + clear != sweep.dominant:
         sentences.append(f"Of the entries at k = {sweep.dominant}, the picture shows {count}.")
@@ -117,7 +118,7 @@ def _missed(sweep: Sweep, row: Row, source: str, settings: Settings) -> list[str
         sentences.append(f"That is larger than the {source}.")
     elif sweep[-1].k < MAX_COLORS:
         sentences.append("Try larger values of k.")
-    elif settings.goal.lossy:
+    elif usual_lossy(settings.options):
         sentences.append("With --lossy 0 it may score higher, in a larger file.")
     return sentences
 

@@ -61,7 +61,7 @@ def render_page(
             }
             for row in sweep
         ],
-        "cloud": color_cloud(visible, centres, settings.stages.fitting) if len(visible) else None,
+        "cloud": color_cloud(visible, centres, settings.fitting) if len(visible) else None,
     }
     return _render(
         "page.html",
@@ -72,7 +72,7 @@ def render_page(
         image=image,
         picture=image.picture,
         sweep=sweep,
-        space=settings.stages.fitting.distance.space,
+        space=settings.fitting.distance.space,
         command=command,
         data=data,
         size_chart=charts.size_chart(sweep),

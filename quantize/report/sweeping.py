@@ -14,17 +14,17 @@ from quantize.cluster.tables import sorted_ks
 from quantize.color.gamut import in_srgb
 from quantize.color.histogram import count_frames
 from quantize.errors import ArgumentError, InputError
-from quantize.keywords import SweepKeywords, make_options, takes
+from quantize.keywords import make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.scorer import Scorer
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
 from quantize.model import Palette
-from quantize.options.resolving import resolve, with_colors
+from quantize.options.resolving import resolve
 from quantize.options.settings import Settings
+from quantize.options.table import SweepKeywords
 from quantize.options.values import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
 from quantize.palette.fit import least_k
-from quantize.pipeline.candidates import Candidates
 from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.run import best_file
@@ -209,7 +209,7 @@ def checked_ks(ks: Iterable[int], lock: Iterable[Color]) -> list[int]:
 
 def usable_ks(ks: list[int], image: PreparedImage, settings: Settings) -> list[int]:
     """Leave out the values of k that are too small for the locked colours on this image."""
-    fewest = least_k(image.histogram, settings.goal.lock)
+    fewest = least_k(image.histogram, settings.fitting.lock)
     if ks[-1] < fewest:
         raise InputError(f"with the locked colours this image needs k = {fewest} or more")
     return [k for k in ks if k >= fewest]
@@ -223,7 +223,7 @@ def sweep_image(
     visit: Callable[[Row, Bytes], None] | None = None,
 ) -> Sweep:
     """Measure every k. `visit` gets each row with its first frame, on any thread, before that is dropped."""
-    count = ColorCount(image.histogram, settings.stages.fitting, ks)
+    count = ColorCount(image.histogram, settings.fitting, ks)
     ks = usable_ks(ks, image, settings)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
     picture, original = image.reference, image.reference.pixels
@@ -236,11 +236,11 @@ def sweep_image(
     )
 
     srgb_original = in_srgb(original, picture.gamut)
-    candidates = Candidates(image, with_colors(settings, ks[0]), threads)
+    ordered: dict[int, Palette] = {}
 
     def measure_row(k: int) -> Row:
-        chosen = best_file(candidates.with_colors(k))
-        result, pixels = measure(image, chosen, settings, threads), chosen.candidate.shown(image)
+        chosen = best_file(image, settings, threads, k, ordered)
+        result, pixels = measure(image, chosen, settings, threads), chosen.encoding.shown(image)
         pixels = pixels if picture.is_animated else Stream.of(pixels)  # painted once, for all the figures
         srgb = in_srgb(pixels, picture.gamut)
         row = Row(

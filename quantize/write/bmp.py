@@ -13,7 +13,7 @@ from quantize.model import IndexedFrame, Picture
 from quantize.remap.rows import pack_rows
 from quantize.write.formats import Packing, uncompressed_format
 
-FILE_HEADER, INFO_HEADER = struct.Struct("<2sI4xI"), struct.Struct("<I2i2H2I2i2I")
+FILE_HEADER, INFO_HEADER = struct.Struct("<2sI4sI"), struct.Struct("<I2i2H2I2i2I")
 DEPTHS = (1, 4, 8)  # few programs read 2
 MOST = (1 << 31) - 1
 
@@ -33,7 +33,14 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
     density = (min(round(dots / METRES_AN_INCH), MOST) for dots in picture.metadata.dpi or (0, 0))
     size = picture.width, picture.height
     info = INFO_HEADER.pack(INFO_HEADER.size, *size, 1, depth, 0, len(pixels), *density, len(entries), colors)
-    return b"".join([FILE_HEADER.pack(b"BM", start + len(pixels), start), info, table, pixels])
+    return b"".join(
+        [
+            FILE_HEADER.pack(b"BM", start + len(pixels), b"".join(picture.metadata.blocks), start),
+            info,
+            table,
+            pixels,
+        ]
+    )
 
 
 FORMAT = uncompressed_format("bmp", write)

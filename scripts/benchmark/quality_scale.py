@@ -24,8 +24,8 @@ def pixels(file):
     return np.array(Image.open(file).convert("RGBA"))
 
 
-def is_graphic(path):
-    return count_frames([pixels(path)], 1).is_graphic
+def is_flat(path):
+    return count_frames([pixels(path)], 1).is_flat
 
 
 def quantized(program, path, quality):
@@ -64,7 +64,7 @@ def _number(path, otherwise):
 def fit():
     rows = []
     for kind, name in KINDS.items():
-        files = on_all_cores(grades, [path for path in half(0) if is_graphic(path) == kind])
+        files = on_all_cores(grades, [path for path in half(0) if is_flat(path) == kind])
         columns = ([file[quality] for file in files if quality in file] for quality in QUALITIES)
         rows.append([name, *(f"{median(found):.0f} ({len(found)})" if found else "" for found in columns)])
     print_table(["Median score (files) at quality", *QUALITIES], rows)
@@ -73,7 +73,7 @@ def fit():
 def check():
     rows = []
     for kind, name in KINDS.items():
-        paths = [path for path in half(1) if is_graphic(path) == kind]
+        paths = [path for path in half(1) if is_flat(path) == kind]
         for quality in RANGES:
             pairs = on_all_cores(compare, paths, [quality] * len(paths))
             both = [(ours, theirs) for ours, theirs in pairs if ours and theirs]

@@ -7,8 +7,7 @@ from statistics import median
 
 from common import QUANTIZE, print_table, tiled
 from quantize.options.resolving import resolve
-from quantize.options.values import Options
-from quantize.pipeline.candidates import Candidates
+from quantize.options.table import Options
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.run import best_file
 from quantize.report.sweeping import DEFAULT_KS
@@ -32,9 +31,9 @@ def conversion_seconds(photo):
     """What no report can go under: making the file of each row."""
     settings = resolve(Options())
     image, start = prepare(photo, None, settings, 1), time.process_time()
-    candidates = Candidates(image, settings, 1)
+    ordered = {}
     for k in DEFAULT_KS:
-        best_file(candidates.with_colors(k))
+        best_file(image, settings, 1, k, ordered)
     return time.process_time() - start
 
 

@@ -10,10 +10,11 @@ from PIL import Image
 
 from common import corpus_files, median_runs, print_table
 from quantize.options.resolving import resolve
-from quantize.options.values import Options
-from quantize.pipeline.candidates import Candidates
+from quantize.options.table import Options
 from quantize.pipeline.choose import Chosen
+from quantize.pipeline.kinds.photo import Photo
 from quantize.pipeline.measure import measure
+from quantize.pipeline.planning import make_plan
 from quantize.pipeline.prepare import prepare
 
 
@@ -25,9 +26,9 @@ def time_stages(path, settings, times):
         return value
 
     image = timed("Decode and count colours", prepare, path, "png", settings, 1)
-    candidates = Candidates(image, settings, 1)
-    palette = timed("Fit", candidates.largest_palette, settings.stages)
-    made = timed("Remap and compress", candidates.quantized, palette, settings.goal.lossy, settings.stages)
+    photo = Photo(image, make_plan(image, settings), None, 1, {})
+    palette = timed("Fit", photo.palette, trial := photo.default())
+    made = timed("Remap and compress", photo.encode, trial, palette)
     timed("Measure", measure, image, Chosen(made), settings, 1)
     timed("pillow", Image.open(path).load)
     timed("deflate", deflate.zlib_compress, next(iter(made.frames)).indices.tobytes(), 1)

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import quantize
 from quantize.cli.main import run
 from quantize.options.resolving import resolve_extraction
-from quantize.options.values import Options
+from quantize.options.table import Options
 from quantize.palette.dominant import segment
 
 ROOT = Path(__file__).resolve().parents[2]

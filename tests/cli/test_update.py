@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from image_files import exif_of
 from quantize.batch import jobs, records
 from quantize.batch.destination import Destination, Job
 from quantize.batch.inputs import named_file
-from quantize.options.values import Options
+from quantize.options.table import Options
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
@@ -76,9 +75,9 @@ def test_every_option_but_jobs_is_part_of_the_fingerprint():
     def fingerprint(options):
         return records.with_fingerprints([job], Destination(), options, False)[0].fingerprint
 
-    for field in fields(Options):
-        object.__setattr__(changed := Options(), field.name, "another")
-        assert (fingerprint(changed) == fingerprint(Options())) == (field.name == "jobs"), field.name
+    for name in vars(Options()):
+        object.__setattr__(changed := Options(), name, "another")
+        assert (fingerprint(changed) == fingerprint(Options())) == (name == "jobs"), name
 
 
 def test_a_new_version_converts_again(update, monkeypatch):

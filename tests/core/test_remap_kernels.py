@@ -12,7 +12,7 @@ from quantize import _core
 from quantize.keywords import make_options
 from quantize.model import play
 from quantize.options.resolving import resolve
-from quantize.pipeline.candidates import Candidates
+from quantize.pipeline.planning import make_plan
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.search import search
 from quantize.remap import strips
@@ -51,7 +51,7 @@ def test_deflate_writer_is_read_back_by_zlib(seed, count, copy_share, skew):
 def rendered(pixels, **keywords):
     options = make_options(**keywords)
     image = prepare(pixels, options.format, settings := resolve(options), 2)
-    made = search(Candidates(image, settings, 2))[-1]
+    made = search(image, make_plan(image, settings), 2, {})[-1].encoding
     return SimpleNamespace(data=made.data, pixels=np.stack([frame.pixels for frame in play(made.frames)]))
 
 

@@ -79,17 +79,21 @@ def test_every_vector_level_gives_the_same_tokens(level, depth):
 
 
 def test_smoothness_is_as_defined():
-    wanted, step, gain = np.kron(page(9, 16, 16), np.ones((3, 3), int)), 30.0, 8.0
+    wanted, step, gain = np.kron(page(9, 16, 24), np.ones((3, 2), int)), 30.0, 8.0
     colors, points = np.full((9, 4), 255, np.uint8), np.zeros((9, 4), np.int16)
     colors[:, 0], points[:, 0] = np.arange(9), 20 * np.arange(9)
-    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.empty((9, 4))
-    _core.measure_smoothness(colors[wanted], colors, points, step, gain, numbers, weights, totals)
+    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.empty((9, 5))
+    _core.measure_smoothness(colors[wanted], colors, points, step, 50, gain, numbers, weights, totals)
 
-    framed = np.pad(20 * wanted, 1, "edge")
-    gaps = abs(
-        np.array([framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]]) - 20 * wanted
+    framed, ways = np.pad(20 * wanted, 3, "edge"), [(0, 1), (0, -1), (1, 0), (-1, 0)]
+    gaps, *beyond = (
+        abs(np.array([framed[3 + n * y :, 3 + n * x :][:48, :48] for y, x in ways]) - 20 * wanted)
+        for n in (1, 2, 3)
     )
     expected = 1 + gain * (step**2 / (step**2 + gaps**2)).mean(axis=0) ** 2
     assert np.array_equal(numbers, wanted) and np.allclose(weights, expected)
-    each = expected, ~gaps.any(axis=0), ((gaps > 0) & (gaps <= step)).sum(axis=0), (gaps > step).sum(axis=0)
+    soft = (gaps > 0) & (gaps <= step)
+    rims = soft & (np.maximum(*beyond) > 50)
+    each = expected, ~gaps.any(axis=0), soft.sum(axis=0), (gaps > step).sum(axis=0), rims.sum(axis=0)
+    assert rims.any()
     assert np.allclose(totals.T, [np.bincount(wanted.ravel(), values.ravel(), 9) for values in each])

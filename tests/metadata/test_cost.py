@@ -62,7 +62,8 @@ def test_costly_metadata_is_left_out_with_a_note(tmp_path, format):
     for row, name in zip(run.rows, sorted(COSTLY, key=lambda name: f"{name}.png"), strict=True):
         phrase = COSTLY[name][1]
         assert row["output_bytes"] <= row["input_bytes"] + len(plain) + CREDIT, name
-        assert [phrase in note for note in row.get("notes", [])] == [True] * bool(phrase), name
+        notes = [note for note in row.get("notes", []) if "seems to be" not in note]  # a ramp of colours
+        assert [phrase in note for note in notes] == [True] * bool(phrase), name
 
 
 def test_a_long_credit_is_cut_and_others_are_still_read():

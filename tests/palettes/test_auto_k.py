@@ -8,14 +8,14 @@ from awkward import encode
 from cluster_data import METHODS
 from quantize.color.histogram import count_colors
 from quantize.options.resolving import resolve
-from quantize.options.values import Options
+from quantize.options.table import Options
 from quantize.palette.auto_k import ColorCount, choose_count
 
 INKS = np.array([(230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 255), (250, 240, 200, 255)])
 
 
 def fitting(**keywords):
-    return resolve(Options(**keywords)).stages.fitting
+    return resolve(Options(**keywords)).fitting
 
 
 def bands(colors, noise=0):

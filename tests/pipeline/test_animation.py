@@ -12,7 +12,6 @@ from image_files import read
 from quantize.keywords import make_options
 from quantize.model import Frame, Picture
 from quantize.options.resolving import resolve
-from quantize.pipeline.candidates import Candidates
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.run import best_file
 from quantize.support.stream import Stream
@@ -97,7 +96,7 @@ def test_random_patches_are_shown_as_they_were_chosen(seed, format, keywords, al
     frames[frames[..., 3] == 0] = 0
     source, settings = true_color_apng(frames), resolve(make_options(**keywords))
     image = prepare(source, format, settings, 1)
-    chosen = best_file(Candidates(image, settings, 1)).candidate
+    chosen = best_file(image, settings, 1).encoding
     pixels = np.stack(list(chosen.shown(image)))
     written = read(chosen.data)
     repeats = [round(duration / 50) for duration in written.durations]  # equal frames merge
@@ -129,5 +128,5 @@ def test_fewer_colours_puts_them_on_one_palette(own_palettes):
 def test_targets_work_for_animations(sliding, format):
     sized = quantize.convert(saved(sliding), format=format, max_size=7000)
     assert 6300 <= len(sized.data) <= 7000
-    assert 70 <= quantize.convert(saved(sliding), format=format, quality=70).ssimulacra2 < 75
+    assert 70 <= quantize.convert(saved(sliding), format=format, quality=70).ssimulacra2 < 74
     assert len(frames_of(sized.data)) == len(sliding)

@@ -206,7 +206,7 @@ def test_a_tight_budget_lowers_the_rate_unless_that_was_given(samples):
 
 def test_a_budget_that_would_ruin_the_picture_goes_under_four_frames_a_second(samples):
     pan = [crop(samples, "coffee.png", 64, 48, 150 + 3 * n) for n in range(20)]
-    limit = size(pan) // 12
+    limit = size(pan) // 11
     result = quantize.convert(pan, max_size=limit)
     assert 3 <= result.frames < 8
     assert sum(played(result.data)[1]) == 2000

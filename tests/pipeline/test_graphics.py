@@ -1,7 +1,10 @@
 """What the defaults choose for screenshots, charts and icons."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 import quantize
@@ -144,3 +147,14 @@ def test_a_size_that_the_default_fits_gives_no_lower_score(samples, room):
     default = quantize.convert(logo)
     fitted = quantize.convert(logo, max_size=room * len(default.data))
     assert score(logo, fitted) >= score(logo, default)
+
+
+@pytest.mark.parametrize(("count", "area"), [(60, 36), (120, 16)])
+def test_the_dots_of_a_scatter_plot_keep_their_colours(count, area):
+    """Each has a rim of pixels that rounding left a level off."""
+    axes, places = Figure((5, 4)).subplots(), np.c_[np.arange(count) % 12, np.arange(count) // 12]
+    axes.scatter(*places.T, area, np.arange(count))
+    axes.figure.savefig(file := BytesIO(), format="png")
+    columns, rows = np.rint(axes.transData.transform(places)).astype(int).T
+    before, after = np.array(Image.open(file)), shown(quantize.convert(file.getvalue()))
+    assert np.array_equal(before[-rows, columns], after[-rows, columns])

@@ -2,23 +2,20 @@ import inspect
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import quantize
-from quantize.options.values import Options
+from quantize.options.table import Options
 
 GREY = np.zeros((4, 4), np.uint8)
 
 
 def test_convert_lists_every_option_with_its_default():
     listed = inspect.signature(quantize.convert).parameters
-    assert {name: listed[name].default for name in list(listed)[1:]} == {
-        field.name: field.default for field in fields(Options)
-    }
+    assert {name: listed[name].default for name in list(listed)[1:]} == vars(Options())
 
 
 @pytest.mark.parametrize(

@@ -202,3 +202,13 @@ def test_a_poor_part_gets_its_note_though_it_is_off_centre():
     pixels = random.integers(126, 130, (512, 768, 1), np.uint8).repeat(3, axis=2)
     pixels[256:] = blobs.resize((768, 256), Image.Resampling.BICUBIC)
     assert any("the loss shows" in note for note in quantize.convert(pixels).notes)
+
+
+@pytest.mark.parametrize("band", range(4))
+def test_a_poor_band_gets_its_note_wherever_it_lies(band):
+    random = np.random.default_rng(0)
+    blobs = Image.fromarray(random.integers(0, 256, (4, 36, 3), np.uint8))
+    pixels = random.integers(126, 130, (16, 1536, 1), np.uint8).repeat(3, axis=2)
+    pixels = np.tile(pixels, (128, 1, 1))
+    pixels[128 * (4 + band) :][:128] = blobs.resize((1536, 128), Image.Resampling.BICUBIC)
+    assert any("the loss shows" in note for note in quantize.convert(pixels, effort="fast").notes)

@@ -35,12 +35,13 @@ inline void bind_repeats(nb::module_& m) {
 
     expose(
         m, "measure_smoothness",
-        +[](Pixels pixels, Colors colors, FixedPointPalette points, float step, float gain, Array<i32, -1, -1> numbers,
-            Array<float, -1, -1> weights, Array<double, -1, 4> totals) {
+        +[](Pixels pixels, Colors colors, FixedPointPalette points, float step, float rim_step, float gain,
+            Array<i32, -1, -1> numbers, Array<float, -1, -1> weights, Array<double, -1, 5> totals) {
             require(same_grid(pixels, numbers) && same_grid(pixels, weights) && colors.size() > 0 && step > 0);
-            require(same_grid(colors, points) && same_grid(colors, totals));
-            measure_smoothness(grid<const Rgba>(pixels), rgba(colors), fixed_point(points), colors.shape(0), step, gain,
-                               numbers.data(), weights.data(), reinterpret_cast<Surroundings*>(totals.data()));
+            require(same_grid(colors, points) && colors.shape(0) == totals.shape(0));
+            measure_smoothness(grid<const Rgba>(pixels), rgba(colors), fixed_point(points), colors.shape(0), step,
+                               rim_step, gain, numbers.data(), weights.data(),
+                               reinterpret_cast<Surroundings*>(totals.data()));
         });
 
     expose(

@@ -13,7 +13,7 @@ from PIL import Image
 from quantize.color.text import parse_color, parse_colors, quote
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Palette
-from quantize.options.values import MAX_CATALOGUE, Options
+from quantize.options.values import MAX_CATALOGUE, MAX_PIXELS
 from quantize.palette.files import adobe, text_readers
 from quantize.palette.files.image import read_image
 from quantize.palette.files.named import NAMES, named_palette
@@ -42,7 +42,7 @@ _SIGNS = {
 _WRITTEN_ONLY = (".css", ".csv", ".svg")
 
 
-def read_palette(spec: PaletteSpec, *, max_pixels: int = Options.max_pixels) -> Palette:
+def read_palette(spec: PaletteSpec, *, max_pixels: int = MAX_PIXELS) -> Palette:
     """Return the palette in a file or an image, of a name, or of a list such as `"#000,#fff"`.
 
     A name wins over a file called the same; `./bw` is the file. Raises ArgumentError.

@@ -1,0 +1,215 @@
+"""A screenshot, a chart or an icon: it gets as few colours as it needs, and a dither only if it bands."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from quantize.arrays import words
+from quantize.color.graphic import GraphicMatch, WeightedPixels
+from quantize.model import Palette, mix, ramp
+from quantize.options.resolving import dither_of
+from quantize.options.settings import Distance, Settings
+from quantize.options.values import DEFAULT_LOSSY, Color
+from quantize.palette.fit import fit_palette
+from quantize.palette.graphic import rough_error
+from quantize.pipeline.candidate import Encoding
+from quantize.pipeline.kinds.base import SLOPE
+from quantize.pipeline.kinds.photo import PACKED_COLORS, Photo
+from quantize.pipeline.packing import QUICKLY_PACKED
+from quantize.pipeline.palettes import fewest_colors
+from quantize.pipeline.prepare import PreparedImage
+from quantize.pipeline.solver import Goal, Ladder, Trial, solve, spare_rungs
+from quantize.remap.repeats import RepeatRemapper
+from quantize.remap.rows import PIECE_BYTES
+from quantize.remap.strips import Held
+from quantize.write.formats import Packing
+
+SMALL_SIDES = (224, 96)  # a photo is taken ever more for an icon, from the first side down to the second
+FEW_COLORS = (4000, 1000)
+KNEE = 46  # the level of `lossy` at which fewer colours pay as well as more loss
+COUNTS_TO_HALVE, LOSSY_TO_HALVE = 12, 24  # rungs, and the levels of `lossy` that do about as much
+SIZE_SLOPE, LOSS_SLOPE, LUCK = 0.021, 0.03, 12
+# The score that the default file is aimed at, and those between which it is left as it comes.
+SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK = 92.3, 90.5, 94.5
+QUICK_TO_TRY, SLACK = 10_000, 4  # the busy pixels past which a file is made again only if far too good; rungs
+# 100 - score is about LOSS * (mean squared error) ^ LOSS_POWER, to within a fifth.
+LOSS, LOSS_POWER, FIRST_COLORS = 9.4, 0.3, 40
+WORTH_A_DITHER = 1.5  # points; it adds about a third to the bytes
+MOST_DITHERED_LOSSY = 56  # with more, fewer colours without a dither are better
+MOST_FILLS = 200  # with more, as in a heat map, the rest of the picture would get too few entries
+MERGED_FILLS = "it has more flat colours than a palette holds, so some would merge"
+
+
+class Graphic(Photo):
+    @staticmethod
+    def share(image: PreparedImage, settings: Settings) -> float | None:
+        options, histogram = settings.options, image.histogram
+        is_automatic = (dither_of(options), settings.fitting.distance) == ("auto", Distance("oklab"))
+        if (
+            not is_automatic
+            or options.plain
+            or options.dither_strength
+            or options.palette
+            or settings.is_shared
+        ):
+            return None
+        if not len(histogram.visible) or image.picture.width > PIECE_BYTES:
+            return None
+        # A toolbar or a texture has far fewer colours than a photo of its size.
+        side = math.sqrt(image.picture.area) * mix(1, 0.5, ramp(len(histogram), *FEW_COLORS))
+        share = max(histogram.flatness, ramp(side, *SMALL_SIDES))
+        return share * (options.effort != "fast") if share else None
+
+    def default(self) -> Trial:
+        dials, pixels = self.plan.dials, self._pixels
+        trial = Trial(dials.most_colors, dials.lossy, dithers=False, pins_fills=dials.chooses_colors)
+        if dials.chooses_colors and dials.lossy:
+            trial = self._same_look(trial)
+        dithered = trial._replace(colors=dials.most_colors, lossy=dials.lossy, dithers=True)
+        is_coarse = dials.chooses_colors and dials.lossy > DEFAULT_LOSSY  # and so was asked for
+        if not is_coarse and self._match(trial).has_banding:
+            return dithered
+        # Steps in a wide gradient can cost 20 points while their mean error is still small.
+        if (
+            pixels.is_shaded
+            and not is_coarse
+            and (grade := self.evaluate(trial).scores.grade) < LEAST_SAME_LOOK - 1
+        ):
+            dithered = dithered._replace(lossy=dials.lossy / 2) if dials.chooses_colors else dithered
+            return dithered if self.evaluate(dithered).scores.grade > grade + WORTH_A_DITHER else trial
+        return trial
+
+    def ladders(self, goal: Goal, default: Trial) -> Iterable[tuple[Ladder, int]]:
+        most = self.plan.dials.most_colors
+        ladder = self._ladder(Trial(most, 0, dithers=False), KNEE)
+        yield ladder, ladder.place(default)
+        if default.colors == most:  # and yet more may be needed, which a dither can stand for
+            ladder = self.dithered_ladder().where(
+                lambda t: t.colors == most and t.lossy <= MOST_DITHERED_LOSSY
+            )
+            yield ladder, len(ladder.trials) - 1
+
+    def ladder_above(self, default: Trial) -> Ladder:
+        ladder = super().ladder_above(default)
+        more = self._ladder(default._replace(colors=self.plan.dials.most_colors), default.lossy)
+        more = more.where(lambda trial: trial.colors > default.colors)
+        return more._replace(trials=[*more.trials, default]) if more.trials else ladder
+
+    def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
+        pixels, pinned = None if trial.dithers else self._pixels, (*pinned, *self._fills(trial))
+        return fit_palette(
+            self.image.histogram, trial.colors, self.plan.fitting, self.threads, pinned, pixels
+        )
+
+    def fit_in_order(self, colors: int, pinned: tuple[Color, ...]) -> Palette:
+        palette = self.fit(Trial(colors, 0, dithers=False), pinned)
+        return (
+            self.fit(Trial(colors, 0), pinned) if GraphicMatch(self._pixels, palette).has_banding else palette
+        )
+
+    def encode(self, trial: Trial, palette: Palette) -> Encoding:
+        image, plan, pixels = self.image, self.plan, self._pixels
+        if trial.dithers:
+            made = super().encode(trial, palette)
+        else:
+            remapper = RepeatRemapper(
+                self._match(trial), trial.lossy, super().held(trial, palette), self.threads
+            )
+            frame = remapper.remap(image.format.cost_model, plan.remapping)
+            data = image.format.write(image.picture, [frame], Packing(plan.effort, threads=self.threads))
+            # Its parse is nearly as good as a second one. What is left to gain is a filter, on gradients.
+            is_packed = image.picture.area > QUICKLY_PACKED and not pixels.is_shaded and plan.effort != "best"
+            made = Encoding(
+                data, palette, [frame._replace(patch=None)], is_packed=is_packed and trial.pins_fills
+            )
+        return replace(made, flaw=MERGED_FILLS) if trial.pins_fills and self._kept_fills is None else made
+
+    def pinned(self, trial: Trial) -> tuple[Color, ...]:
+        return (*self.image.pinned, *self._fills(trial))
+
+    def held(self, trial: Trial, palette: Palette) -> Held | None:
+        held, colors = super().held(trial, palette), words(self.image.histogram.colors)
+        if not (fills := self._fills(trial)):
+            return held
+        entries = np.full(len(colors), -1, np.int16)
+        for index, entry in enumerate(palette.colors):
+            if entry in fills:
+                entries[colors == words(palette.array)[index]] = index
+        of_fills = entries.take(self._pixels.numbers)
+        return of_fills if held is None else np.maximum(held, of_fills)
+
+    def _same_look(self, first: Trial) -> Trial:
+        """Return a trial with about as few colours as leave the picture looking the same, at this `lossy`."""
+        scale = round(math.exp(SLOPE * (first.lossy - DEFAULT_LOSSY)), 5)
+        aim, least, most = (100 - scale * (100 - s) for s in (SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK))
+        ladder = self._ladder(first, min(first.lossy, DEFAULT_LOSSY))
+        ladder = ladder.where(lambda trial: trial.lossy >= first.lossy / 4)
+        start = self._guess(ladder, aim)
+        grade = self.evaluate(ladder.trials[start]).scores.grade
+        # It goes only as far as it must, so that two images that are alike get files that are alike.
+        if not least <= grade <= (most if self._pixels.busy_pixels < QUICK_TO_TRY else (most + 100) / 2):
+            goal = Goal(least if grade < least else aim, trims=False)
+            start = ladder.trials.index(solve(self.evaluate, ladder, goal, start, SLACK))
+        # The score hardly sees steps in a smooth area.
+        more = ladder.trials[start::-SLACK] if first.lossy <= DEFAULT_LOSSY else ()
+        return next((trial for trial in more if not self._match(trial).has_banding), ladder.trials[start])
+
+    def _guess(self, ladder: Ladder, score: float) -> int:
+        """Return the rung that should give a score, from the error of a rough palette."""
+        first = ladder.trials[0]
+        pinned = Palette(self.pinned(first)).array
+        place = ladder.place(Trial(FIRST_COLORS + len(pinned), DEFAULT_LOSSY))
+        for _ in range(2):
+            trial = ladder.trials[place]
+            loss = LOSS * max(rough_error(self._pixels, trial.colors, pinned), 1e-4) ** LOSS_POWER
+            rungs = spare_rungs(100.5 - loss, score, ladder)
+            wanted = math.log2(trial.colors) - rungs / COUNTS_TO_HALVE
+            colors = round(min(max(2**wanted, ladder.trials[-1].colors), first.colors))
+            place = ladder.place(Trial(colors, DEFAULT_LOSSY - LOSSY_TO_HALVE * (wanted - math.log2(colors))))
+            if abs(math.log2(colors / trial.colors)) < 1:
+                break
+        return place
+
+    def _ladder(self, first: Trial, knee: float) -> Ladder:
+        def levels(colors: int) -> tuple[float, float]:
+            # Where indices get shorter, and where one colour is many, less loss bridges the gap in bytes.
+            gap = LOSSY_TO_HALVE // 2 if colors == PACKED_COLORS else LOSSY_TO_HALVE // 2 // colors * 2
+            return max(knee - gap, 0), knee
+
+        histogram = self.image.histogram
+        fewest = fewest_colors(histogram, self.plan.fitting.lock, self.pinned(first))
+        first = first._replace(colors=min(first.colors, len(histogram) + len(self.plan.fitting.lock)))
+        trials = self.descent(first, COUNTS_TO_HALVE, LOSSY_TO_HALVE / COUNTS_TO_HALVE, levels, fewest)
+        return Ladder(trials, SIZE_SLOPE, LOSS_SLOPE, LUCK)
+
+    def _fills(self, trial: Trial) -> tuple[Color, ...]:
+        return (self._kept_fills or ()) if trial.pins_fills else ()
+
+    @cached_property
+    def _kept_fills(self) -> tuple[Color, ...] | None:
+        """The colours of outlined areas, which the default file keeps exact; None if no palette can."""
+        image, fills = self.image, self._pixels.fills
+        if (
+            fewest_colors(image.histogram, self.plan.fitting.lock, (*image.pinned, *fills.colors))
+            > self.plan.dials.most_colors
+        ):
+            return None
+        return (fills if len(fills) <= MOST_FILLS else self._pixels.distinct_fills).colors
+
+    @cached_property
+    def _pixels(self) -> WeightedPixels:
+        return WeightedPixels(self.image.picture.pixels.first, self.image.histogram)
+
+    def _match(self, trial: Trial) -> GraphicMatch:
+        if (palette := self.palette(trial)) not in self._matches:
+            self._matches[palette] = GraphicMatch(self._pixels, palette)
+        return self._matches[palette]
+
+    @cached_property
+    def _matches(self) -> dict[Palette, GraphicMatch]:
+        return {}

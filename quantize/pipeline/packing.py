@@ -1,0 +1,100 @@
+"""Storing pixels exactly: those of the source, and those of a draft again by the best means."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from quantize.model import Palette
+from quantize.pipeline.candidate import Encoding
+from quantize.pipeline.palettes import table_for
+from quantize.pipeline.plan import Plan
+from quantize.pipeline.prepare import PreparedImage
+from quantize.remap.dither import Remapper
+from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
+from quantize.remap.frames import remap_frames
+from quantize.remap.merging import frames_to_write
+from quantize.remap.rows import bit_depth
+from quantize.remap.spool import Spool
+from quantize.support.stream import Stream
+from quantize.write.formats import Packing
+
+# Repacking takes time in proportion to the bytes, so it is done under either of these, and for packed rows.
+SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
+QUICKLY_PACKED = 1 << 16  # pixels
+# Our own larger files are not repacked, to save time. Doing it on a second run would only be churn.
+LEAST_REPACKING_GAIN = 0.125
+
+
+def exact_on(palette: Palette, image: PreparedImage, plan: Plan, threads: int) -> Encoding:
+    """Store the source's own table and indices if they should stay, and else its pixels on `palette`."""
+    picture, packing, frames = image.picture, Packing(plan.effort, threads=threads), Spool()
+    if table := plan.guards.table:
+        packing = packing._replace(
+            is_grey=picture.storage.model == "grey" and picture.storage.hidden == "none"
+        )
+        palette, indexed = palette if packing.is_grey else table, as_stored(picture.frames, table)
+    else:
+        remapper = Remapper(
+            image.histogram, table_for(palette, image, bool(plan.palette)), plan.remapping, threads
+        )
+        indexed = remap_frames(picture.frames, remapper, None)
+    data = image.format.write(
+        picture, frames_to_write(frames.record(indexed), plan.guards.is_guarded), packing
+    )
+    return Encoding(data, palette, frames, is_exact=True, is_packed=True)
+
+
+def exact_without_palette(image: PreparedImage, plan: Plan, threads: int) -> Encoding | None:
+    """Store frames that no one palette holds, or return None if the format cannot."""
+    picture, packing = image.picture, Packing(plan.effort, is_thorough=False, threads=threads)
+    frames = frames_to_write(picture.frames, plan.guards.is_guarded)
+    try:
+        if image.format.write_true_color:
+            data = image.format.write_true_color(picture, frames, packing)
+        else:
+            data = image.format.write(picture, on_own_palettes(frames), packing)
+    except TooManyColorsError:
+        return None
+    return Encoding(data, Palette(()), None, is_exact=True)
+
+
+def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) -> Encoding:
+    """Return what a second run would make of a draft, if that is smaller."""
+    frames, guards = draft.frames, plan.guards
+    if not (frames and image.format.table_room) or draft.is_exact or next(iter(frames)).is_over:
+        return draft
+    if not guards.is_only_copy and (draft.is_packed or not _repays_repacking(draft, image, plan)):
+        return draft
+    # WCSS counts the entries that the lossy step left unused, so dropping them would raise it.
+    keeps_entries = plan.palette or (plan.orders_wcss and not guards.is_only_copy)
+    used = {*(draft.palette if keeps_entries else used_colors(frames)).colors, *plan.fitting.lock}
+    fewer = Palette(tuple(color for color in draft.palette.colors if color in used))
+    for palette in dict.fromkeys([fewer, draft.palette]):
+        table = table_for(palette, image, bool(plan.palette))
+        moved = Stream(partial(renumbered, frames, table), len(image.picture.frames))
+        data = image.format.write(
+            image.picture, frames_to_write(moved, guards.is_guarded), Packing(plan.effort, threads=threads)
+        )
+        if len(data) < len(draft.data):
+            return replace(draft, data=data, palette=palette, frames=moved)
+    return draft
+
+
+def least_gain(encoding: Encoding, image: PreparedImage, plan: Plan) -> float:
+    """Return the share of the original's bytes that a file must save to be worth the change."""
+    picture = image.picture
+    if not encoding.is_exact:
+        return 0
+    may_be_ours = (
+        picture.storage.model == "indexed" and picture.area > QUICKLY_PACKED and plan.effort != "best"
+    )
+    is_churn = encoding.frames is None or may_be_ours or not _repays_repacking(encoding, image, plan)
+    return LEAST_REPACKING_GAIN * is_churn
+
+
+def _repays_repacking(encoding: Encoding, image: PreparedImage, plan: Plan) -> bool:
+    """Repacking gains most, and is quick, where repeats abound: in flat artwork and with few colours."""
+    is_small = len(encoding.data) <= max(SMALL_FILE, image.picture.area * FEW_BITS_A_PIXEL / 8)
+    has_short_indices = bit_depth(len(encoding.palette)) < 8
+    return image.format.table_room is not None and (is_small or has_short_indices or plan.effort == "best")

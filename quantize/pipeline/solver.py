@@ -1,0 +1,142 @@
+"""The goal, the one ranking of files by it, and the one solver that finds the file for it on a ladder."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from quantize.pipeline.candidate import Candidate
+
+SMOOTH = 0.3  # rungs by which a prediction can be off where only `lossy` changes
+LEAST_SLOPE = 0.2  # of a ladder's usual slope, so that a level stretch does not send a guess far away
+LEEWAY = 1.025  # by which the file for a lower score may be the larger
+TOO_LARGE, TOO_POOR, MET = range(3)
+
+
+class Trial(NamedTuple):
+    """A setting of the dials. Each kind of image turns those that it has."""
+
+    colors: int
+    lossy: float
+    dithers: bool = True
+    pins_fills: bool = False
+    stride: int = 1  # one frame of so many is kept
+
+
+class Ladder(NamedTuple):
+    """Trials from the largest file to the smallest. They do not depend on the score or size that is asked."""
+
+    trials: list[Trial]
+    size_slope: float  # about how far the logarithm of the bytes falls with each rung
+    loss_slope: float  # and how far that of 100 - score rises
+    luck: float  # the rungs by which a lucky or an unlucky palette can seem out of place
+
+    def place(self, trial: Trial) -> int:
+        """Return the number of the rung that is most like a trial."""
+        gaps = [(abs(each.colors - trial.colors), abs(each.lossy - trial.lossy)) for each in self.trials]
+        return gaps.index(min(gaps))
+
+    def where(self, is_allowed: Callable[[Trial], bool]) -> Ladder:
+        return self._replace(trials=list(filter(is_allowed, self.trials)))
+
+
+class Goal(NamedTuple):
+    """The smallest file that reaches `score` or, with a `size`, the best one that fits."""
+
+    score: float | None = None
+    size: int | None = None
+    trims: bool = True  # the score must hold without the picture's margins too
+
+    def grade(self, candidate: Candidate) -> float:
+        return candidate.grade if self.trims else candidate.scores.grade
+
+    def fits(self, candidate: Candidate) -> bool:
+        return self.size is None or candidate.size <= self.size
+
+    def is_met(self, candidate: Candidate) -> bool:
+        return self.fits(candidate) and (self.score is None or self.grade(candidate) >= self.score)
+
+    def rank(self, candidate: Candidate) -> tuple[int, float]:
+        """Return a key by which the better file is the greater. Of those that miss, that is the closest."""
+        if not self.fits(candidate):
+            return TOO_LARGE, -candidate.size
+        if not self.is_met(candidate):
+            return TOO_POOR, self.grade(candidate)
+        return MET, -candidate.size if self.size is None else candidate.scores.whole
+
+    def spare(self, candidate: Candidate, ladder: Ladder) -> float:
+        """Return about how many rungs a file is on the safe side of the goal; under 0, it misses."""
+        if self.size is not None:
+            return _log(self.size / candidate.size) / ladder.size_slope
+        return spare_rungs(self.grade(candidate), self.score or 0, ladder)
+
+
+def spare_rungs(score: float, wanted: float, ladder: Ladder) -> float:
+    """Return about how many rungs lie between a score and a lower one."""
+    return _log((100.5 - wanted) / (100.5 - score)) / ladder.loss_slope
+
+
+def solve(
+    evaluate: Callable[[Trial], Candidate], ladder: Ladder, goal: Goal, start: int, slack: float = 0
+) -> Trial:
+    """Return the best trial for a goal, or the closest, from the rung `start`. One with at most `slack`
+    rungs to spare will do.
+
+    Of the rungs that could be the answer, the one with the roundest number is tried. So two goals that are
+    near each other try the same files, and luck cannot give the stricter one the smaller file.
+    """
+    # From here on, later rungs are the safer ones.
+    trials = ladder.trials if goal.size is not None else ladder.trials[::-1]
+    place = start if goal.size is not None else len(trials) - 1 - start
+    missed, met, spares, floor = -1, len(trials), dict[int, float](), 0.0
+    while True:
+        candidate = evaluate(trials[place])
+        spare, size = goal.spare(candidate, ladder), len(candidate.draft.data)
+        if goal.size is None and spare < 0:
+            floor = max(floor, size / LEEWAY)
+        elif size < floor and place < len(trials) - 1:
+            spare = -SMOOTH  # it is far smaller than a file that missed, which a lower score would get
+        spares[place] = spare
+        missed, met = (missed, place) if spare >= 0 else (place, met)
+        edge = min(max(_crossing(spares, missed, met), missed + 0.01), met, len(trials) - 1)
+        is_smooth = (
+            len({trials[p].colors for p in (place, max(math.ceil(edge) - 1, 0), math.ceil(edge))}) == 1
+        )
+        doubt = SMOOTH if is_smooth or slack else ladder.luck
+        first, last = max(math.ceil(edge - doubt), missed + 1), min(math.ceil(edge + doubt), met - 1)
+        if first > last or 0 <= spare <= slack:
+            break
+        place = _roundest(first, last)
+
+    def rank(place: int) -> tuple[int, float]:
+        return goal.rank(evaluate(trials[place]))
+
+    passed = {place: len(evaluate(trials[place]).draft.data) for place in spares if spares[place] >= 0}
+    near = [place for place, size in passed.items() if size <= LEEWAY * passed[met]]
+    best = met if passed and goal.size else max(near or spares, key=rank)
+    # Fewer colours always take fewer bytes, but may be lucky enough to score higher.
+    for place in range(met + 1, len(trials)) if goal.size and not slack else ():
+        if place >= best + ladder.luck or trials[place].colors == trials[0].colors:
+            break
+        best = max(best, place, key=rank)
+    return trials[best]
+
+
+def _crossing(spares: dict[int, float], missed: int, met: int) -> float:
+    """Predict where the spare is 0: between the nearest rungs on each side, or from the last two tried."""
+    if missed in spares and met in spares:
+        return missed + (met - missed) * spares[missed] / (spares[missed] - spares[met])
+    *earlier, (place, spare) = spares.items()
+    slope = (spare - earlier[-1][1]) / (place - earlier[-1][0]) if earlier else 1
+    return place - spare / max(slope, LEAST_SLOPE)
+
+
+def _roundest(first: int, last: int) -> int:
+    """Return the number from `first` to `last` that the highest power of two divides."""
+    return last & -1 << ((first - 1) ^ last).bit_length() - 1 if first else 0
+
+
+def _log(value: float) -> float:
+    """Rounded down, so that a search takes the same steps with any maths library."""
+    return math.floor(math.log(value) * 1e6) / 1e6
