@@ -46,6 +46,9 @@ def make_options(**keywords: Any) -> Options:
     values = {name: value for name, value in keywords.items() if value is not None}
     if "background" in values:
         values["background"] = parse_color(values["background"])
+    if not hasattr(ignore := values.get("ignore", ()), "__getitem__"):
+        raise ArgumentError(f"ignore must be a list of colours, not {ignore!r}")
+    values["ignore"] = parse_colors(ignore) if isinstance(ignore, str) else tuple(map(parse_color, ignore))
     if not hasattr(lock := values.get("lock", ()), "__getitem__"):
         raise ArgumentError(f"lock must be a list of colours, not {lock!r}")
     values["lock"] = parse_colors(lock) if isinstance(lock, str) else tuple(map(parse_color, lock))

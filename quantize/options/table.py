@@ -115,6 +115,15 @@ class ExtractKeywords(ColorKeywords, total=False):
         "With -k, the best of them.", "FILE|NAME|LIST")]
 
 
+class PaletteKeywords(ExtractKeywords, total=False):
+    """With those that only extraction takes."""
+
+    ignore_background: Annotated[bool, _flag(
+        COLOURS, "Leave out a plain or softly shaded backdrop, and the shadow on it.")]
+    ignore: Annotated[str | Sequence[v.ColorSpec], Option(
+        COLOURS, "Leave out what is near this colour. Repeat it for more.", "COLOR", default=())]
+
+
 class SweepKeywords(ColorKeywords, total=False):
     format: Annotated[v.Format | None, _choice(
         OUTPUT, v.Format,
@@ -159,7 +168,8 @@ class ConvertKeywords(SweepKeywords, ExtractKeywords, total=False):
 # fmt: on
 
 
-TABLE: dict[str, Option] = {name: get_args(hint)[1] for name, hint in ConvertKeywords.__annotations__.items()}
+_HINTS = ConvertKeywords.__annotations__ | PaletteKeywords.__annotations__
+TABLE: dict[str, Option] = {name: get_args(hint)[1] for name, hint in _HINTS.items()}
 
 
 class Options(SimpleNamespace):
