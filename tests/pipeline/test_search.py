@@ -15,7 +15,7 @@ import faults
 import quantize
 from films import crop, noisy
 from quantize.metrics.scorer import Scores
-from quantize.options.table import TABLE
+from quantize.options.table import TABLE, ConvertKeywords
 from quantize.pipeline.kinds.base import Kind
 from quantize.pipeline.solver import Goal, Ladder, Trial, solve
 from read_back import score
@@ -128,7 +128,7 @@ def test_no_cliff_lies_where_a_picture_becomes_flat(frames):
 
 @pytest.mark.parametrize("name", ["chart.png", "logo.png", "chelsea.png"])
 def test_typing_the_defaults_changes_nothing(name):
-    defaults = {keyword: option.default for keyword, option in TABLE.items()}
+    defaults = {keyword: TABLE[keyword].default for keyword in ConvertKeywords.__annotations__}
     defaults |= {"lossy": 40, "dither": "auto", "space": "oklab"}
     assert quantize.convert(SAMPLES / name, **defaults).data == quantize.convert(SAMPLES / name).data
 
