@@ -289,6 +289,20 @@ class IndexedFrame(NamedTuple):
         return pixels
 
 
+@dataclass(frozen=True)
+class Painted:
+    """The pixels of an indexed frame, painted only as rows of them are asked for."""
+
+    frame: IndexedFrame
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*self.frame.indices.shape, 4)
+
+    def __getitem__(self, rows: slice | Mask) -> Bytes:
+        return self.frame.palette.paint(self.frame.indices[rows])
+
+
 def play(frames: Iterable[IndexedFrame]) -> Iterable[Frame]:
     """Yield what indexed frames put on screen."""
     pixels = None

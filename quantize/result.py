@@ -33,7 +33,8 @@ class Result:
     raw_bytes: int  # 3 a pixel, 4 with alpha
     wcss: float
     psnr: float | None  # None when no pixel changed
-    ssimulacra2: float | None = None  # measured under `quality` and `max_size`
+    ssimulacra2: float = 100  # the score
+    is_estimate: bool = False  # of the score, which is then within 3 points
     kept: str | None = None  # why `data` is the original, if it is
     notes: tuple[str, ...] = ()
 

@@ -117,11 +117,11 @@ constexpr int BLUR_REACH = 4, ERROR_SUMS = 6;
 struct Planes {
     float* data;
     Size rows, columns;
-    bool is_middle_only;  // the first and last channels are not stored
+    Size channels;  // 3, the middle one alone, or none
 
-    bool has(int channel) const { return channel == 1 || !is_middle_only; }
+    bool has(int channel) const { return channels == 3 || (channels && channel == 1); }
     Grid<float> plane(int channel) const {
-        return {data + (is_middle_only ? 0 : channel) * rows * columns, rows, columns};
+        return {data + (channels == 3 ? channel : 0) * rows * columns, rows, columns};
     }
 };
 

@@ -41,7 +41,8 @@ class Figures:
     raw_ratio: float
     wcss: float
     psnr: float | None
-    ssimulacra2: float | None
+    ssimulacra2: float
+    is_estimate: bool
     notes: tuple[str, ...]
 
     @classmethod
@@ -59,6 +60,7 @@ class Figures:
             wcss=result.wcss,
             psnr=result.psnr,
             ssimulacra2=result.ssimulacra2,
+            is_estimate=result.is_estimate,
             notes=result.notes,
         )
 

@@ -148,7 +148,7 @@ def convert(
                 )
         for job, outcome in console.track(convert_all(jobs, settings, destination, workers), len(jobs)):
             show_outcome(console, job, outcome, destination)
-            summary.add(outcome)
+            summary.add(job.input.name, outcome)
     if len(jobs) > 1 or not console.status:
         console.say(str(summary))
     return console.status or int(check and summary.changes > 0)

@@ -22,15 +22,16 @@ def show_outcome(console: Console, job: Job, outcome: Outcome, destination: Dest
 
 
 class Summary:
-    """The last line: how many files ended how, and the bytes of those that were measured."""
+    """The last line: how many files ended how, the bytes of those measured, and the lowest score."""
 
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self.changes = 0
         self._statuses: Counter[Status] = Counter()
         self._before = self._after = 0
+        self._lowest: tuple[Figures, str] | None = None
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, name: str, outcome: Outcome) -> None:
         self._statuses[outcome.status] += 1
         self.changes += outcome.changes
         figures = outcome.figures
@@ -38,6 +39,13 @@ class Summary:
         if sizes and (outcome.changes or not self._destination.check):
             self._before += sizes[0]
             self._after += sizes[1]
+            is_lossy = figures is not None and figures.psnr is not None
+            if (
+                figures
+                and is_lossy
+                and not (self._lowest and self._lowest[0].ssimulacra2 <= figures.ssimulacra2)
+            ):
+                self._lowest = figures, name
 
     def __str__(self) -> str:
         counts = [f"{self._statuses[name]} {name}" for name in get_args(Status) if self._statuses[name]]
@@ -49,6 +57,8 @@ class Summary:
         parts = [f"{title}: {', '.join(counts)}"]
         if self._after:
             parts.append(_sizes(self._before, self._after))
+        if self._lowest and self._statuses.total() > 1:
+            parts.append(f"lowest {_score(self._lowest[0])} in {printable(self._lowest[1])}")
         return "  ".join(parts)
 
 
@@ -58,7 +68,6 @@ def _record(job: Job, outcome: Outcome, destination: Destination) -> dict[str, A
     figures |= zip(("input_bytes", "output_bytes"), outcome.copied_bytes or (), strict=False)
     folder = job.masks.folder if job.masks else ""
     optional = {
-        "ssimulacra2": figures.pop("ssimulacra2", None),
         "notes": figures.pop("notes", None) or None,
         "reason": outcome.reason,
         "masks": [os.path.join(folder, name) for name in outcome.masks] or None,
@@ -86,11 +95,17 @@ def _line(job: Job, outcome: Outcome) -> str:
 def _measures(figures: Figures, is_original: bool) -> list[str]:
     parts = [_sizes(figures.input_bytes, figures.output_bytes)]
     if not is_original:
-        parts = [f"{figures.colors} colour{'s' * (figures.colors != 1)}", *parts, f"WCSS {figures.wcss:,.0f}"]
-        if figures.ssimulacra2 is not None:
-            parts.append(f"score {figures.ssimulacra2:.1f}")
+        # WCSS judges the palette alone, so it is 0 where only the lossy step changed pixels.
+        wcss = [f"WCSS {figures.wcss:,.0f}"] * (figures.wcss >= 1)
+        parts = [f"{figures.colors} colour{'s' * (figures.colors != 1)}", *parts, *wcss, _score(figures)]
     notes = [*figures.notes, *["larger than the input"] * (figures.ratio < 1)]
     return [*parts, f"({'; '.join(notes)})"] if notes else parts
+
+
+def _score(figures: Figures) -> str:
+    if figures.psnr is None:
+        return "exact"
+    return f"score ~{figures.ssimulacra2:.0f}" if figures.is_estimate else f"score {figures.ssimulacra2:.1f}"
 
 
 def _sizes(before: int, after: int) -> str:

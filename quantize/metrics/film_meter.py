@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.spaces import to_vectors
-from quantize.metrics.rough import pixels_at, rough_grade
-from quantize.metrics.scorer import Scorer, Scores
+from quantize.metrics.scorer import Scorer, Scores, estimate
 from quantize.metrics.squared_error import decibels
 from quantize.model import IndexedFrame, Palette, Picture
 from quantize.options.values import Space
 
-KEPT_FRAMES, KEPT_PIXELS, ROUGH_FRAMES = 12, 1 << 21, 4
+KEPT_FRAMES, KEPT_PIXELS = 12, 1 << 21
 WCSS_SAMPLE = 1 << 13  # pixels of each kept frame
 
 
@@ -76,15 +73,16 @@ class FilmMeter:
 
     def scores(self, threads: int) -> Scores:
         """Score the kept frames."""
-        return Scorer(self._sources, self._picture.gamut, threads).scores(self._copies)
-
-    def rough_grade(self, threads: int) -> float:
-        """Estimate the grade from a few of the kept frames."""
-        pairs = list(zip(self._sources, self._copies, strict=True))[:: -(-len(self._copies) // ROUGH_FRAMES)]
-        gamut = self._picture.gamut
-        return sum(rough_grade(one, partial(pixels_at, copy), gamut, threads) for one, copy in pairs) / len(
-            pairs
+        return (
+            Scorer(self._sources, self._picture.gamut, threads)
+            .scores(self._copies)
+            ._replace(is_estimate=self._step > 1)
         )
+
+    def estimate(self, threads: int) -> Scores:
+        """Estimate the scores from the kept frames."""
+        scores = estimate(zip(self._sources, self._copies, strict=True), self._picture.gamut, threads)
+        return scores._replace(is_estimate=scores.is_estimate or self._step > 1)
 
     @property
     def first_share(self) -> float:

@@ -11,19 +11,22 @@ from numpy.typing import NDArray
 
 from quantize.arrays import Bytes, is_opaque, words
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import SCALES, Reference, count_scales
+from quantize.metrics.ssimulacra2 import SCALES, TILE, Reference, Rows, count_scales, estimated_errors
 from quantize.model import Box, Gamut
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.
 REGION_LOSS, REGION_POINTS = 1.25, 5
 THIN = 32  # with a shorter side the metric drops the scales that see a wrong colour
+QUICKLY_SCORED = 1 << 16  # pixels
+LEAST_ESTIMATED = 78  # an estimate is off by a share of the points that are lost
 MOST_HELD_PIXELS = 1 << 22  # of all frames, for their half of the work to be done only once
 
 
 class Scores(NamedTuple):
     whole: float
     grade: float  # the highest target that the whole and every region meet
+    is_estimate: bool = False
 
 
 PERFECT = Scores(100.0, 100.0)
@@ -96,6 +99,21 @@ def _pages(pixels: Bytes) -> tuple[int, ...]:
 
 def _mean(values: list[float]) -> float:
     return sum(values) / len(values)
+
+
+def estimate(pairs: Iterable[tuple[Bytes, Rows]], gamut: Gamut | None, threads: int) -> Scores:
+    """Return the scores of frames and their copies, to within 3 points, mostly in under half the time."""
+    wholes, regions, is_estimate = [], [], False
+    for frame, copy in pairs:
+        is_large = frame.size // 4 > QUICKLY_SCORED and min(frame.shape[:2]) >= 2 * TILE
+        maps = [estimated_errors(frame, copy, page, gamut, threads) for page in _pages(frame) if is_large]
+        if min((errors.score for errors in maps), default=0) < LEAST_ESTIMATED:
+            maps = [Reference(frame, page, gamut, threads).errors(copy) for page in _pages(frame)]
+        else:
+            is_estimate = True
+        wholes.append(min(errors.score for errors in maps))
+        regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
+    return Scores(_mean(wholes), min(_mean(wholes), region_grade(_mean(regions))), is_estimate)
 
 
 def region_grade(score: float) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +61,18 @@ LEAST_WEIGHT = 0.003
 TILE = 1 << (SCALES - 1)  # errors are summed over squares of this side: one pixel at the coarsest scale
 # Tall images are scored in bands, to bound memory. Each overlaps its neighbours by the blur's reach.
 BAND_PIXELS = 1 << 22
+# An estimate samples so many scales: one of so many rows of tiles, and at most so many pixels.
+FINE_SCALES, FEWEST_ROWS_APART, FINE_SAMPLE = 2, 6, 1 << 19
 OVERLAP = (len(BLUR_TAPS) - 1) * TILE
+
+
+class Rows(Protocol):
+    """(height, width, 4) pixels, which may be made only when some rows are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_], /) -> Bytes: ...
 
 
 class ErrorMap(NamedTuple):
@@ -89,31 +100,57 @@ class ErrorMap(NamedTuple):
         return scores
 
 
+def estimated_errors(pixels: Bytes, copy: Rows, page: int, gamut: Gamut | None, threads: int) -> ErrorMap:
+    """Compare the whole at the coarse scales, which weigh most, and some rows at the costly fine ones."""
+    scales, tile_rows = count_scales(pixels), np.arange(len(pixels)) // TILE
+    step = min(max(FEWEST_ROWS_APART, pixels.size // 4 // FINE_SAMPLE), tile_rows[-1] // 2 + 1)
+    rows = tile_rows % step == step // 2
+    coarse = Reference(pixels, page, gamut, threads, scales, slice(FINE_SCALES, None)).errors(copy)
+    fine = Reference(pixels[rows], page, gamut, threads, scales, slice(FINE_SCALES)).errors(copy[rows])
+    spread = fine.sums.sum(axis=(2, 3), keepdims=True) * coarse.areas.astype(np.float32)
+    return ErrorMap(
+        np.concatenate([coarse.sums, spread]), np.vstack([coarse.weights, fine.weights]), coarse.areas
+    )
+
+
 class Reference:
     """One frame on one grey page, ready to be compared with any number of copies.
 
-    A side under 8 pixels is repeated until it is that long.
+    A side under 8 pixels is repeated until it is that long. Of its `scales`, only the `used` are compared.
     """
 
-    def __init__(self, pixels: Bytes, page: int, gamut: Gamut | None, threads: int, scales: int = 0) -> None:
+    def __init__(
+        self,
+        pixels: Bytes,
+        page: int,
+        gamut: Gamut | None,
+        threads: int,
+        scales: int = 0,
+        used: slice = slice(None),
+    ) -> None:
         self._pixels, self._page, self._space, self._threads = _tiled(pixels), page, XYB.of(gamut), threads
         height, width = self._pixels.shape[:2]
         self._scales = scales or count_scales(self._pixels)
         weights = WEIGHTS[: 18 * self._scales].reshape(3, self._scales, 6)
-        counts = weights.max(axis=2) >= LEAST_WEIGHT
+        counts = np.zeros((3, self._scales), bool)
+        counts[:, used] = weights[:, used].max(axis=2) >= LEAST_WEIGHT
         self._planes, self._weights = np.argwhere(counts).tolist(), weights[counts]
         # The finest scale of a large image counts only in Y, so half of the pyramid need not be stored.
-        self._depths = [3 if colored else 1 for colored in (counts[0] | counts[2]).tolist()]
+        self._depths = [3 if x or b else int(y) for x, y, b in counts.T.tolist()]
         self._bands = spans(-(-height // TILE), max(BAND_PIXELS // width, 2 * OVERLAP) // TILE)
         self._whole = self._pyramid(self._pixels) if len(self._bands) == 1 else None
         rows, columns = (np.diff([*range(0, side, TILE), side]) / side for side in (height, width))
         self._areas = rows[:, None] * columns
 
-    def errors(self, copy: Bytes) -> ErrorMap:
-        bands = parallel_map(partial(self._sum_band, _tiled(copy)), self._bands, self._threads)
+    def errors(self, copy: Rows) -> ErrorMap:
+        bands = parallel_map(
+            partial(self._sum_band, copy if copy.shape == self._pixels.shape else _tiled(copy[:])),
+            self._bands,
+            self._threads,
+        )
         return ErrorMap(np.concatenate(bands, axis=2), self._weights, self._areas)
 
-    def _sum_band(self, copy: Bytes, band: slice) -> Planes:
+    def _sum_band(self, copy: Rows, band: slice) -> Planes:
         first, last = band.start * TILE, band.stop * TILE
         rows = slice(top := max(0, first - OVERLAP), last + OVERLAP)
         originals, copies = self._whole or self._pyramid(self._pixels[rows]), self._pyramid(copy[rows])
@@ -128,7 +165,7 @@ class Reference:
     def _pyramid(self, pixels: Bytes) -> list[Planes]:
         scales = [
             np.empty((depth, *_size_at(scale, pixels)), np.float32)
-            for scale, depth in enumerate(self._depths)
+            for scale, depth in enumerate(self._depths[: max(scale for _, scale in self._planes) + 1])
         ]
         _core.build_pyramid(np.ascontiguousarray(pixels), self._space.transform, self._page, scales)
         return scales
@@ -139,7 +176,7 @@ def count_scales(pixels: Bytes) -> int:
     return 1 + sum(min(_size_at(scale, pixels)) >= SMALLEST_SIDE for scale in range(SCALES - 1))
 
 
-def _size_at(scale: int, pixels: Bytes) -> tuple[int, int]:
+def _size_at(scale: int, pixels: Rows) -> tuple[int, int]:
     return -(-pixels.shape[0] >> scale), -(-pixels.shape[1] >> scale)
 
 

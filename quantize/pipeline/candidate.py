@@ -8,8 +8,8 @@ from functools import cached_property
 
 from quantize.arrays import Bytes
 from quantize.metrics.film_meter import FilmMeter
-from quantize.metrics.scorer import PERFECT, Scorer, Scores
-from quantize.model import IndexedFrame, Palette, play
+from quantize.metrics.scorer import PERFECT, QUICKLY_SCORED, Scorer, Scores, estimate
+from quantize.model import IndexedFrame, Painted, Palette, play
 from quantize.pipeline.prepare import PreparedImage
 from quantize.support.stream import Stream
 
@@ -69,9 +69,16 @@ class Candidate:
         assert self.draft.meter
         return self.draft.meter.scores(1)
 
-    @property
-    def is_scored(self) -> bool:
-        return "scores" in vars(self)
+    def quick_scores(self, threads: int) -> Scores:
+        """Return the scores if they are known or cheap, and else an estimate."""
+        draft, source = self.draft, self._image.reference
+        if "scores" in vars(self) or self._is_perfect or source.area <= QUICKLY_SCORED:
+            return self.scores
+        if draft.meter:
+            return draft.meter.estimate(threads)
+        is_indexed_still = draft.frames is not None and not (draft.is_exact or source.is_animated)
+        copies = map(Painted, draft.frames or ()) if is_indexed_still else draft.shown(self._image)
+        return estimate(zip(source.pixels, copies, strict=True), source.gamut, threads)
 
     @cached_property
     def grade(self) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from quantize.errors import TargetError
-from quantize.metrics.rough import pixels_at, rough_grade
+from quantize.metrics.scorer import PERFECT, Scores
 from quantize.model import Palette
 from quantize.options.settings import Settings
 from quantize.pipeline.candidate import Candidate, Encoding
@@ -21,7 +21,7 @@ NO_GAIN = "quantizing would save little or nothing"
 
 class Chosen(NamedTuple):
     encoding: Encoding
-    score: float | None = None  # under a target
+    scores: Scores = PERFECT
     kept: str | None = None  # why it is the original, if it is
     notes: tuple[str, ...] = ()
 
@@ -34,7 +34,7 @@ def original(image: PreparedImage, plan: Plan, settings: Settings, reason: str) 
     if not settings.replaces and size is not None and len(image.original) > size:
         raise TargetError(f"cannot fit in {size} bytes: {reason}")
     encoding = Encoding(image.original, Palette(()), None, is_exact=True)
-    return Chosen(encoding, 100.0 if plan.has_target else None, reason)
+    return Chosen(encoding, kept=reason)
 
 
 def choose(
@@ -61,14 +61,15 @@ def choose(
         raise TargetError(miss + (_cause(image) if goal.fits(best) else ""))
     if encoding.flaw and guards.is_guarded and image.picture.is_edited:
         raise TargetError(f"{encoding.flaw}; {FORCE}")
+    scores = best.scores if plan.has_target else best.quick_scores(threads)
     notes = [
         spared and f"not reduced: {spared}",
         encoding.flaw,
         *encoding.notes,
         lost_values(image, encoding.is_exact),
-        _poor_score(best, image, threads) if guards.warns else None,
+        _poor_score(scores.grade, image) if guards.warns else None,
     ]
-    return Chosen(encoding, best.scores.whole if plan.has_target else None, notes=tuple(filter(None, notes)))
+    return Chosen(encoding, scores, notes=tuple(filter(None, notes)))
 
 
 def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:
@@ -86,21 +87,8 @@ def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:
     return f"{miss}; {FORCE}" if settings.options.quality is None and settings.is_guarded else miss
 
 
-def _poor_score(best: Candidate, image: PreparedImage, threads: int) -> str | None:
-    """Return a note if the loss shows. A file that the search did not score gets an estimate."""
-    draft = best.draft
-    if draft.meter and not best.is_scored:
-        grade = draft.meter.rough_grade(threads)
-    elif best.is_scored or draft.is_exact or not draft.frames or image.picture.is_animated:
-        grade = best.scores.grade
-    else:
-        frame, source = next(iter(draft.frames)), image.reference
-        grade = rough_grade(
-            source.pixels.first,
-            lambda *at: frame.palette.paint(pixels_at(frame.indices, *at)),
-            source.gamut,
-            threads,
-        )
+def _poor_score(grade: float, image: PreparedImage) -> str | None:
+    """Return a note if the loss shows."""
     if grade >= GOOD_SCORE:
         return None
     return f"the loss shows: it scores about {math.floor(grade)}, and {GOOD_SCORE} is good{_cause(image)}"

@@ -36,7 +36,8 @@ def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: i
         raw_bytes=image.raw_bytes,
         wcss=error,
         psnr=peak_ratio,
-        ssimulacra2=chosen.score,
+        ssimulacra2=chosen.scores.whole,
+        is_estimate=chosen.scores.is_estimate,
         kept=chosen.kept,
         notes=(*picture.notes, *chosen.notes),
     )

@@ -17,7 +17,7 @@ def test_json_agrees_with_the_files(convert):
     photo("a.png")
     [row] = convert("a.png", "-o", "out", "-k", 16, "--json").rows
     keys = "input output status width height frames colors palette input_bytes output_bytes ratio raw_ratio"
-    assert list(row) == [*keys.split(), "wcss", "psnr"]
+    assert list(row) == [*keys.split(), "wcss", "psnr", "ssimulacra2", "is_estimate"]
     before, after = os.path.getsize("a.png"), os.path.getsize("out/a.png")
     assert (row["input_bytes"], row["output_bytes"], row["ratio"]) == (before, after, before / after)
     assert (row["width"], row["height"], row["frames"], row["raw_ratio"]) == (64, 48, 1, 64 * 48 * 3 / after)
@@ -49,7 +49,7 @@ def test_options_give_what_the_library_gives(convert, arguments, keywords):
     [row] = convert("a.png", "-o", "b.png", "--json", *arguments.split()).rows
     assert Path("b.png").read_bytes() == quantize.convert("a.png", **keywords).data
     assert Path("b.png").read_bytes() != quantize.convert("a.png").data
-    assert ("ssimulacra2" in row) == bool({"quality", "max_size"} & set(keywords))
+    assert row["ssimulacra2"] == quantize.convert("a.png", **keywords).ssimulacra2
 
 
 def test_a_person_sees_a_line_a_file_and_a_total(convert):
@@ -57,7 +57,7 @@ def test_a_person_sees_a_line_a_file_and_a_total(convert):
     photo("in/b.jpg", quality=50)
     first, second, total = convert("in", "-o", "out", "--lossy", 0).lines
     assert re.fullmatch(
-        r"in/a.png -> out/a.png  256 colours  .* kB -> .* kB  ratio [\d.]+  WCSS [\d,]+", first
+        r"in/a.png -> out/a.png  256 colours  .* kB -> .* kB  ratio [\d.]+  WCSS [\d,]+  score [\d.]+", first
     )
     assert "ratio 0." in second
     assert second.count("larger than") == 1

@@ -32,7 +32,7 @@ def halved(light):
     return even.reshape(len(even) // 2, 2, -1, 2, 3).mean(axis=(1, 3))
 
 
-@pytest.mark.parametrize("finest", [slice(3), slice(1, 2)], ids=["all channels", "only Y"])
+@pytest.mark.parametrize("finest", [slice(3), slice(1, 2), slice(0)], ids=["all channels", "only Y", "none"])
 @pytest.mark.parametrize("shape", [(1, 1), (2, 33), (16, 8), (21, 43)], ids=str)
 def test_a_pyramid_is_halved_in_linear_light(level, shape, finest):
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 4), np.uint8)

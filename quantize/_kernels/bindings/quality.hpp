@@ -39,8 +39,8 @@ inline void bind_quality(nb::module_& m) {
             require(pixels.size() > 0 && !out.empty());
             for (const auto& planes : out) {
                 require(static_cast<Size>(planes.shape(1)) == rows && static_cast<Size>(planes.shape(2)) == columns);
-                require(planes.shape(0) == 3 || planes.shape(0) == 1);
-                scales.push_back({planes.data(), rows, columns, planes.shape(0) == 1});
+                require(planes.shape(0) == 3 || planes.shape(0) <= 1);
+                scales.push_back({planes.data(), rows, columns, static_cast<Size>(planes.shape(0))});
                 rows = (rows + 1) / 2, columns = (columns + 1) / 2;
             }
             kernels->build_pyramid(grid<const Rgba>(pixels), transform, page, scales);

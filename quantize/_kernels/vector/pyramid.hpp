@@ -19,11 +19,13 @@ public:
 
     void add_row(const Rgba* pixels, Size y, int page) {
         Ints last{};
-        FloatConverter::Triple light, color;
+        FloatConverter::Triple light{}, color{};
         in_vectors(scales_[0].columns, [&](Size x, auto count) {
             const Ints now = load_some<Ints>(pixels + x, count);
-            if (x == 0 || lane_bits(Ints(now != last)))  // most of a graphic repeats the vector before
-                color = convert_(light = light_on_page(last = now, page, convert_.curve));
+            if (x == 0 || lane_bits(Ints(now != last))) {  // most of a graphic repeats the vector before
+                light = light_on_page(last = now, page, convert_.curve);
+                if (scales_[0].channels) color = convert_(light);
+            }
             for (int c = 0; c < 3; ++c) {
                 store(light_row(0, y, c) + x, light[c]);
                 if (scales_[0].has(c)) std::memcpy(scales_[0].plane(c)[y] + x, &color[c], count * sizeof(float));
@@ -47,6 +49,7 @@ private:
             for (Size x = 0, end = out.columns; x < end; ++x)
                 row[x] = ((top[2 * x] + bottom[2 * x]) + (top[2 * x + 1] + bottom[2 * x + 1])) / 4;
         }
+        if (!out.channels) return;
         in_vectors(out.columns, [&](Size x, auto count) {
             FloatConverter::Triple values;
             for (int c = 0; c < 3; ++c) values[c] = load<Floats>(light_row(scale, y / 2, c) + x);
