@@ -106,6 +106,7 @@ class Picture:
     notes: tuple[str, ...] = ()  # what the user should know, such as "first of 3 pages"
     storage: Storage = Storage()
     gamut: Gamut | None = None  # None is sRGB
+    is_cropped: bool = False
     is_resized: bool = False
     is_retimed: bool = False
     name: str = ""  # for a format that names its contents
@@ -113,7 +114,7 @@ class Picture:
     @property
     def is_edited(self) -> bool:
         """Whether the source no longer shows the same."""
-        return self.is_resized or self.is_retimed
+        return self.is_cropped or self.is_resized or self.is_retimed
 
     @property
     def is_animated(self) -> bool:

@@ -8,8 +8,7 @@ from pathlib import Path
 from quantize.batch.destination import Job
 from quantize.errors import InputError, OutputError, TargetError
 from quantize.model import VIDEO
-from quantize.options.settings import Settings
-from quantize.options.values import MetadataPolicy
+from quantize.options.settings import Reading, Settings
 from quantize.read.decode import decode, explained
 from quantize.read.identify import identify
 from quantize.support.storage import Contents, Copy
@@ -34,12 +33,13 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
 
     path = Path(job.input.name)
     if job.copy == "bytes":
-        return _plain_copy(path, settings.reading.metadata), None
+        return _plain_copy(path, settings.reading), None
     data = path.read_bytes()
     format, most = identify(BytesIO(data)), settings.options.max_size
     reason = f"{format.upper()} is not written{'' if job.copy else ' with transparency'}"
-    if settings.reading.editing.bounds:
-        raise OutputError(f"{reason}, so it cannot keep its format and be resized")
+    if (editing := settings.reading.editing).changes_size:
+        change = "cropped" if editing.crop else "resized"
+        raise OutputError(f"{reason}, so it cannot keep its format and be {change}")
     with explained(format):
         data = scrub(data, format, settings.reading.metadata)
     if most is not None and len(data) > most:
@@ -47,14 +47,16 @@ def contents_of_copy(job: Job, settings: Settings) -> tuple[Contents, str | None
     return data, reason
 
 
-def _plain_copy(path: Path, policy: MetadataPolicy) -> Copy:
+def _plain_copy(path: Path, reading: Reading) -> Copy:
     """Return the copy of a file that is no image. Only a video changes, by losing its location."""
     from quantize.metadata.scrub_video import location_patches
 
     with open(path, "rb") as file:  # also so that an error is laid to the input
         try:
-            is_scrubbed = policy != "all" and identify(file) == VIDEO
+            is_video = identify(file) == VIDEO
         except InputError:
-            is_scrubbed = False
+            is_video = False
+        if is_video and reading.editing.crop:  # a copy would publish what was to be cut away
+            raise OutputError("video is not written, so it cannot keep its format and be cropped")
         with explained(VIDEO):
-            return Copy(path, location_patches(file) if is_scrubbed else ())
+            return Copy(path, location_patches(file) if is_video and reading.metadata != "all" else ())

@@ -62,7 +62,7 @@ def survey(data: bytes, format: Format, is_edited: bool = False) -> Extras:
     try:
         for block in walk(data, found):
             if is_edited and (name := _private_name(block, format)):
-                raise _Obstacle(f"{name} that may not fit the picture once it is resized or retimed")
+                raise _Obstacle(f"{name} that may not fit the picture once it is cropped, resized or retimed")
             blocks.append(block)
             size += len(block)
             if len(blocks) > MOST_BLOCKS or size > MOST_TEXT:

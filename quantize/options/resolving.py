@@ -108,8 +108,19 @@ def dither_of(options: Options) -> Dither:
 
 
 def _editing(options: Options) -> Editing:
-    start, duration = 1000 * (options.start or 0), 1000 * (options.duration or inf)
-    return Editing(options.resize, options.fit == "cover", options.fps, start, duration, options.loop)
+    start = options.start or 0
+    return Editing(
+        crop=options.crop,
+        bounds=options.resize,
+        covers=options.fit == "cover",
+        fps=options.fps,
+        start=1000 * start,
+        end=1000 * (options.end or start + (options.duration or inf)),
+        speed=options.speed or 1,
+        longest_pause=1000 * (options.max_pause or inf),
+        hold=1000 * (options.hold or 0),
+        plays=options.loop,
+    )
 
 
 def _fitting(options: Options) -> Fitting:

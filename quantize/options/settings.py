@@ -13,6 +13,7 @@ from quantize.options.values import (
     Bounds,
     Color,
     Count,
+    Crop,
     Dither,
     MetadataPolicy,
     Metric,
@@ -35,12 +36,25 @@ class Distance(NamedTuple):
 class Editing(NamedTuple):
     """Which frames of a source are wanted, and how large. With None, the source decides."""
 
-    bounds: Bounds | None = None
+    crop: Crop | None = None
+    bounds: Bounds | float | None = None  # a box, or a scale
     covers: bool = False  # the bounds are filled, and what overhangs is cropped
     fps: float | None = None
-    start: float = 0  # in milliseconds, as is `duration`
-    duration: float = inf
+    start: float = 0  # in the source's milliseconds, as is `end`
+    end: float = inf
+    speed: float = 1
+    longest_pause: float = inf  # in the result's milliseconds, as is `hold`
+    hold: float = 0
     plays: int | None = None
+
+    @property
+    def changes_size(self) -> bool:
+        return bool(self.crop or self.bounds)
+
+    @property
+    def changes_times(self) -> bool:
+        """Whether frames are picked or timed anew, by anything but what they show."""
+        return (self.fps, self.start, self.end, self.speed, self.hold) != (None, 0, inf, 1, 0)
 
 
 UNEDITED = Editing()

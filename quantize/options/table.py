@@ -50,8 +50,8 @@ def _number(
     return Option(group, text, metavar, read=read, typed=kind, **more)
 
 
-def _time(least: float, text: str) -> Option:
-    seconds = _number(ANIMATION, "TIME", float, (least, v.MOST_SECONDS), text)
+def _time(least: float, text: str, metavar: str = "TIME", most: float = v.MOST_SECONDS) -> Option:
+    seconds = _number(ANIMATION, metavar, float, (least, most), text)
 
     def read(name: str, value: Any) -> Any:
         return seconds.read(name, v.parse_time(name, value) if isinstance(value, str) else value)
@@ -97,9 +97,13 @@ class ColorKeywords(TypedDict, total=False):
     bits: Annotated[str | int | v.Bits | None, Option(
         DEVICES, "Use only colours with so many bits of red, green and blue, such as 565, 555, 444 or 332.",
         "RGB", read=lambda name, value: v.parse_bits(value))]
+    crop: Annotated[str | v.Crop | None, Option(
+        READING, "Keep this box, X pixels from the left and Y from the top, before any resizing.",
+        "WxH+X+Y", read=lambda name, value: v.parse_crop(value))]
     resize: Annotated[str | v.Bounds | None, Option(
-        READING, f"Shrink to fit this box. Default: no change, but {v.VIDEO_SIDE}x{v.VIDEO_SIDE} for video.",
-        "WxH|Wx|xH", read=lambda name, value: v.parse_bounds(value))]
+        READING, "Shrink to fit this box, or to a percentage. "
+        f"Default: no change, but {v.VIDEO_SIDE}x{v.VIDEO_SIDE} for video.",
+        "WxH|Wx|xH|N%", read=lambda name, value: v.parse_bounds(value))]
     fit: Annotated[v.Fit, _choice(READING, v.Fit, "With cover, fill the box exactly and crop.", "contain")]
     background: Annotated[v.ColorSpec | None, Option(
         READING, "Flatten transparency on this colour.", "COLOR")]
@@ -161,7 +165,14 @@ class ConvertKeywords(SweepKeywords, ExtractKeywords, total=False):
         ANIMATION, "N", float, (v.LEAST_FPS, v.MOST_FPS),
         f"Frames a second. Default: up to {v.VIDEO_FPS} for a video, {v.SEQUENCE_FPS} for joined images.")]
     start: Annotated[float | str | None, _time(0, "Begin at a time such as 2.5 or 1:30.")]
-    duration: Annotated[float | str | None, _time(0.001, "Keep this much.")]
+    end: Annotated[float | str | None, _time(0.001, "Stop at this time of the input.")]
+    duration: Annotated[float | str | None, _time(0.001, "Keep this much of the input.")]
+    speed: Annotated[float | None, _number(
+        ANIMATION, "X", float, (0.01, 1000), "Play so many times as fast; 0.5 is half speed.")]
+    max_pause: Annotated[float | str | None, _time(
+        0.1, "Shorten each stretch in which nothing happens to this.", "SECONDS")]
+    hold: Annotated[float | str | None, _time(
+        0, "Stay on the last frame this much longer.", "SECONDS", v.LONGEST_HOLD)]
     loop: Annotated[int | None, _number(
         ANIMATION, "N", int, (0, v.MOST_PLAYS),
         "Times to play; 0 is for ever. Default: as the input does, or for ever.")]
@@ -215,8 +226,12 @@ class Options(SimpleNamespace):
             raise ArgumentError("lock must give the clear entry one colour")
 
     def _check_combinations(self) -> None:
-        if self.fit == "cover" and None in (self.resize or (None,)):
+        if self.fit == "cover" and not (isinstance(self.resize, tuple) and all(self.resize)):
             raise ArgumentError("resize must give both a width and a height, for cover to fill")
+        if self.end is not None and self.duration is not None:
+            raise ArgumentError("give end or duration, not both")
+        if self.end is not None and self.end <= (self.start or 0):
+            raise ArgumentError(f"end must be after the start, at {self.start:g} s")
         if self.quality is not None and self.max_size is not None:
             raise ArgumentError("give quality or max_size, not both")
         for name in ("dither", "dither_strength", "lossy") if self.despeckle else ():

@@ -24,6 +24,7 @@ Sort = Literal["share", "lightness", "hue"]
 PaletteFormat = Literal["json", "css", "hex", "gpl", "ase", "aco", "act", "pal", "csv", "png", "svg"]
 Count = int | Literal["auto"]
 Bounds = tuple[int | None, int | None]  # a width and a height, of which one may be free
+Crop = tuple[int, int, int, int]  # left, top, right and bottom, as in Pillow
 Color = tuple[int, int, int, int]  # 8-bit sRGB, straight alpha
 Bits = tuple[int, int, int]  # of red, green and blue
 ColorSpec = str | Sequence[int]  # CSS text, or 3 or 4 numbers
@@ -39,6 +40,7 @@ MAX_PIXELS = 250_000_000
 VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is asked for
 SEQUENCE_FPS = 10  # of images that come with no times
 LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
+LONGEST_HOLD = 600  # seconds; a GIF's delay ends at 655
 
 
 class NamedColors(tuple[Color, ...]):
@@ -93,13 +95,33 @@ def parse_bits(value: object) -> Bits:
     return red, green, blue
 
 
-def parse_bounds(value: object) -> Bounds:
-    """Return the box in `640x480`, `640x`, `x480` or a pair such as `(640, None)`."""
+def parse_crop(value: object) -> Crop:
+    """Return the edges of `640x480+10+20`, or of Pillow's box for that, `(10, 20, 650, 500)`."""
+    edges, number = value, r"([0-9]{1,9})"
+    if isinstance(value, str) and (
+        match := re.fullmatch(rf"{number}[xX]{number}\+{number}\+{number}", value)
+    ):
+        width, height, x, y = map(int, match.groups())
+        edges = x, y, x + width, y + height
+    if isinstance(edges, tuple | list) and len(edges) == 4 and all(isinstance(e, Integral) for e in edges):
+        left, top, right, bottom = map(int, edges)
+        if 0 <= left < right and 0 <= top < bottom:
+            return left, top, right, bottom
+    wanted = "WxH+X+Y, such as 640x480+0+20" if isinstance(value, str) else "(left, top, right, bottom)"
+    raise ArgumentError(f"crop must be a box of whole pixels, as {wanted}, not {value!r}")
+
+
+def parse_bounds(value: object) -> Bounds | float:
+    """Return the box in `640x480`, `640x`, `x480` or a pair such as `(640, None)`, or the scale in `50%`."""
+    if isinstance(value, str) and (match := re.fullmatch(r"(\d+\.?\d*) ?%", value.strip())):
+        if not 0 < float(match[1]) <= 100:
+            raise ArgumentError(f"resize must be over 0% and at most 100%, not {value!r}")
+        return float(match[1]) / 100
     sides = value
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{0,9})x(\d{0,9})", value.strip().lower())):
         sides = [int(side) if side else None for side in match.groups()]
     if not isinstance(sides, tuple | list) or len(sides) != 2 or all(side is None for side in sides):
-        raise ArgumentError(f"resize must be a box such as 640x480, 640x or x480, not {value!r}")
+        raise ArgumentError(f"resize must be a box such as 640x480, 640x or x480, or 50%, not {value!r}")
     for side in sides:
         if side is not None:
             check_number("resize", side, 1, whole=True)

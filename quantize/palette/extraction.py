@@ -27,7 +27,7 @@ def count_visible(
     if warn and picture.notes:
         warn("; ".join(picture.notes))
     visible = (count_film if picture.is_long else count_frames)(picture.pixels, threads).visible
-    if picture.source_format != "jpeg" or settings.reading.editing.bounds:
+    if picture.source_format != "jpeg" or settings.reading.editing.changes_size:
         return visible
     header = probe(source)
     scale = round(header.width * header.height / picture.area)

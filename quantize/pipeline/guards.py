@@ -41,13 +41,8 @@ def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -
     has_colors = (colors in (None, MAX_COLORS) or (colors != "auto" and has_few)) and not is_recolored
     asks_for_loss = bool(options.lossy or options.quality is not None or colors == "auto")
 
-    is_rerun = image.mark == "same"
-    loss = SAME_RUN if is_rerun else _irreplaceable(image, settings)
-    is_same = (
-        picture.source_format == image.format.name
-        and (is_rerun or not picture.is_edited)
-        and settings.floor is None
-    )
+    loss = SAME_RUN if image.mark == "same" else _irreplaceable(image, settings)
+    is_same = picture.source_format == image.format.name and not picture.is_edited and settings.floor is None
     # An uncompressed format is wanted for its layout, not for its size.
     has_original = is_same and (image.format.is_compressed or settings.replaces or loss is not None)
     keeps_table = has_few and not is_recolored and _has_stored_values(image, settings, colors)

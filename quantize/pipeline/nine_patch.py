@@ -11,9 +11,10 @@ import numpy as np
 from quantize.arrays import Bytes, words
 from quantize.color.histogram import count_colors
 from quantize.errors import InputError
-from quantize.model import Frame, Palette, Picture
+from quantize.model import Box, Frame, Palette, Picture
 from quantize.options.lattice import rounded
 from quantize.options.values import Bits, Color
+from quantize.read.crop import cropped, with_part
 from quantize.read.decode import Source
 from quantize.read.resize import Framing, resize_pixels, resized, with_size
 from quantize.remap.exact import look_up
@@ -53,6 +54,19 @@ def nine_patch_border(source: Source, picture: Picture, bits: Bits) -> Border | 
 
     colors = dict.fromkeys(rounded(color, bits) for color in border.colors)
     return Border(tuple(colors), on_lattice(border.pixels, bits))
+
+
+def cropped_nine_patch(picture: Picture, box: Box) -> Picture:
+    """Keep a box, whose outermost pixels give way to the border's marks for the rows and columns inside."""
+    if not (border := _border(picture)):
+        return cropped(picture, box)
+    rows, columns = ([0, *range(side.start + 1, side.stop - 1), -1] for side in box.area)
+    marks = words(border.pixels) != words(border.pixels)[0, 0]
+    if any(edge.any() and not edge[kept].any() for edge, kept in ((marks[0], columns), (marks[:, 0], rows))):
+        raise InputError("the box of --crop leaves out all that stretches, and a nine-patch needs some")
+    return with_part(
+        picture, Box(0, 0, len(rows), len(columns)), lambda values: values[np.ix_(rows, columns)]
+    )
 
 
 def resized_nine_patch(picture: Picture, to: Framing) -> Picture:

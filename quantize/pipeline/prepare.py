@@ -14,16 +14,18 @@ from quantize.color.histogram import count_colors, count_film, count_frames
 from quantize.errors import OutputError
 from quantize.model import VIDEO, Frame, Histogram, Palette, Picture
 from quantize.options.constraints import whole_palette
-from quantize.options.settings import Reading, Settings
+from quantize.options.settings import UNEDITED, Reading, Settings
 from quantize.options.values import MAX_COLORS, Color, Format, MetadataPolicy
 from quantize.palette.order import in_table_order
 from quantize.pipeline.nine_patch import (
     Border,
+    cropped_nine_patch,
     is_named_nine_patch,
     nine_patch_border,
     resized_nine_patch,
     source_name,
 )
+from quantize.read.crop import cropped
 from quantize.read.decode import Source, decode
 from quantize.read.resize import resized
 from quantize.remap.exact import look_up
@@ -109,8 +111,11 @@ def prepare(
     name: str = "",
 ) -> PreparedImage:
     source, background = _replayable(source), settings.reading.background
-    reference, output = _read(source, format, settings.reading, threads, progress)
-    blocks, uncarried, mark = _extras(source, reference, output, settings)
+    mark = _mark(source, format, settings)
+    # What these options made is cropped, resized and retimed already.
+    reading = settings.reading._replace(editing=UNEDITED) if mark == "same" else settings.reading
+    reference, output = _read(source, format, reading, threads, progress)
+    blocks, uncarried = _extras(source, reference, output, settings)
     reference = replace(
         reference,
         name=name,
@@ -177,8 +182,9 @@ def _read(
         metadata=reading.metadata,
         keeps_gamut=lambda source_format: reading.keeps_gamut and output_for(source_format).carries_gamut,
         editing=reading.editing,
+        crop=cropped_nine_patch if is_named_nine_patch(source) else cropped,
         resize=resized_nine_patch if is_named_nine_patch(source) else resized,
-        most_fps=output_for(VIDEO).most_fps,
+        most_fps=lambda source_format: output_for(source_format).most_fps,
         threads=threads,
         progress=progress,
     )
@@ -187,14 +193,24 @@ def _read(
     return picture, output
 
 
+def _mark(source: Source, format: Format | None, settings: Settings) -> Literal["none", "other", "same"]:
+    """Return the mark of a file that is to be replaced."""
+    if not (settings.replaces and format):
+        return "none"
+    from quantize.metadata.mark import has_mark
+
+    data = source_bytes(source)
+    return "same" if has_mark(data, format, settings.key) else "other" if has_mark(data, format) else "none"
+
+
 def _extras(
     source: Source, picture: Picture, output: OutputFormat, settings: Settings
-) -> tuple[tuple[bytes, ...], str | None, Literal["none", "other", "same"]]:
-    """Return the blocks that a replacement must carry, what it could not, and the mark that the file has."""
+) -> tuple[tuple[bytes, ...], str | None]:
+    """Return the blocks that a replacement must carry, and what it could not."""
     if not settings.replaces:
-        return (), None, "none"
+        return (), None
     from quantize.metadata.bmp_header import has_undeclared_alpha
-    from quantize.metadata.mark import has_mark, mark
+    from quantize.metadata.mark import mark
     from quantize.metadata.survey import Extras, survey
 
     data, key, options = source_bytes(source), settings.key, settings.options
@@ -205,8 +221,7 @@ def _extras(
         uncarried = "what some programs read as transparency"
     if settings.floor is None and (picture.is_animated or _would_wear(settings)):
         blocks = (mark(output.name, key), *blocks)
-    found: Literal["none", "other", "same"] = "other" if has_mark(data, output.name) else "none"
-    return blocks, uncarried, "same" if has_mark(data, output.name, key) else found
+    return blocks, uncarried
 
 
 def _would_wear(settings: Settings) -> bool:
@@ -214,7 +229,9 @@ def _would_wear(settings: Settings) -> bool:
     options = settings.options
     is_lossy = options.lossy or options.quality is not None or options.max_size or options.colors == "auto"
     is_dictated = settings.names_colors or options.bleed
-    return bool(settings.is_forced or settings.is_shared or options.despeckle or (is_lossy and is_dictated))
+    shrinks_again = options.crop or isinstance(options.resize, float)
+    is_reworked = settings.is_forced or settings.is_shared or options.despeckle or shrinks_again
+    return bool(is_reworked or (is_lossy and is_dictated))
 
 
 def _with_hidden_table(picture: Picture, settings: Settings) -> Picture:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from itertools import islice
+from math import inf
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -18,16 +19,18 @@ from numpy.typing import NDArray
 from quantize.arrays import words
 from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
-from quantize.model import VIDEO, Frame, Picture
+from quantize.model import VIDEO, Box, Frame, Picture
 from quantize.options.settings import UNEDITED, Editing
 from quantize.options.values import MAX_COLORS, MOST_FPS, MetadataPolicy
 from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError
 from quantize.read.concatenated import split_images
+from quantize.read.crop import box_within, cropped
 from quantize.read.hidden import HiddenColors
 from quantize.read.identify import identify, open_reader
+from quantize.read.orientation import SIDEWAYS, upright
 from quantize.read.resize import Framing, framing, resized
-from quantize.read.samples import Samples, ToSrgb
+from quantize.read.samples import ToSrgb
 from quantize.read.sequence import join
 from quantize.read.timeline import retimed
 from quantize.support.scratch import Scratch
@@ -53,7 +56,6 @@ IMAGE_SUFFIXES = frozenset(
 )
 
 MOST_HASTY, HASTY_DURATION = 10, 100  # milliseconds: browsers slow such frames down to this
-TURN_BAND = 64  # stored rows turned at a time, so that both sides of the copy stay in the cache
 
 
 def decode(
@@ -64,8 +66,9 @@ def decode(
     at_least: int | None = None,
     keeps_gamut: Callable[[str | None], bool] = lambda format: False,
     editing: Editing = UNEDITED,
+    crop: Callable[[Picture, Box], Picture] = cropped,
     resize: Callable[[Picture, Framing], Picture] = resized,
-    most_fps: float = MOST_FPS,
+    most_fps: Callable[[str | None], float] = lambda format: MOST_FPS,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Picture:
@@ -73,11 +76,17 @@ def decode(
 
     With `at_least`, a JPEG may be decoded at a smaller scale that leaves that many pixels.
     If `keeps_gamut` is true of the source's format, a picture that sRGB cannot hold stays in its own space.
+    `most_fps` is the rate that the output can show, also by the source's format.
     An InputError gives the cause and not the file's name.
     """
-    request = Request(max_pixels, None if editing.bounds else at_least, editing, most_fps, threads)
+    request = Request(
+        max_pixels, None if editing.changes_size else at_least, editing, most_fps(VIDEO), threads
+    )
 
     def at_size(picture: Picture) -> Picture:
+        if editing.crop:
+            box, notes = box_within(editing.crop, picture.width, picture.height)
+            picture = replace(crop(picture, box), notes=picture.notes + notes)
         to = framing(picture.width, picture.height, editing.bounds, editing.covers)
         request.check(Header(None, to.width, to.height, len(picture.frames)))
         return resize(picture, to)
@@ -88,7 +97,13 @@ def decode(
     if (parts := _parts(source)) is not None:
         picture = join(parts, still, request, _size(source))
     elif (picture := _read(source, request, metadata, keeps_gamut)).source_format != VIDEO:
-        picture = at_size(retimed(picture, editing))
+        picture = at_size(retimed(picture, editing, most_fps(picture.source_format)))
+    if picture.is_animated and editing.longest_pause < inf:
+        from quantize.read.pauses import with_short_pauses
+
+        picture = replace(picture, frames=picture.frames.watched(progress)).held()
+        shortest, progress = 1000 / most_fps(picture.source_format), None
+        picture = with_short_pauses(picture, editing.longest_pause, editing.hold, shortest)
     if picture.is_animated:
         if editing.plays not in (None, picture.plays):
             picture = replace(picture, plays=editing.plays or 0, is_retimed=True)
@@ -182,11 +197,11 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
         with explained(format):
             for pixels, duration, indices in decoded.frames(to_srgb):
                 duration = 0 if count == 1 else HASTY_DURATION if duration <= MOST_HASTY else duration
-                pixels = _upright(words(pixels), turn)[..., None].view(np.uint8)
+                pixels = upright(words(pixels), turn)[..., None].view(np.uint8)
                 pixels = pixels if is_cleared else hidden.cleared(pixels)
-                yield Frame(pixels, duration, None if indices is None else _upright(indices, turn))
+                yield Frame(pixels, duration, None if indices is None else upright(indices, turn))
 
-    size = (height, width) if turn > 4 else (width, height)
+    size = (height, width) if turn in SIDEWAYS else (width, height)
     storage = replace(decoded.storage, table=table, is_converted=to_srgb is not None)
     picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage)
     # A video tells of its progress as it is read, and anything else may need the file that is open now.
@@ -263,16 +278,3 @@ def _open_stream(source: _File, stack: ExitStack) -> IO[bytes]:
         return BytesIO(source)
     file = stack.enter_context(open(source, "rb"))  # noqa: SIM115
     return file if file.seekable() else BytesIO(file.read())
-
-
-def _upright(stored: Samples, orientation: int) -> Samples:
-    """Apply an EXIF orientation to a (height, width) array."""
-    if orientation == 1:
-        return stored
-    is_sideways = orientation > 4
-    turned = np.empty(stored.shape[::-1] if is_sideways else stored.shape, stored.dtype)
-    across, down = -1 if orientation in (2, 3, 6, 7) else 1, -1 if orientation in (3, 4, 7, 8) else 1
-    as_stored = turned[::down, ::across].T if is_sideways else turned[::down, ::across]
-    for top in range(0, len(stored), TURN_BAND):
-        as_stored[top : top + TURN_BAND] = stored[top : top + TURN_BAND]
-    return turned

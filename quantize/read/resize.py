@@ -22,15 +22,16 @@ class Framing(NamedTuple):
     crop: tuple[float, float, float, float] = (0, 0, 1, 1)  # left, top, right and bottom, as shares
 
 
-def framing(width: float, height: float, bounds: Bounds | None, covers: bool) -> Framing:
-    """Fit a size inside `bounds` without enlarging it, or fill them exactly."""
-    most_width, most_height = bounds or (None, None)
+def framing(width: float, height: float, bounds: Bounds | float | None, covers: bool) -> Framing:
+    """Fit a size inside `bounds` without enlarging it, fill them exactly, or scale it by a number."""
+    if not isinstance(bounds, tuple):
+        return Framing(max(1, round(width * (bounds or 1))), max(1, round(height * (bounds or 1))))
+    most_width, most_height = bounds
     across, down = (most_width or width) / width, (most_height or height) / height
     if covers and most_width and most_height:
         spare_x, spare_y = ((1 - each / max(across, down)) / 2 for each in (across, down))
         return Framing(most_width, most_height, (spare_x, spare_y, 1 - spare_x, 1 - spare_y))
-    scale = min(across, down, 1)
-    return Framing(max(1, round(width * scale)), max(1, round(height * scale)))
+    return framing(width, height, min(across, down, 1), covers)
 
 
 def resized(picture: Picture, to: Framing) -> Picture:
@@ -61,6 +62,8 @@ def resize_pixels(pixels: Bytes, to: Framing) -> Bytes:
     from PIL import Image
 
     height, width = pixels.shape[:2]
+    if to == Framing(width, height):
+        return pixels
     left, top, right, bottom = to.crop
     box = left * width, top * height, right * width, bottom * height
 

@@ -17,37 +17,55 @@ Cut = dict[int, float]  # the durations of the frames that are kept, by their nu
 
 TIME_TOLERANCE = 1.0  # containers round their times to this
 SHORTEST = 11.0  # browsers slow down a frame that is shorter
+PAUSE_RATIO = 2.5  # between two frames' durations, which rounding to a format's units stays under
 
 
-def cut(times: Sequence[float], editing: Editing, fps: float) -> Cut:
-    """`times` are when each frame starts, from 0, and when the last one ends.
+def cut(times: Sequence[float], editing: Editing, most_fps: float, fps: float | None = None) -> Cut:
+    """Return the frames to keep. `times` are when each starts, from 0, and when the last one ends.
 
-    If some frames come faster than `fps`, those are kept that are on screen at its ticks.
+    If some come faster than `fps` or the output's `most_fps`, those are kept that are on screen at its ticks.
     """
-    start, end = editing.start, min(editing.start + editing.duration, times[-1])
+    start, end = editing.start, min(editing.end, times[-1])
     if start >= times[-1]:
         raise InputError(f"it ends at {times[-1] / 1000:g} s, before --start")
     first = min(bisect_right(times, start + TIME_TOLERANCE), len(times) - 1) - 1
     numbers = range(first, max(bisect_left(times, end - TIME_TOLERANCE), first + 1))
     starts = {number: start if number == first else times[number] for number in numbers}
-    period = 1000 / fps
+    period, last = 1000 / min(fps or most_fps, most_fps) * editing.speed, numbers[-1]
     ticks = {math.ceil((time - start - TIME_TOLERANCE) / period): number for number, time in starts.items()}
     if len(ticks) < len(starts):
         on_ticks = ((number, start + tick * period) for tick, number in ticks.items())
         starts = {number: time for number, time in on_ticks if time < end - TIME_TOLERANCE or time == start}
-        last = numbers[-1]  # may miss the last tick, but what follows a still stretch is not to be lost
+        # The last frame may miss the last tick, but what follows a still stretch is not to be lost.
         if last not in starts and times[last] > max(starts.values()) + 2 * period:
             starts[last] = times[last]
     spans = pairwise([*starts.values(), end])
-    return {number: max(b - a, SHORTEST) for number, (a, b) in zip(starts, spans, strict=True)}
+    kept = {number: (b - a) / editing.speed for number, (a, b) in zip(starts, spans, strict=True)}
+    if editing.hold:
+        kept[last] = kept.get(last, 0) + editing.hold
+    return _none_shorter(kept, 1000 / most_fps)
 
 
-def retimed(picture: Picture, editing: Editing) -> Picture:
+def _none_shorter(kept: Cut, shortest: float) -> Cut:
+    """Lengthen the frames that are too short, with time from those that follow."""
+    durations: Cut = {}
+    debt = 0.0
+    for number, duration in kept.items():
+        durations[number] = max(duration - debt, shortest)
+        debt += durations[number] - duration
+    return durations
+
+
+def retimed(picture: Picture, editing: Editing, most_fps: float) -> Picture:
     """Apply the options to an animation whose frames have their own durations."""
-    if not picture.is_animated or (editing.fps, editing.start, editing.duration) == (None, 0, math.inf):
+    if not (picture.is_animated and editing.changes_times):
         return picture
     durations = [frame.duration for frame in picture.frames]
-    kept = cut([0, *accumulate(durations)], editing, editing.fps or 1000)
+    return with_frames(picture, cut([0, *accumulate(durations)], editing, most_fps, editing.fps), durations)
+
+
+def with_frames(picture: Picture, kept: Cut, durations: Sequence[float]) -> Picture:
+    """Return an animation with only the `kept` frames, given the `durations` that it has."""
     if len(kept) == len(durations) and all(map(math.isclose, kept.values(), durations)):
         return picture
 
@@ -60,13 +78,15 @@ def retimed(picture: Picture, editing: Editing) -> Picture:
 
 
 def thinned(picture: Picture, step: int) -> Picture:
-    """Keep the first of every `step` frames, for as long as they all took."""
+    """Keep one of every `step` frames, for as long as they all took: the first, unless one is a pause."""
 
     def frames() -> Iterator[Frame]:
         rest = iter(picture.frames)
-        for frame in rest:
-            yield frame._replace(
-                duration=frame.duration + sum(each.duration for each in islice(rest, step - 1))
-            )
+        for shown in rest:
+            total = shown.duration
+            for frame in islice(rest, step - 1):
+                total += frame.duration
+                shown = frame if frame.duration > PAUSE_RATIO * shown.duration else shown
+            yield shown._replace(duration=total)
 
     return replace(picture, frames=Stream(frames, -(-len(picture.frames) // step)), is_retimed=True)

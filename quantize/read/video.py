@@ -21,8 +21,10 @@ from quantize.model import VIDEO, Frame, Storage
 from quantize.options.values import VIDEO_FPS, VIDEO_SIDE
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
+from quantize.read.crop import box_within
 from quantize.read.identify import HEAD_SIZE, VIDEO_SIGNATURES
-from quantize.read.resize import Framing, framing
+from quantize.read.orientation import SIDEWAYS, stored_box
+from quantize.read.resize import Framing, framing, resize_pixels
 from quantize.read.samples import Samples, ToSrgb, finish, narrow
 from quantize.read.timeline import TIME_TOLERANCE, cut
 from quantize.read.video_layout import check_whole
@@ -89,15 +91,14 @@ class VideoReader:
         with self._open_file() as file:
             is_completed = check_whole(file, self._demuxer)
         schedule = read_schedule(self._opened, is_completed)
-        times, rate = (
-            [time - schedule.starts[0] for time in (*schedule.starts, schedule.end)],
-            1000 / schedule.step,
-        )
+        times = [time - schedule.starts[0] for time in (*schedule.starts, schedule.end)]
+        rate = 1000 / schedule.step * editing.speed
         # A whole fraction of the source's rate keeps motion even.
         usual_fps = rate / math.ceil(rate / VIDEO_FPS - 0.05) if rate > VIDEO_FPS else VIDEO_FPS
-        kept = cut(times, editing, min(editing.fps or usual_fps, request.most_fps))
+        kept = cut(times, editing, request.most_fps, editing.fps or usual_fps)
         if editing.fps is None and rate > 1.05 * VIDEO_FPS:
-            notes.append(f"{usual_fps:.3g} of its {rate:.3g} frames a second were kept; --fps sets that")
+            rates = f"{usual_fps / editing.speed:.3g} of its {rate / editing.speed:.3g}"
+            notes.append(f"{rates} frames a second were kept; --fps sets that")
 
         moments = [schedule.starts[number] for number in kept]
         (first,) = self._on_screen(moments[:1], schedule, request)
@@ -106,22 +107,30 @@ class VideoReader:
             has_alpha = _has_side_alpha(stream) or any(part.is_alpha for part in first.format.components)
         orientation = _orientation(first)
         width, height = first.width * (1 if abs(shape - 1) < NEARLY_SQUARE else shape), first.height
-        shown = (height, width) if orientation > 4 else (width, height)
+        shown = (height, width) if orientation in SIDEWAYS else (width, height)
+        whole, box = framing(width, height, None, False), None
+        if editing.crop:
+            sides = round(shown[0]), round(shown[1])
+            box, overhang = box_within(editing.crop, *sides)
+            shown, box = (box.width, box.height), stored_box(box, *sides, orientation)
+            notes += overhang
         to = framing(shown[0], shown[1], editing.bounds or (VIDEO_SIDE, VIDEO_SIDE), editing.covers)
         if editing.bounds is None and max(shown) > VIDEO_SIDE:
             notes.append(f"it was scaled to {to.width}x{to.height}; --resize sets that")
-        if orientation > 4:
+        if orientation in SIDEWAYS:
             to = Framing(to.height, to.width, (to.crop[1], to.crop[0], to.crop[3], to.crop[2]))
         self.header = Header(VIDEO, to.width, to.height, len(kept))
         request.check(self.header)
 
         def frames(to_srgb: ToSrgb | None) -> Iterator[Frame]:
-            reformatter = VideoReformatter()
+            # A box is cut out at the video's own size. Without one, FFmpeg can scale as it converts.
+            reformatter, canvas = VideoReformatter(), whole if box else to
             for frame, duration in zip(
                 self._on_screen(moments, schedule, request), kept.values(), strict=True
             ):
-                size = _scaled_size(frame, first, to, editing.covers)
-                yield Frame(_pixels(frame, size, to, reformatter, to_srgb, has_alpha), duration)
+                size = _scaled_size(frame, first, canvas, editing.covers)
+                pixels = _pixels(frame, size, canvas, reformatter, to_srgb, has_alpha)
+                yield Frame(resize_pixels(pixels[box.area].copy(), to) if box else pixels, duration)
 
         decoded = Decoded(frames, _color_tags(first), notes=notes, storage=Storage(is_lossy=True))
         decoded.embedded.orientation = orientation

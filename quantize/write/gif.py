@@ -29,7 +29,7 @@ SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     """Write frames. The first one's table is the file's, and a frame with another gets its own."""
     file, first, clock = BytesIO(), None, Clock(unit=10)
-    shortest = SHORTEST_DELAY if picture.is_animated and picture.source_format != "gif" else 0
+    shortest = SHORTEST_DELAY if picture.is_animated else 0
     for patch, palette, duration in _patches(frames, packing.threads):
         if first is None:
             file.write(_head(picture, first := palette))

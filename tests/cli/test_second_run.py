@@ -42,6 +42,7 @@ OTHERS = [
         "--despeckle 3",
     ),
     *("--dither bayer", "--effort fast", "--plain", "--background white"),
+    *("--crop 30x30+12+10", "--resize 50%", "--end 0.25", "--speed 2", "--hold 1", "--max-pause 0.1"),
 ]
 
 
@@ -69,6 +70,12 @@ def original(name):
 @example("film.webp", "--max-size 3kB", "--shared-palette", "--start 0.1", "")
 @example("sticker.webp", "--max-size 3kB", "", "--despeckle 3", "--force")
 @example("photo.bmp", "--quality 40", "", "", "--force")
+@example("photo.png", "", "", "--crop 20x20+30+25", "")
+@example("photo.gif", "", "", "--crop 40x40+5+5 --resize 20x", "")
+@example("photo.bmp", "", "", "--resize 50%", "")
+@example("logo.webp", "", "", "--resize 50% --metadata none", "")
+@example("film.gif", "", "--shared-palette", "--crop 20x20+30+25 --end 0.3 --hold 1", "")
+@example("film.png", "", "", "--speed 0.5 --max-pause 0.15", "")
 def test_a_second_run_changes_no_byte(name, target, colors, other, force):
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name), Path(folder, "neighbour.png")][: 1 + (colors == "--shared-palette")]
