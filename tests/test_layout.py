@@ -104,4 +104,5 @@ def test_nothing_on_the_way_to_a_file_calls_blas():
 def test_the_library_never_prints_or_exits():
     for name, tree in TREES.items():
         calls = {ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        calls -= {"os._exit"} if name == "support.processes" else set()  # by which a worker ends itself
         assert name.startswith("cli") or not calls & {"print", "exit", "sys.exit", "os._exit"}, name

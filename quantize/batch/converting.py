@@ -1,18 +1,19 @@
-"""A whole batch of `convert`, on this machine's threads or on any other `Workers`."""
+"""A whole batch of `convert`, on this machine's cores or on any other `Workers`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure
 from quantize.batch.inputs import PIPE, Input
-from quantize.batch.jobs import Counted, Outcome, convert_job, count_job
-from quantize.batch.runner import Cores, on_threads
+from quantize.batch.jobs import CHANGED, Counted, Outcome, convert_job, count_job, stamp
+from quantize.batch.runner import Task, run_all
 from quantize.color.histogram import merge
 from quantize.model import Histogram
 from quantize.options.settings import Settings
@@ -20,8 +21,8 @@ from quantize.pipeline.palettes import fit_shared
 from quantize.support.storage import clear_leftovers
 from quantize.support.stream import Progress
 
-# Outcomes are small, so the others can go on for this many files while one slow image holds up the order.
-OUTCOMES_AHEAD = 256
+# Outcomes are small, so each core can go on for this many files while one slow image holds up the order.
+OUTCOMES_AHEAD = 128
 
 
 class Workers(Protocol):
@@ -35,28 +36,34 @@ class Workers(Protocol):
 
 
 @dataclass(frozen=True)
-class Threads:
+class Local:
+    """The `Workers` of this machine: threads, and processes where those pay."""
+
     cores: int
     progress: Progress | None = None  # hears of the frames of an animation
 
     def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]:
-        cores, threads = Cores(self.cores, len(jobs)), self.cores
-        return on_threads(
-            lambda job: count_job(job, settings, cores), jobs, threads=threads, ahead=2 * threads
-        )
+        task = Task(partial(count_job, settings=settings), ahead=2)  # histograms are large
+        return run_all(task, jobs, [job.input for job in jobs], self.cores)
 
     def convert(
         self, jobs: Sequence[Job], settings: Settings, destination: Destination
     ) -> Iterator[Outcome | Failure]:
-        cores = Cores(self.cores, len(jobs))
-        # Replacing a file waits for the disk, and meanwhile a spare thread takes the core.
-        threads = self.cores * (2 if destination.in_place or destination.replaces_outputs else 1)
-        return on_threads(
-            lambda job: convert_job(job, settings, destination, cores, self.progress),
-            jobs,
-            threads=threads,
-            ahead=threads + OUTCOMES_AHEAD,
+        stamps = {job.input: stamp(job.input.name) for job in jobs if destination.in_place}
+
+        def recover(job: Job) -> Outcome | None:
+            _clear_leftovers([job], destination)
+            is_replaced = destination.in_place and stamp(job.input.name) != stamps[job.input]
+            return Outcome("skipped", CHANGED) if is_replaced else None
+
+        task = Task(
+            partial(convert_job, settings=settings, destination=destination, progress=self.progress),
+            OUTCOMES_AHEAD,
+            waits_for_disk=destination.in_place or destination.replaces_outputs,
+            is_portable=self.progress is None,
+            recover=recover,
         )
+        return run_all(task, jobs, [job.input for job in jobs], self.cores)
 
 
 def with_shared_palette(
@@ -89,9 +96,7 @@ def convert_all(
     jobs: Sequence[Job], settings: Settings, destination: Destination, workers: Workers
 ) -> Iterator[tuple[Job, Outcome]]:
     """Yield each job with its outcome, in order."""
-    if destination.writes:
-        for folder in _output_folders(jobs):
-            clear_leftovers(Path(folder))
+    _clear_leftovers(jobs, destination)
     done = workers.convert([job for job in jobs if job.needs_work], settings, destination)
     for job in jobs:
         if job.input.problem is not None:
@@ -109,6 +114,8 @@ def convert_all(
             yield job, outcome
 
 
-def _output_folders(jobs: Sequence[Job]) -> set[str]:
-    outputs = (job.target for job in jobs if job.output is not None and job.output != PIPE)
-    return {*map(os.path.dirname, outputs), *(job.masks.folder for job in jobs if job.masks)}
+def _clear_leftovers(jobs: Sequence[Job], destination: Destination) -> None:
+    if destination.writes:
+        outputs = (job.target for job in jobs if job.output is not None and job.output != PIPE)
+        for folder in {*map(os.path.dirname, outputs), *(job.masks.folder for job in jobs if job.masks)}:
+            clear_leftovers(Path(folder))

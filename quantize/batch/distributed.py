@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -13,11 +14,11 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from quantize import __version__
+from quantize.batch.cores import Cores
 from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure, attempt, describe
 from quantize.batch.inputs import PIPE
-from quantize.batch.jobs import Counted, Outcome, convert_job, count_job, stamp
-from quantize.batch.runner import Cores, in_order
+from quantize.batch.jobs import CHANGED, Counted, Outcome, convert_job, count_job, stamp
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.options.settings import Settings
 from quantize.support.storage import marker_file
@@ -61,7 +62,7 @@ class Cluster:
     def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]:
         ahead = 2 * max(1, sum(self._client.nthreads().values()))  # histograms are large
         work = partial(count_job, settings=settings)
-        return in_order(lambda job: self._submit(work, job, None), jobs, ahead)
+        return _in_order(lambda job: self._submit(work, job, None), jobs, ahead)
 
     def convert(
         self, jobs: Sequence[Job], settings: Settings, destination: Destination
@@ -83,7 +84,7 @@ class Cluster:
                 )
                 return self._submit(partial(convert_job, settings=settings, destination=rules), job, marker)
 
-            for value in in_order(submit, jobs, JOBS_AHEAD):
+            for value in _in_order(submit, jobs, JOBS_AHEAD):
                 if destination.in_place and isinstance(value, _Changed):
                     yield Outcome("skipped", value.reason)
                 else:
@@ -130,8 +131,21 @@ class _Task(Generic[Value]):
         if not isinstance(value, Failure):
             return value
         if self.job.input.data is None and stamp(self.job.input.name) != self.order.input_stamp:
-            return _Changed("changed after it was queued, perhaps by a worker that then died")
+            return _Changed(CHANGED)
         return Failure(value.reason.replace(str(self.order.job.output), str(self.job.output)))
+
+
+def _in_order(
+    submit: Callable[[Job], _Task[Value]], jobs: Sequence[Job], ahead: int
+) -> Iterator[Value | Failure]:
+    """Yield the results in the order of `jobs`, with at most `ahead` of them submitted and not yet taken."""
+    pending: deque[_Task[Value]] = deque()
+    for job in jobs:
+        pending.append(submit(job))
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 class _Changed(Failure):

@@ -1,4 +1,4 @@
-"""Doing one job of `convert`: the same code on a thread here and on a worker of a cluster."""
+"""Doing one job of `convert`: the same code on a thread, in a worker process and on a cluster."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from quantize.batch.copying import contents_of_copy, loses_transparency
+from quantize.batch.cores import Cores
 from quantize.batch.destination import UP_TO_DATE, Destination, Job
 from quantize.batch.inputs import PIPE
 from quantize.batch.masks import mask_files
-from quantize.batch.runner import Cores
 from quantize.batch.saving import save
 from quantize.errors import OutputError
 from quantize.model import Histogram, Palette
@@ -24,6 +24,8 @@ from quantize.support.storage import Contents, check_replaceable, size_of, write
 from quantize.support.stream import Progress
 
 Status = Literal["written", "kept", "copied", "skipped", "failed"]
+
+CHANGED = "changed after it was queued, perhaps by a worker that then died"
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def convert(
     # At the end of a long chain of imports NumPy took 20 ms more, as Python 3.11 kept remapping its stack.
     import numpy  # noqa: F401
 
-    from quantize.batch.converting import Threads, Workers, convert_all, with_shared_palette
+    from quantize.batch.converting import Local, Workers, convert_all, with_shared_palette
     from quantize.batch.destination import Destination
     from quantize.batch.globs import Globs
     from quantize.batch.inputs import PIPE, Search, identity
@@ -135,7 +135,7 @@ def convert(
 
     summary = Summary(destination)
     with ExitStack() as stack:
-        workers: Workers = Threads(options.threads, console.show_frames if len(jobs) == 1 else None)
+        workers: Workers = Local(options.threads, console.show_frames if len(jobs) == 1 else None)
         stack.callback(console.end_frames)
         if scheduler is not None:
             from quantize.batch.distributed import connect

@@ -7,7 +7,6 @@ import io
 import os
 import signal
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -22,12 +21,10 @@ from quantize.cli.command import Command
 from quantize.cli.terminal import NothingToDo, ReaderGone, complain
 from quantize.errors import ArgumentError
 from quantize.support.storage import abandon_writes
+from quantize.support.tuning import tune_process
 
 # Each is the function of that name in the module of that name, and returns its exit status.
 COMMANDS = ["convert", "palette", "report"]
-
-MALLOC_LIMITS = ((-3, 8 << 20), (-1, 64 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
-GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make about that many and drop none
 
 FAILED = 1
 WRONG_USAGE = 2
@@ -87,16 +84,11 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main(run: Callable[[], int] = run) -> None:
     """Set the process up, run its command line, and exit."""
-    # Nothing here gains from BLAS, whose threads take time to start and then spin on our cores.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    tune_process()
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     _set_up_streams()
-    gc.set_threshold(GARBAGE_THRESHOLD)
-    _keep_freed_memory()
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")  # a library's remarks on a file would not name the file
     if sys.platform == "win32":
         windows.set_up_console(_stop)
         sys.argv[1:] = map(windows.with_home, sys.argv[1:])
@@ -118,16 +110,6 @@ def _set_up_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each image's arrays back to the kernel, and the next image pays to fault them in again."""
-    if sys.platform == "linux":
-        from ctypes import CDLL
-
-        with suppress(AttributeError):  # musl has no such dial
-            for parameter, size in MALLOC_LIMITS:
-                CDLL(None).mallopt(parameter, size)
 
 
 def _stop(number: int, frame: FrameType | None = None) -> None:

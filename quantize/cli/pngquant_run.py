@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize.batch.cores import Cores
 from quantize.batch.failure import Failure, describe
 from quantize.batch.inputs import PIPE, Input, identity, named_file, piped_input
-from quantize.batch.runner import Cores, on_threads
+from quantize.batch.runner import Task, run_all
 from quantize.cli import terminal
 from quantize.cli.terminal import Console, complain, format_size, printable
 from quantize.errors import InputError, OutputError, TargetError
@@ -28,6 +29,7 @@ from quantize.write.clear_last import with_clear_last
 from quantize.write.formats import Packing
 
 FAILED, UNREADABLE, EXISTS, UNWRITABLE, NOT_PNG, LARGER, TOO_POOR = 1, 2, 15, 16, 25, 98, 99
+FILES_AHEAD = 8  # that a core may have ready; together they are smaller than an image in work
 
 # The median scores of pngquant's files, from scripts/benchmark/quality_scale.py. Its scale is one of squared
 # error, and the same error shows far more in a photo than in an image that is mostly flat.
@@ -67,10 +69,7 @@ class PngquantRun:
             piped_input(terminal.read_from_stdin) if name == PIPE else named_file(name) for name in files
         ]
         console, status = Console(as_json=False, quiet=not self.is_verbose, piped=True), 0
-        threads, cores = self.options.threads, Cores(self.options.threads, len(inputs))
-        results = on_threads(
-            lambda item: self._convert(item, cores), inputs, threads=threads, ahead=2 * threads
-        )
+        results = run_all(Task(self._convert, FILES_AHEAD), inputs, inputs, self.options.threads)
         for item, result in zip(inputs, results, strict=True):
             done = Done(FAILED, result.reason) if isinstance(result, Failure) else self._write(item, result)
             if done.status in (0, LARGER, TOO_POOR):

@@ -143,7 +143,10 @@ class Console:
         from tqdm import tqdm
 
         tqdm.set_lock(_DRAWING)
-        with tqdm(total=total, unit=unit, desc=label, leave=False, dynamic_ncols=True) as self._bar:
+        tqdm.monitor_interval = 0  # no thread of its own, which would keep workers from being forked
+        with tqdm(
+            total=total, unit=unit, desc=label, leave=False, dynamic_ncols=True, miniters=1
+        ) as self._bar:
             try:
                 yield
             finally:

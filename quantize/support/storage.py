@@ -8,7 +8,7 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -44,6 +44,7 @@ class Copy(NamedTuple):
 
 Contents = bytes | Copy
 
+before_abandoning: list[Callable[[], None]] = []  # each stops other processes that write for this one
 _unfinished: dict[Path, BinaryIO | None] = {}
 _creating = threading.RLock()  # re-entrant, because a signal handler may interrupt its holder
 
@@ -128,6 +129,8 @@ def marker_file(folder: Path) -> Iterator[Path]:
 def abandon_writes() -> None:
     """Remove this process's temporary files and let no other thread make more. For use just before exit."""
     _creating.acquire()
+    for stop in before_abandoning.copy():
+        stop()
     for temporary, file in list(_unfinished.items()):
         if file and sys.platform == "win32":  # which removes no open file
             with suppress(OSError, RuntimeError):

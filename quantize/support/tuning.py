@@ -1,0 +1,32 @@
+"""Settings for a process that is ours alone, as a command's and its workers' are."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import warnings
+from contextlib import suppress
+
+MALLOC_LIMITS = ((-3, 8 << 20), (-1, 64 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
+GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make about that many and drop none
+
+
+def tune_process() -> None:
+    """Call this before NumPy is imported."""
+    # Nothing here gains from BLAS, whose threads take time to start and then spin on our cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    _keep_freed_memory()
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # a library's remarks on a file would not name the file
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each image's arrays back to the kernel, and the next image pays to fault them in again."""
+    if sys.platform == "linux":
+        from ctypes import CDLL
+
+        with suppress(AttributeError):  # musl has no such dial
+            for parameter, size in MALLOC_LIMITS:
+                CDLL(None).mallopt(parameter, size)
