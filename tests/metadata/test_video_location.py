@@ -1,6 +1,7 @@
-"""A mirrored MP4 or MOV loses its location, wherever that is, and plays as it did."""
+"""A mirrored video loses its location, wherever that is, and plays as it did."""
 
 import struct
+import subprocess
 import tracemalloc
 from io import BytesIO
 from pathlib import Path
@@ -10,9 +11,10 @@ import numpy as np
 import pytest
 
 from awkward import RGB, encode
-from films import clock
+from films import Pipe, clock
 from image_files import exif_of
 from metadata.tags import CAMERA, SECRET
+from quantize.metadata.containers import riff_chunk
 
 PLACE = "+10.5000+020.2500/"
 FILM = b"film"
@@ -29,10 +31,10 @@ def mirrored(command):
     return run
 
 
-def recorded(format, flags):
-    with av.open(file := BytesIO(), "w", format, options={"movflags": flags}) as container:
-        container.metadata.update(location=PLACE, title="Holiday")
-        stream = container.add_stream("mpeg4", 10, width=32, height=16)
+def recorded(format, flags=None, tag="location", kind=BytesIO):
+    with av.open(file := kind(), "w", format, options={"movflags": flags} if flags else {}) as container:
+        container.metadata.update({tag: PLACE, "title": "Holiday"})
+        stream = container.add_stream("libvpx" if format == "webm" else "mpeg4", 10, width=32, height=16)
         for frame in [*(av.VideoFrame.from_ndarray(each) for each in clock(3)), None]:
             container.mux(stream.encode(frame))
     return file.getvalue()
@@ -52,6 +54,44 @@ def test_what_ffmpeg_writes_loses_only_its_location(mirrored, format, flags):
     assert played(copy := mirrored(data)) == (frames, {k: v for k, v in tags.items() if "location" not in k})
     assert PLACE.encode() not in copy
     assert mirrored(data, "--metadata", "all") == data
+
+
+@pytest.mark.parametrize("kind", [BytesIO, Pipe])
+@pytest.mark.parametrize(
+    ("format", "tag"), [("webm", "LOCATION"), ("matroska", "RECORDING_LOCATION"), ("avi", "IARL")]
+)
+def test_other_containers_lose_only_their_location(mirrored, format, tag, kind):
+    frames, tags = played(data := recorded(format, tag=tag, kind=kind))
+    assert tags.pop(tag) == PLACE
+    assert played(copy := mirrored(data)) == (frames, tags)
+    assert (PLACE.encode() in copy, len(copy), mirrored(copy)) == (False, len(data), copy)
+
+
+def test_exiftool_finds_no_place_and_no_fault(mirrored, program):
+    for format, tag in ("matroska", "LOCATION"), ("avi", "IARL"):
+        Path(format).write_bytes(mirrored(recorded(format, tag=tag)))
+    found = subprocess.run([program("exiftool"), "-a", "matroska", "avi"], capture_output=True).stdout
+    assert (found.count(b"Holiday"), b"Location" in found, b"Warning" in found) == (2, False, False)
+
+
+def element(kind, *parts):
+    return bytes.fromhex(kind) + (0x4000 | sum(map(len, parts))).to_bytes(2) + b"".join(parts)
+
+
+def simple_tag(name, value, *inner):
+    return element("67c8", element("45a3", name), element("4487", value), *inner)
+
+
+def matroska(*elements):
+    return element("1a45dfa3") + bytes.fromhex("18538067 ff") + b"".join(elements)
+
+
+def riff_list(name, *chunks, kind=b"LIST"):
+    return riff_chunk(kind, name + b"".join(chunks))
+
+
+def avi(*chunks):
+    return riff_list(b"AVI ", *chunks, riff_list(b"movi", riff_chunk(b"00dc", b"KEPT")), kind=b"RIFF")
 
 
 def box(kind, *parts):
@@ -88,10 +128,13 @@ APPLE = box(
     box(b"keys", struct.pack(">4xI", 2), *KEYS),
     box(b"ilst", box(b"\0\0\0\1", value(SECRET)), box(b"\0\0\0\2", value(b"KEPT"))),
 )
+COVER = encode(RGB[:8, :8], "JPEG", exif=exif_of(CAMERA))
+NESTED = simple_tag(b"TITLE", b"KEPT", simple_tag(b"GPS_POSITION", SECRET + b"."))
+TAGS = element("1254c367", element("bf", b"SUM!"), element("7373", element("63c0"), NESTED))
 ITEMS = (
     box(b"\xa9xyz", value(SECRET)),
     box(b"----", box(b"name", b"\0\0\0\0GPSCoordinates"), value(SECRET)),
-    box(b"covr", value(encode(RGB[:8, :8], "JPEG", exif=exif_of(CAMERA)))),
+    box(b"covr", value(COVER)),
     box(b"\xa9nam", value(b"KEPT")),
 )
 SPHERICAL = box(b"uuid", bytes.fromhex("ffcc8263f8554a938814587a02521fdd"), b"KEPT")
@@ -107,6 +150,16 @@ CLIPS = {
     "left by an editor": clip(box(b"mvhd", b"KEPT"), after=box(b"free", SECRET)),
     "cut short": clip(APPLE, after=box(b"mdat", bytes(99))[:50]),
     "GoPro's track": clip(track(b"gpmd"), media=LOG),
+    "MKV, after a recorder's frames": matroska(bytes.fromhex("1f43b675 ff"), element("a3", b"KEPT"), TAGS),
+    "MKV, left by an editor": matroska(element("ec", SECRET), element("1f43b675", b"KEPT")),
+    "MKV's cover": matroska(
+        element("1941a469", element("61a7", element("466e", b"KEPT"), element("465c", COVER)))
+    ),
+    "MKV, cut short": matroska(TAGS)[:-1],
+    "AVI's XMP": avi(riff_chunk(b"_PMX", SECRET)),
+    "AVI's EXIF": avi(riff_list(b"hdrl", riff_list(b"strl", riff_chunk(b"strd", b"AVIF" + SECRET)))),
+    "AVI from Nikon": avi(riff_list(b"ncdt", riff_chunk(b"nctg", SECRET))),
+    "AVI from a dashcam": avi() + riff_chunk(b"gps0", SECRET),
     "Apple's track": clip(track(b"mebx", KEYS[0], (b"co64", 2, 0, 20, 0, 36)), media=LOG),
 }
 
@@ -116,6 +169,11 @@ def test_every_place_of_a_location_is_emptied(mirrored, name):
     copy = mirrored(data := CLIPS[name])
     assert (SECRET in data, SECRET in copy, b"KEPT" in copy, len(copy)) == (True, False, True, len(data))
     assert mirrored(copy) == copy
+
+
+def test_a_checksum_goes_with_what_it_covered(mirrored):
+    assert b"SUM!" not in mirrored(matroska(TAGS))
+    assert b"SUM!" in mirrored(matroska(TAGS.replace(b"GPS", b"CUP")))
 
 
 @pytest.mark.parametrize(
