@@ -7,10 +7,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from quantize.color.text import parse_color, parse_colors
 from quantize.errors import ArgumentError
+from quantize.model import Palette
 from quantize.options.table import TABLE, Options
 from quantize.options.values import NamedColors
+from quantize.palette.names import color_in, colors_in
 
 Parameters = ParamSpec("Parameters")
 Value = TypeVar("Value")
@@ -44,14 +45,7 @@ def takes(keywords: type) -> Callable[[Callable[Parameters, Value]], Callable[Pa
 def make_options(**keywords: Any) -> Options:
     """Return the options, with colours read from text and a palette from its name or its file."""
     values = {name: value for name, value in keywords.items() if value is not None}
-    if "background" in values:
-        values["background"] = parse_color(values["background"])
-    if not hasattr(ignore := values.get("ignore", ()), "__getitem__"):
-        raise ArgumentError(f"ignore must be a list of colours, not {ignore!r}")
-    values["ignore"] = parse_colors(ignore) if isinstance(ignore, str) else tuple(map(parse_color, ignore))
-    if not hasattr(lock := values.get("lock", ()), "__getitem__"):
-        raise ArgumentError(f"lock must be a list of colours, not {lock!r}")
-    values["lock"] = parse_colors(lock) if isinstance(lock, str) else tuple(map(parse_color, lock))
+    palette = Palette(())
     if "palette" in values:
         from quantize.palette.files.load import read_palette
 
@@ -60,4 +54,13 @@ def make_options(**keywords: Any) -> Options:
         )
         values["palette"] = NamedColors(palette.colors)
         values["palette"].names = palette.names or ()
+    if "background" in values:
+        values["background"] = color_in(palette, values["background"])
+    for name in ("ignore", "lock"):
+        if isinstance(given := values.get(name, ()), str):
+            values[name] = colors_in(palette, given)
+        elif hasattr(given, "__getitem__"):
+            values[name] = tuple(color_in(palette, color) for color in given)
+        else:
+            raise ArgumentError(f"{name} must be a list of colours, not {given!r}")
     return Options(**values)
