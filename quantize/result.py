@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from quantize.errors import ArgumentError
+from quantize.errors import ArgumentError, OutputError
 from quantize.model import Palette
 from quantize.options.values import FORMATS, IMAGE_FORMATS, Format
 from quantize.support.storage import write_atomically
@@ -79,10 +79,24 @@ class Result:
             + notebook.swatches(self.palette.hex, None)
         )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `data` to `path` atomically, replacing any file that is there."""
-        suffix = format_named(path)
-        if suffix not in (None, self.format) and (suffix, self.format) != ("apng", "png"):
-            advice = "choose it with format=" if suffix in FORMATS else f"end the name in .{self.format}"
-            raise ArgumentError(f"this result is {self.format}, not {suffix}; {advice}")
-        write_atomically(Path(path), self.data)
+    def save(self, path: str | os.PathLike[str] | IO[bytes], format: str | None = None) -> None:
+        """Write `data` to a path atomically, replacing any file that is there, or to an open binary file.
+
+        Nothing is encoded here, so a `format` is only checked, as the name's suffix is.
+        """
+        name = path if isinstance(path, str | os.PathLike) else getattr(path, "name", None)
+        suffix = format_named(name) if isinstance(name, str | os.PathLike) else None
+        for asked in (suffix, format and format.lower()):
+            if asked not in (None, self.format) and (asked, self.format) != ("apng", "png"):
+                other = f"end the name in .{self.format}" if asked == suffix else "that is not written"
+                advice = "choose it with convert's format=" if asked in FORMATS else other
+                raise ArgumentError(f"this result is {self.format}, not {asked}; {advice}")
+        if isinstance(path, str | os.PathLike):
+            write_atomically(Path(path), self.data)
+            return
+        try:
+            path.write(self.data)
+        except (AttributeError, TypeError):
+            raise ArgumentError('save takes a path, or a file that is open with "wb"') from None
+        except (OSError, ValueError) as error:  # a closed file raises the second
+            raise OutputError(f"the open file cannot be written ({error})") from error

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass
+from inspect import signature
+from numbers import Integral
 from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
@@ -45,7 +47,7 @@ class KMeans(Estimator):
         effort: fast, default or best: time against inertia.
         sample: most rows to fit on; None or 0 is all. Labels and inertia always cover all rows.
         history: whether to fill `history_`.
-        n_jobs: threads; None or -1 is all cores. The result is the same for any number.
+        n_jobs: threads; None or -1 is all cores, and -2 all but one. The result is the same for any number.
 
     After `fit`: `cluster_centers_`, `labels_`, `inertia_` (the weighted sum of squared Euclidean
     distances, or of any other metric's plain ones, after scaling), `n_iter_`, `n_features_in_`,
@@ -134,7 +136,7 @@ class KMeans(Estimator):
         return np.array([f"{type(self).__name__.lower()}{n}" for n in range(len(self._centres))], object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in _defaults(type(self))}
 
     def set_params(self, **params: Any) -> Self:
         for name in params:
@@ -144,7 +146,8 @@ class KMeans(Estimator):
 
     def __repr__(self) -> str:
         given = {name: repr(value) for name, value in self.get_params().items()}
-        changed = [f"{name}={text}" for name, text in given.items() if text != repr(getattr(KMeans, name))]
+        defaults = _defaults(type(self))
+        changed = [f"{name}={text}" for name, text in given.items() if text != repr(defaults[name])]
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def _check_fitted(self) -> None:
@@ -160,8 +163,12 @@ class KMeans(Estimator):
             check_number("tol", self.tol, 0)
         if self.sample is not None:
             check_number("sample", self.sample, 0, whole=True)
-        if self.n_jobs not in (None, -1):
-            check_number("n_jobs", self.n_jobs, 1, whole=True)
+
+    def _threads(self) -> int:
+        jobs = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(jobs, Integral) or isinstance(jobs, bool) or jobs == 0:
+            raise ArgumentError(f"n_jobs must be a whole number other than 0, not {jobs!r}")
+        return int(jobs) if jobs > 0 else max(available_cores() + 1 + int(jobs), 1)
 
     def _plan(self, scaler: Scaler, columns: int) -> Plan:
         start: Start | Floats | None
@@ -182,7 +189,7 @@ class KMeans(Estimator):
             max_passes=self.max_iter,
             tolerance=self.tol,
             history=self.history,
-            threads=available_cores() if self.n_jobs is None or self.n_jobs == -1 else self.n_jobs,
+            threads=self._threads(),
         )
 
     def _subsample(self, points: Points, seed: int) -> Points:
@@ -209,6 +216,19 @@ class KMeans(Estimator):
     def _assign(self, rows: Floats, weights: Floats) -> tuple[Labels, float]:
         labels, costs = assign(rows, self._centres, self._fit_plan.metric, self._fit_plan.threads)
         return labels, float((costs * weights).sum())
+
+
+def _defaults(estimator: type) -> dict[str, Any]:
+    """Return the parameters of a class's `__init__`. A subclass's `**keywords` stand for its parent's."""
+    defaults: dict[str, Any] = {}
+    for name, parameter in signature(estimator).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            return (
+                _defaults(next(base for base in estimator.__bases__ if issubclass(base, KMeans))) | defaults
+            )
+        if parameter.kind is not parameter.VAR_POSITIONAL:
+            defaults[name] = parameter.default
+    return defaults
 
 
 def _exact_fit(points: Points, k: int) -> Clustering:

@@ -108,14 +108,15 @@ def dither_of(options: Options) -> Dither:
 
 
 def _editing(options: Options) -> Editing:
-    start = options.start or 0
+    start, duration = options.start or 0, None if options.delays else options.duration
     return Editing(
         crop=options.crop,
         bounds=options.resize,
         covers=options.fit == "cover",
         fps=options.fps,
+        delays=options.delays,
         start=1000 * start,
-        end=1000 * (options.end or start + (options.duration or inf)),
+        end=1000 * (options.end or start + (duration or inf)),
         speed=options.speed or 1,
         longest_pause=1000 * (options.max_pause or inf),
         hold=1000 * (options.hold or 0),

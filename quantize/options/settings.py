@@ -40,6 +40,7 @@ class Editing(NamedTuple):
     bounds: Bounds | float | None = None  # a box, or a scale
     covers: bool = False  # the bounds are filled, and what overhangs is cropped
     fps: float | None = None
+    delays: tuple[float, ...] = ()  # of each of the frames that are joined
     start: float = 0  # in the source's milliseconds, as is `end`
     end: float = inf
     speed: float = 1

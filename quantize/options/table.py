@@ -6,7 +6,7 @@ The classes say which entry points take it. They type the library's keywords, an
 from collections.abc import Callable, Sequence
 from math import inf
 from types import SimpleNamespace
-from typing import Annotated, Any, NamedTuple, TypedDict, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
 from quantize.errors import ArgumentError
 from quantize.options import values as v
@@ -34,7 +34,7 @@ def _flag(group: str, text: str) -> Option:
 
 def _choice(group: str, choices: object, text: str, default: str | None = None) -> Option:
     def read(name: str, value: Any) -> Any:
-        v.check_choice(name, value, get_args(choices))
+        v.check_choice(name, value := value.lower() if isinstance(value, str) else value, get_args(choices))
         return value
 
     return Option(group, text, None, default, read, get_args(choices))
@@ -57,6 +57,25 @@ def _time(least: float, text: str, metavar: str = "TIME", most: float = v.MOST_S
         return seconds.read(name, v.parse_time(name, value) if isinstance(value, str) else value)
 
     return seconds._replace(read=read, typed=str)
+
+
+def _dither(text: str) -> Option:
+    choice = _choice(QUALITY, v.Dither, text)
+
+    def read(name: str, value: Any) -> Any:
+        return choice.read(name, v.PILLOWS_DITHERS.get(value, value) if isinstance(value, int) else value)
+
+    return choice._replace(read=read)
+
+
+def _duration(text: str) -> Option:
+    time = _time(0.001, text)
+
+    def read(name: str, value: Any) -> Any:
+        is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+        return v.parse_delays(value) if is_list else time.read(name, value)
+
+    return time._replace(read=read)
 
 
 def _size(name: str, value: Any) -> int:
@@ -129,7 +148,7 @@ class PaletteKeywords(ExtractKeywords, total=False):
 
 
 class SweepKeywords(ColorKeywords, total=False):
-    format: Annotated[v.Format | None, _choice(
+    format: Annotated[v.Format | Literal["PNG", "GIF", "WEBP", "BMP"] | None, _choice(
         OUTPUT, v.Format,
         "Default: the suffix of -o; else GIF and WebP stay what they are, a film becomes GIF, the rest PNG.")]
     metadata: Annotated[v.MetadataPolicy, _choice(
@@ -140,8 +159,7 @@ class SweepKeywords(ColorKeywords, total=False):
     lossy: Annotated[float | None, _number(
         QUALITY, "0..100", float, (0, v.MOST_LOSSY), "How much error may be traded for bytes; 0 is off. "
         f"Default: {v.DEFAULT_LOSSY}, but 0 for an image that has few enough colours already.")]
-    dither: Annotated[v.Dither | None, _choice(
-        QUALITY, v.Dither,
+    dither: Annotated[v.Dither | int | None, _dither(
         "Default: auto, which diffuses error where that helps. With none, --lossy defaults to 0.")]
     dither_strength: Annotated[float | None, _number(
         QUALITY, "0..1", float, (0, 1), "How strongly to dither. Default: to suit the palette.")]
@@ -166,7 +184,7 @@ class ConvertKeywords(SweepKeywords, ExtractKeywords, total=False):
         f"Frames a second. Default: up to {v.VIDEO_FPS} for a video, {v.SEQUENCE_FPS} for joined images.")]
     start: Annotated[float | str | None, _time(0, "Begin at a time such as 2.5 or 1:30.")]
     end: Annotated[float | str | None, _time(0.001, "Stop at this time of the input.")]
-    duration: Annotated[float | str | None, _time(0.001, "Keep this much of the input.")]
+    duration: Annotated[float | str | Sequence[float] | None, _duration("Keep this much of the input.")]
     speed: Annotated[float | None, _number(
         ANIMATION, "X", float, (0.01, 1000), "Play so many times as fast; 0.5 is half speed.")]
     max_pause: Annotated[float | str | None, _time(
@@ -195,6 +213,11 @@ class Options(SimpleNamespace):
     @property
     def threads(self) -> int:
         return self.jobs or v.available_cores()
+
+    @property
+    def delays(self) -> tuple[float, ...]:
+        """The milliseconds of each frame, if `duration` lists them."""
+        return self.duration if isinstance(self.duration, tuple) else ()
 
     @property
     def has_catalogue(self) -> bool:
@@ -228,8 +251,9 @@ class Options(SimpleNamespace):
     def _check_combinations(self) -> None:
         if self.fit == "cover" and not (isinstance(self.resize, tuple) and all(self.resize)):
             raise ArgumentError("resize must give both a width and a height, for cover to fill")
-        if self.end is not None and self.duration is not None:
-            raise ArgumentError("give end or duration, not both")
+        rival = "fps" if self.delays else "end"
+        if self.duration is not None and getattr(self, rival) is not None:
+            raise ArgumentError(f"give {rival} or duration, not both")
         if self.end is not None and self.end <= (self.start or 0):
             raise ArgumentError(f"end must be after the start, at {self.start:g} s")
         if self.quality is not None and self.max_size is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 from numbers import Integral, Real
 from typing import Literal, cast, get_args
@@ -40,6 +40,12 @@ MAX_PIXELS = 250_000_000
 VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is asked for
 SEQUENCE_FPS = 10  # of images that come with no times
 LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
+MOST_HASTY, HASTY_DURATION = 10, 100  # milliseconds: browsers slow such frames down to this
+PILLOWS_DITHERS = {
+    False: "none",
+    True: "floyd-steinberg",
+    3: "floyd-steinberg",
+}  # the last is `Image.Dither`'s
 LONGEST_HOLD = 600  # seconds; a GIF's delay ends at 655
 
 
@@ -136,6 +142,15 @@ def parse_time(name: str, text: str) -> float:
         raise ArgumentError(f"{name} must be a time such as 2.5 or 1:30, not {text!r}")
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     return 3600 * hours + 60 * minutes + seconds
+
+
+def parse_delays(values: Iterable[object]) -> tuple[float, ...]:
+    """Return a duration for each frame, in milliseconds."""
+    if not (delays := tuple(values)):
+        raise ArgumentError("duration must list the milliseconds of each frame, and is empty")
+    for delay in delays:
+        check_number("duration, in milliseconds a frame,", delay, MOST_HASTY + 1, 1000 * LONGEST_HOLD)
+    return tuple(float(cast("float", delay)) for delay in delays)
 
 
 def available_cores() -> int:

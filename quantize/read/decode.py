@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
@@ -21,7 +21,7 @@ from quantize.errors import InputError, QuantizeError
 from quantize.metadata.containers import TruncatedError
 from quantize.model import VIDEO, Box, Frame, Picture
 from quantize.options.settings import UNEDITED, Editing
-from quantize.options.values import MAX_COLORS, MOST_FPS, MetadataPolicy
+from quantize.options.values import HASTY_DURATION, MAX_COLORS, MOST_FPS, MOST_HASTY, MetadataPolicy
 from quantize.read.base import MOST_FRAMES, Decoded, Header, Reader, Request
 from quantize.read.color import Conversion, OutsideSrgbError
 from quantize.read.concatenated import split_images
@@ -32,6 +32,7 @@ from quantize.read.orientation import SIDEWAYS, upright
 from quantize.read.resize import Framing, framing, resized
 from quantize.read.samples import ToSrgb
 from quantize.read.sequence import join
+from quantize.read.spooled import SpooledFrames
 from quantize.read.timeline import retimed
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
@@ -43,7 +44,7 @@ __all__ = ["IMAGE_SUFFIXES", "Header", "OneSource", "Source", "decode", "is_sequ
 
 OneSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]"
 # A list is the frames of an animation. So are several images in what a pipe held.
-Source: TypeAlias = "OneSource | list[Any] | tuple[OneSource, ...] | Scratch"
+Source: TypeAlias = "OneSource | list[Any] | tuple[OneSource, ...] | SpooledFrames | Scratch"
 _File: TypeAlias = "str | os.PathLike[str] | bytes | memoryview | Scratch"
 
 # What a search of a folder picks up. A file's own bytes, not its name, say how it is read.
@@ -54,8 +55,6 @@ IMAGE_SUFFIXES = frozenset(
         *(".pbm", ".pgm", ".ppm", ".pnm"),
     }
 )
-
-MOST_HASTY, HASTY_DURATION = 10, 100  # milliseconds: browsers slow such frames down to this
 
 
 def decode(
@@ -117,7 +116,7 @@ def is_sequence(source: Source) -> bool:
 
 
 def _parts(source: Source) -> Sequence[Any] | None:
-    if isinstance(source, list | tuple):
+    if isinstance(source, list | tuple | SpooledFrames):
         return source
     if isinstance(source, np.ndarray) and source.ndim == 4:
         return list(source)
@@ -141,9 +140,9 @@ class _Pieces(Sequence[bytes]):
 
 def _size(source: Source) -> int | None:
     """Return the bytes of the files that a source stands for, or None for pixels from memory."""
-    if isinstance(source, list | tuple):
-        sizes = [_size(each) for each in source]
-        return None if None in sizes else sum(filter(None, sizes))
+    if isinstance(source, list | tuple | SpooledFrames):
+        sizes = list(takewhile(bool, map(_size, source)))
+        return sum(filter(None, sizes)) if len(sizes) == len(source) else None
     if isinstance(source, str | os.PathLike):
         return os.path.getsize(source) if os.path.isfile(source) else None
     return len(source) if isinstance(source, bytes | Scratch) else None

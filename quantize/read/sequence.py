@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from quantize.errors import ArgumentError, InputError
@@ -24,8 +25,10 @@ def join(
         raise ArgumentError("the list of frames is empty")
     if len(sources) > MOST_FRAMES:
         raise InputError(f"too long: the limit is {MOST_FRAMES:,} frames")
-    fps = request.editing.fps or SEQUENCE_FPS
-    times = [1000 * number / fps for number in range(len(sources) + 1)]
+    fps, delays = request.editing.fps or SEQUENCE_FPS, request.editing.delays
+    if delays and len(delays) != len(sources):
+        raise ArgumentError(f"duration lists {len(delays)} times, and there are {len(sources)} frames")
+    times = [0, *accumulate(delays)] if delays else [1000 * n / fps for n in range(len(sources) + 1)]
     kept = cut(times, request.editing, request.most_fps)
     numbers = list(kept)
 

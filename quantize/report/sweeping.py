@@ -28,7 +28,7 @@ from quantize.palette.fit import least_k
 from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.run import best_file
-from quantize.read.files import AnySource, rereadable
+from quantize.read.files import AnySource, rereadable_film
 from quantize.support.parallel import parallel_map
 from quantize.support.stream import Stream
 
@@ -195,7 +195,7 @@ def sweep(source: AnySource, ks: Iterable[int] = DEFAULT_KS, **keywords: Unpack[
     """Convert and measure an image at each of `ks`. The keywords are those of `convert` that leave k open."""
     options = make_options(**keywords)
     settings, asked = resolve(options), checked_ks(ks, options.lock)
-    image = prepare(rereadable(source), options.format, settings, options.threads)
+    image = prepare(rereadable_film(source), options.format, settings, options.threads)
     return sweep_image(image, asked, settings, options.threads)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -41,6 +42,27 @@ def test_weights_are_routed():
         pipeline = make_pipeline(FunctionTransformer(), model).fit(TEXTBOOK, size=weights)
         score = pipeline.score(TEXTBOOK, sample_weight=weights)
     assert -score == pytest.approx(KMeans(3).fit(TEXTBOOK, sample_weight=weights).inertia_)
+
+
+@pytest.mark.parametrize(("jobs", "threads"), [(None, 8), (-1, 8), (-2, 7), (-20, 1), (3, 3)])
+def test_negative_jobs_leave_cores_free(monkeypatch, jobs, threads):
+    monkeypatch.setattr("quantize.cluster.estimator.available_cores", lambda: 8)
+    assert KMeans(2, n_jobs=jobs).fit(TEXTBOOK)._fit_plan.threads == threads
+
+
+def test_a_subclass_is_cloned_with_its_own_parameters():
+    class Own(KMeans):
+        def __init__(self, n_clusters=2, label="a"):
+            super().__init__(n_clusters, metric="manhattan")
+            self.label = label
+
+    class PassesOn(Own):
+        def __init__(self, size=1, **keywords):
+            super().__init__(**keywords)
+            self.size = size
+
+    assert repr(clone(Own(3)).set_params(label="b").fit(TEXTBOOK)) == "Own(n_clusters=3, label='b')"
+    assert clone(PassesOn(5, n_clusters=3)).get_params() == {"n_clusters": 3, "label": "a", "size": 5}
 
 
 def test_an_unfitted_model_raises_their_error():
