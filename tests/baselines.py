@@ -24,6 +24,7 @@ OTHER_PATHS = [
     ("chelsea.png", {"lossy": 0}),
     ("chelsea.png", {"quality": 70}),
     ("chelsea.png", {"max_size": 30_000}),
+    ("coffee.png", {"max_size": 15_000}),
     ("chelsea.png", {"palette": "gameboy"}),
     ("chelsea.png", {"plain": True, "colors": 32}),
     ("logo.png", {"quality": 80}),

@@ -30,7 +30,7 @@ def original(image: PreparedImage, plan: Plan, settings: Settings, reason: str) 
     """Return the original as the result. Raise TargetError, with the reason, if it cannot be that."""
     size = plan.goal.size
     if not plan.guards.has_original:
-        raise TargetError(reason)
+        raise TargetError(f"it is not {'resized' if image.picture.is_resized else 'edited'}, since {reason}")
     if not settings.replaces and size is not None and len(image.original) > size:
         raise TargetError(f"cannot fit in {size} bytes: {reason}")
     encoding = Encoding(image.original, Palette(()), None, is_exact=True)

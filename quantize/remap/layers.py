@@ -22,7 +22,7 @@ from quantize.remap.exact import look_up, translated
 from quantize.remap.frames import CostModel
 from quantize.remap.lzw import Codes, code_held, lzw_data, parse_lzw, with_least_table
 from quantize.remap.patches import Change
-from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, measure_weights
+from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, hold_strokes, measure_weights
 from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, parse_deflate
 from quantize.remap.strips import Cells, Problem, layer_strips
 from quantize.remap.strokes import is_coarse
@@ -107,7 +107,7 @@ class Painter:
             held[held >= _core.MAY_SKIP] -= _core.MAY_SKIP
             return painted(remapper.remap(layer.pixels, held, box[:2])), palette, None
         if is_coarse(palette):
-            held = self.lossy.hold_strokes(layer.pixels, held, box[:2])
+            held = hold_strokes(remapper, layer.pixels, held, box[:2])
         # Where every frame stores the whole box, a pixel that lasts is no better value than another.
         is_repainted = layer.change.is_erased or (not is_over and before.any())
         lifetimes = np.minimum(layer.lifetimes, 1) if is_repainted else layer.lifetimes

@@ -74,6 +74,13 @@ def smooth(values: Cells, spread: float) -> Cells:
     return np.ascontiguousarray(values)
 
 
+def hold_strokes(remapper: Remapper, pixels: Bytes, held: Held, origin: tuple[int, int] = (0, 0)) -> Held:
+    """Add to `held` the strokes, with the indices that they have without the lossy step."""
+    is_stroke = near_strokes(to_fixed_point(pixels, remapper.space)) & (held < 0)
+    plain = remapper.remap(pixels, np.where(held < 0, held, held % _core.MAY_SKIP), origin)
+    return np.where(is_stroke, plain, held)
+
+
 class RateAwareRemapper:
     """Remaps as `remapper` does, but trades error for bits, at the price that `lossy` sets."""
 
@@ -118,12 +125,6 @@ class RateAwareRemapper:
             colors, held, entries, weights, self._shares, self.remapper.error_limit(REACH), overlay
         )
 
-    def hold_strokes(self, pixels: Bytes, held: Held, origin: tuple[int, int] = (0, 0)) -> Held:
-        """Add to `held` the strokes, as they are without the lossy step."""
-        is_stroke = near_strokes(to_fixed_point(pixels, self.remapper.space)) & (held < 0)
-        plain = self.remapper.remap(pixels, np.where(held < 0, held, held % _core.MAY_SKIP), origin)
-        return np.where(is_stroke, plain, held)
-
     def _strips(self, pixels: Bytes) -> list[slice]:
         """Cut a frame for threads, unless the grain is so coarse that each strip's own would show."""
         is_fine = self._lossy <= DEFAULT_LOSSY and len(self.remapper.palette) >= FINE_GRAIN_COLORS
@@ -134,8 +135,8 @@ class RateAwareRemapper:
         held = None if held is None else np.ascontiguousarray(held)
         aims = self.aims(pixels, held)
         if is_coarse(remapper.palette):
-            held = self.hold_strokes(
-                pixels, np.full(pixels.shape[:2], -1, np.int16) if held is None else held
+            held = hold_strokes(
+                remapper, pixels, np.full(pixels.shape[:2], -1, np.int16) if held is None else held
             )
         # Taken in full, masking would leave a picture that is busy all over worse off than a calm one.
         tops = np.arange(0, len(pixels), _core.CELL * -(-len(pixels) // MASKING_SAMPLE_ROWS))

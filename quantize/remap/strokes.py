@@ -25,7 +25,9 @@ FAINTEST = float(28 * UNIT) ** 2  # the squared distance between two tones under
 # second of these, and most edges in a photograph stay under the first.
 TEXTURE, STROKES = 0.17, 0.24
 BUSY_GROUND = 0.45  # the least of that cube, so that a sharp caption on a photograph counts too
-GROUND_REACH = 5  # cells
+GROUND_REACH, PAPER = 5, (0.85, 0.95)  # cells; how plain a ground is for any mark on it to count
+# Shares of the range of tones that lie between two whole cells: of a stroke, and of the edge of a thing.
+STROKE_STEP, EDGE_STEP = 0.1, 0.25
 MOST_COARSE = 4  # visible entries, up to which strokes are held
 LEAST_HELD_SHARE = 0.5
 
@@ -70,10 +72,18 @@ def _measure(colors: FixedPointColors) -> tuple[Cells, Cells]:
     furthest = _around(extremes, GROUND_REACH, np.maximum)
     shortfall = (furthest - _around(extremes, GROUND_REACH, np.add) / (2 * GROUND_REACH + 1) ** 2).min(axis=0)
     plain = 1 - shortfall / np.maximum(furthest[0] + furthest[1], np.sqrt(contrasts) + 1)
+    # Except on paper, only what is too thin to fill a cell counts. Else every edge in a photograph would.
+    spans = _around(np.stack([*extremes, darkest, -lightest]), 1, np.maximum)
+    thin = _ramp((spans[2] + spans[3]) / (spans[0] + spans[1] + 1), EDGE_STEP, STROKE_STEP)
+    ground = np.maximum(plain * plain * plain * np.maximum(thin, _ramp(plain, *PAPER)), BUSY_GROUND * thin)
     # Where blurred letters run together they score less, so each cell takes the most of its neighbours.
-    scores = _around(two_toned * np.maximum(plain * plain * plain, BUSY_GROUND), 1, np.maximum)
-    shares = np.clip((scores - TEXTURE) / (STROKES - TEXTURE), 0, 1)
+    scores = _around(two_toned * ground, 1, np.maximum)
+    shares = _ramp(scores, TEXTURE, STROKES)
     return shares * np.square(np.minimum(contrasts / FAINTEST, 1)), contrasts
+
+
+def _ramp(cells: Cells, start: float, end: float) -> Cells:
+    return np.clip((cells - start) / (end - start), 0, 1)
 
 
 def _around(cells: Cells, reach: int, combine: np.ufunc) -> Cells:

@@ -185,3 +185,8 @@ def test_the_solver_keeps_its_answers_in_order_whatever_the_luck(seed):
         files[solve(files.get, ladder, Goal(size=limit), 10)].grade for limit in range(7000, 17_000, 300)
     ]
     assert all(smaller <= larger + 0.5 for smaller, larger in combinations(scores, 2))
+
+
+def test_more_lossy_shrinks_a_small_photo_too():
+    usual, more, most = (len(converted(source("photo")[:72, :96], lossy=n).data) for n in (40, 70, 100))
+    assert more < 0.85 * usual and most < 0.6 * more

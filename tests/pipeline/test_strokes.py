@@ -80,3 +80,13 @@ def test_texture_and_faint_edges_are_not_taken_for_letters(colors):
     for pixels in (levels(random.normal(128, 30, (96, 240))), levels(steps)):
         plain, most = (len(quantize.convert(pixels, colors=colors, lossy=n).data) for n in (0, 100))
         assert most < 0.65 * plain
+
+
+def test_the_edges_in_a_photo_are_not_taken_for_letters(samples):
+    assert quantize.convert(samples / "coffee.png", max_size=15_000).ssimulacra2 > 10
+
+
+def test_strokes_are_held_on_the_palette_of_their_own_frame(samples):
+    logo = Image.open(samples / "logo.png").resize((40, 40))
+    frames = [logo.rotate(10 * n) for n in range(4)]
+    assert quantize.convert(frames, format="webp", background="white", colors=1, lossy=40).frames

@@ -147,8 +147,10 @@ class Graphic(Photo):
         """Return a trial with about as few colours as leave the picture looking the same, at this `lossy`."""
         scale = round(math.exp(SLOPE * (first.lossy - DEFAULT_LOSSY)), 5)
         aim, least, most = (100 - scale * (100 - s) for s in (SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK))
-        ladder = self._ladder(first, min(first.lossy, DEFAULT_LOSSY))
-        ladder = ladder.where(lambda trial: trial.lossy >= first.lossy / 4)
+        # A picture that all its colours do not suffice for is held to less, the more loss is asked for.
+        least_lossy = first.lossy / 4 + 1.25 * max(first.lossy - DEFAULT_LOSSY, 0)
+        ladder = self._ladder(first, max(min(first.lossy, DEFAULT_LOSSY), least_lossy))
+        ladder = ladder.where(lambda trial: trial.lossy >= least_lossy)
         start = self._guess(ladder, aim)
         grade = self.evaluate(ladder.trials[start]).scores.grade
         # It goes only as far as it must, so that two images that are alike get files that are alike.
