@@ -11,6 +11,7 @@ from itertools import accumulate, islice, pairwise
 from quantize.errors import InputError
 from quantize.model import Frame, Picture
 from quantize.options.settings import Editing
+from quantize.options.values import MOST_FPS
 from quantize.support.stream import Stream
 
 Cut = dict[int, float]  # the durations of the frames that are kept, by their numbers in the source
@@ -58,7 +59,8 @@ def _none_shorter(kept: Cut, shortest: float) -> Cut:
 
 def retimed(picture: Picture, editing: Editing, most_fps: float) -> Picture:
     """Apply the options to an animation whose frames have their own durations."""
-    if not (picture.is_animated and editing.changes_times):
+    may_be_too_fast = most_fps < MOST_FPS and picture.source_format != "gif"  # for a GIF to show
+    if not (picture.is_animated and (editing.changes_times or may_be_too_fast)):
         return picture
     durations = [frame.duration for frame in picture.frames]
     return with_frames(picture, cut([0, *accumulate(durations)], editing, most_fps, editing.fps), durations)

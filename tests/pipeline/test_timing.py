@@ -26,7 +26,7 @@ def timing(source, **keywords):
     ("keywords", "readings", "durations"),
     [
         ({"start": 0.2, "end": "0:00.5"}, [2, 3, 4], [100] * 3),
-        ({"start": 0.2, "duration": 0.3, "speed": 0.5}, [2, 3, 4], [200] * 3),
+        ({"start": 0.2, "duration": "0.3s", "speed": 0.5}, [2, 3, 4], [200] * 3),
         ({"end": 0.3, "speed": 1.25, "hold": 2}, [0, 1, 2], [80, 80, 2080]),
         ({"start": 0.095, "end": 0.3}, [0, 1, 2], [20, 80, 100]),
     ],
@@ -47,6 +47,15 @@ def test_speed_drops_the_frames_that_a_format_cannot_show():
     assert timing(gif, speed=2) == ([0, 2, 4, 6, 8, 10], [20] * 6)
     webp = quantize.convert(clock(12), fps=25, format="webp").data
     assert sum(durations := timing(webp, speed=3)[1]) == 160 and len(durations) == 12
+
+
+def test_a_gif_of_a_faster_animation_takes_as_long():
+    assert sum(timing(quantize.convert(clock(12), fps=60, format="png").data, format="gif")[1]) == 200
+
+
+def test_a_held_frame_does_not_count_towards_the_rate():
+    frames = np.random.default_rng(0).integers(0, 256, (12, 24, 24, 3), np.uint8)
+    assert "lowered from 10 to" in quantize.convert(frames, hold=5, max_size=900).notes[0]
 
 
 def test_a_fast_video_keeps_the_usual_rate():

@@ -116,7 +116,8 @@ class Animation(Photo):
 
     @property
     def _rate(self) -> float:
-        return 1000 * len(self.image.durations) / sum(self.image.durations)
+        moving = self.image.durations[:-1]  # the last frame may be held
+        return 1000 * len(moving) / sum(moving)
 
     def _dropping_frames(self, ladder: Ladder, start: int) -> Ladder:
         """Return a ladder that goes on with fewer frames and less loss where the picture would fall apart."""
