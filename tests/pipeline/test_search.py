@@ -135,7 +135,8 @@ def test_typing_the_defaults_changes_nothing(name):
 
 def test_more_lossy_leaves_a_graphic_fewer_colours():
     results = [converted(SAMPLES / "chart.png", lossy=lossy) for lossy in (0, 40, 70, 100)]
-    assert all(len(a.data) > len(b.data) and a.colors >= b.colors for a, b in pairwise(results))
+    assert all(len(a.data) > len(b.data) for a, b in pairwise(results))
+    assert results[0].colors > results[1].colors > results[2].colors
 
 
 def test_an_original_with_too_many_colours_does_not_pass_for_a_target():
