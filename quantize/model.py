@@ -54,8 +54,7 @@ class Metadata:
     blocks: tuple[bytes, ...] = ()  # whole chunks or extensions of the output's format, to be copied in
 
 
-@dataclass(frozen=True)
-class Gamut:
+class Gamut(NamedTuple):
     """An RGB space that holds colours which sRGB does not."""
 
     curve: tuple[float, ...]  # the linear light of each of the 256 levels

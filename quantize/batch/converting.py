@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -35,16 +34,16 @@ class Workers(Protocol):
     ) -> Iterator[Outcome | Failure]: ...
 
 
-@dataclass(frozen=True)
 class Local:
     """The `Workers` of this machine: threads, and processes where those pay."""
 
-    cores: int
-    progress: Progress | None = None  # hears of the frames of an animation
+    def __init__(self, cores: int, progress: Progress | None = None) -> None:
+        self._cores = cores
+        self._progress = progress  # hears of the frames of an animation
 
     def count(self, jobs: Sequence[Job], settings: Settings) -> Iterator[Counted | Failure]:
         task = Task(partial(count_job, settings=settings), ahead=2)  # histograms are large
-        return run_all(task, jobs, [job.input for job in jobs], self.cores)
+        return run_all(task, jobs, [job.input for job in jobs], self._cores)
 
     def convert(
         self, jobs: Sequence[Job], settings: Settings, destination: Destination
@@ -57,13 +56,13 @@ class Local:
             return Outcome("skipped", CHANGED) if is_replaced else None
 
         task = Task(
-            partial(convert_job, settings=settings, destination=destination, progress=self.progress),
+            partial(convert_job, settings=settings, destination=destination, progress=self._progress),
             OUTCOMES_AHEAD,
             waits_for_disk=destination.in_place or destination.replaces_outputs,
-            is_portable=self.progress is None,
+            is_portable=self._progress is None,
             recover=recover,
         )
-        return run_all(task, jobs, [job.input for job in jobs], self.cores)
+        return run_all(task, jobs, [job.input for job in jobs], self._cores)
 
 
 def with_shared_palette(

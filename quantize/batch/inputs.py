@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from quantize.batch.globs import Globs
 from quantize.batch.hidden import is_bookkeeping, is_hidden
@@ -44,11 +44,10 @@ class Input:
         return self.frames or (self.name if self.data is None else self.data)
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     """What the INPUT arguments take in."""
 
-    exclude: Globs = field(default_factory=Globs)
+    exclude: Globs
     output_folders: tuple[Path, ...] = ()  # which are not searched
     takes_every_file: bool = False  # as a mirror does; else only images, and not our earlier outputs
     takes_hidden: bool = False  # in a mirror

@@ -10,9 +10,8 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from quantize.batch.cores import Cores, NeedsCores
 from quantize.batch.failure import Failure, attempt
@@ -36,8 +35,7 @@ OWN_PATHS = ("/dev/fd/", "/dev/std", "/proc/self/")  # which mean other files to
 DIED = Failure("its worker process died twice, perhaps for lack of memory")
 
 
-@dataclass(frozen=True)
-class Task(Generic[Value]):
+class Task(NamedTuple, Generic[Value]):
     """What to do with each item of a batch."""
 
     work: Callable[..., Value]  # `work(item, cores=...)`, which begins by asking the cores to admit its input
@@ -56,15 +54,11 @@ def run_all(
 
 
 def run_each(
-    work: Callable[[Input, int], Value],
-    inputs: Sequence[Input],
-    threads: int,
-    max_pixels: int,
-    is_portable: bool = False,
+    work: Callable[[Input, int], Value], inputs: Sequence[Input], threads: int, max_pixels: int
 ) -> Iterator[tuple[Input, Value | Failure]]:
-    """Yield each input with `work(input, its share of the threads)`, in order."""
+    """Yield each input with `work(input, its share of the threads)`, in order, on threads alone."""
     # Values may be as large as images, so few are made before they are asked for.
-    task = Task(partial(_admitted, work, max_pixels), ahead=2, is_portable=is_portable)
+    task = Task(partial(_admitted, work, max_pixels), ahead=2, is_portable=False)
     return zip(inputs, run_all(task, inputs, inputs, threads), strict=True)
 
 

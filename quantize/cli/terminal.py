@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 # Control characters, line separators, marks that reorder text, and the bytes of an undecodable name.
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NOT_TEXT = "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _DRAWING = threading.RLock()  # in place of tqdm's own lock, which would load multiprocessing
 
 
@@ -36,7 +36,9 @@ class NothingToDo(Exception):
 
 def printable(text: object) -> str:
     """Return a name or message as one line that a terminal will show and not obey."""
-    return _NOT_TEXT.sub(lambda match: ascii(match[0])[1:-1].replace(r"\udc", r"\x"), str(text))
+    if str(text).isprintable():
+        return str(text)
+    return re.sub(_NOT_TEXT, lambda match: ascii(match[0])[1:-1].replace(r"\udc", r"\x"), str(text))
 
 
 def complain(message: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
 
@@ -26,8 +25,7 @@ class Packing(NamedTuple):
 Writer = Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]
 
 
-@dataclass(frozen=True)
-class OutputFormat:
+class OutputFormat(NamedTuple):
     name: Format
     suffixes: tuple[str, ...]
     most_side: int  # in pixels
