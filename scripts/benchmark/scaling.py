@@ -30,4 +30,4 @@ def main(scratch: Path) -> None:
         write_images(scratch / str(count), count)
         (run,) = median_runs([[*QUANTIZE, "convert", scratch / str(count), "-o", "out"]], scratch, 1)
         rows.append([f"{count:,}", f"{1000 * run.seconds / count:.1f} ms", f"{run.megabytes:.0f} MB"])
-    print_table([f"Files of {SIDE} x {SIDE}", "Time a file", "Peak memory"], rows)
+    print_table([f"Files of {SIDE} x {SIDE}", "Time a file", "Peak memory of the largest process"], rows)
