@@ -229,3 +229,16 @@ def build_pyramid(pixels: _U8, transform: Transform, page: int, out: Sequence[_F
 def sum_errors(
     original: _F32, copy: _F32, first: int, last: int, tile: int, blur: Blur, stabiliser: float, out: _F32, /
 ) -> None: ...
+def filter_rows(rows: _U8, pixel_bytes: int, filter: int, out: _U8, /) -> None: ...
+def round_residuals(
+    pixels: _U8,
+    weights: _F32,
+    filter: int,
+    subtracts_green: bool,
+    reach: int,
+    bits: _F32,
+    channel_weights: tuple[float, float, float, float],
+    greying: float,
+    out: _U8,
+    /,
+) -> None: ...

@@ -27,8 +27,8 @@ class Result:
     width: int
     height: int
     frames: int
-    colors: int  # entries in the palette; for a kept original, its distinct colours
-    palette: Palette = field(repr=False)  # empty for a kept original of more than 256 colours
+    colors: int  # entries in the palette; for true colour and a kept original, its distinct colours
+    palette: Palette = field(repr=False)  # empty if those are more than 256
     input_bytes: int  # the file's size; for pixels from memory, `raw_bytes`
     raw_bytes: int  # 3 a pixel, 4 with alpha
     wcss: float

@@ -3,6 +3,7 @@
 #include "bindings/animation.hpp"
 #include "bindings/clustering.hpp"
 #include "bindings/colors.hpp"
+#include "bindings/filters.hpp"
 #include "bindings/quality.hpp"
 #include "bindings/remapping.hpp"
 #include "bindings/repeats.hpp"
@@ -24,5 +25,6 @@ NB_MODULE(_core, m) {
     bind_remapping(m);
     bind_animation(m);
     bind_repeats(m);
+    bind_filters(m);
     bind_quality(m);
 }

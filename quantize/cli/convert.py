@@ -120,7 +120,9 @@ def convert(
     options = to_options(**values)
     if options.palette and shared_palette and not options.has_catalogue:
         raise ArgumentError("give --palette or --shared-palette, not both, unless -k picks from the palette")
-    settings = resolve(options, in_place=in_place, mirror=keep_format, force=force, shared=shared_palette)
+    settings = resolve(
+        options, in_place=in_place, mirror=keep_format, force=force, shared=shared_palette, masks=bool(masks)
+    )
     piped = output == PIPE and not dry_run
     if piped:
         refuse_binary_on_terminal()

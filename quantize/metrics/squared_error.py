@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from quantize import _core
 from quantize.arrays import Bytes
 from quantize.color.histogram import subsample
-from quantize.color.match import nearest_entries
-from quantize.model import Histogram, IndexedFrame, Palette
+from quantize.color.match import COLORS_AT_ONCE, nearest_entries
+from quantize.color.spaces import to_vectors
+from quantize.model import Gamut, Histogram, IndexedFrame, Palette
 from quantize.options.settings import Distance
 from quantize.options.values import Space
 from quantize.support.parallel import parallel_map, spans
@@ -37,6 +40,22 @@ def psnr(originals: Iterable[Bytes], copies: Iterable[IndexedFrame], threads: in
         error += _squared_error(original.reshape(-1, 4), copy.indices.reshape(-1), copy.palette, threads)
         pixels += copy.indices.size
     return decibels(error, pixels)
+
+
+def true_color_errors(
+    original: Bytes, copy: Bytes, space: Space, gamut: Gamut | None
+) -> tuple[float, float | None]:
+    """Return WCSS and PSNR for pixels without a palette, each of which stands for an entry of its own."""
+    pair = original.reshape(-1, 4), copy.reshape(-1, 4)
+
+    def squared_distance(space: Space, gamut: Gamut | None) -> float:
+        total = 0.0
+        for part in spans(len(pair[0]), COLORS_AT_ONCE):
+            before, after = (to_vectors(pixels[part], space, True, gamut) for pixels in pair)
+            total += float(np.square(before - after).sum())
+        return total
+
+    return squared_distance(space, gamut), decibels(squared_distance("rgb", None), len(pair[0]))
 
 
 def decibels(squared_error: float, pixels: int) -> float | None:

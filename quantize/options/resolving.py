@@ -47,6 +47,7 @@ def resolve(
     force: bool = False,
     shared: bool = False,
     floor: float | None = None,
+    masks: bool = False,
 ) -> Settings:
     # Colours that are named, or that many images share, are sRGB.
     names_colors = options.palette or options.lock or allowed_colors(options).is_confined or shared
@@ -54,7 +55,7 @@ def resolve(
     reading = Reading(
         options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)
     )
-    uses = in_place or mirror, in_place, in_place and force, shared, floor
+    uses = in_place or mirror, in_place, in_place and force, shared, floor, masks or floor is not None
     return Settings(options, reading, _fitting(options), whole_palette(options), *uses)
 
 

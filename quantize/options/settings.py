@@ -117,6 +117,7 @@ class Settings(NamedTuple):
     is_forced: bool  # and the guards of that copy are lifted
     is_shared: bool  # the palette is fitted to a whole batch
     floor: float | None  # if given, the result is always a new indexed file, and fails only under this score
+    is_indexed: bool  # a new file must have a table, as under a `floor` and for masks
 
     @property
     def is_guarded(self) -> bool:

@@ -27,9 +27,12 @@ class Encoding:
     frame_count: int | None = None  # in the file, if that is known without reading it
     flaw: str | None = None  # what it gets wrong that its score does not show
     notes: tuple[str, ...] = ()
+    pixels: Bytes | None = None  # of a still in true colour that is not exact
 
     def shown(self, image: PreparedImage) -> Stream[Bytes]:
         """Return the pixels that a viewer shows of each frame."""
+        if self.pixels is not None:
+            return Stream.of([self.pixels])
         if self.is_exact or (frames := self.frames) is None:
             return image.picture.pixels
         return Stream(lambda: (frame.pixels for frame in play(frames)), len(image.picture.frames))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from quantize.errors import TargetError
@@ -15,6 +16,7 @@ from quantize.pipeline.guards import FORCE, GOOD_SCORE, lost_values
 from quantize.pipeline.packing import least_gain
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
+from quantize.pipeline.true_color import exact_true_color, with_same_values
 
 NO_GAIN = "quantizing would save little or nothing"
 
@@ -37,20 +39,26 @@ def original(image: PreparedImage, plan: Plan, settings: Settings, reason: str) 
     return Chosen(encoding, kept=reason)
 
 
+def unreduced(image: PreparedImage, plan: Plan, settings: Settings, reason: str, threads: int) -> Chosen:
+    """Return the original that the guards keep or, if they allow it, a smaller file with its values."""
+    if plan.true_color.same_values and (same := with_same_values(image, plan, threads, _limit(image, plan))):
+        return Chosen(same, notes=(f"not reduced: {reason}",) if image.data_kind else ())
+    return original(image, plan, settings, reason)
+
+
 def choose(
     image: PreparedImage, plan: Plan, settings: Settings, found: Sequence[Candidate], threads: int
 ) -> Chosen:
     """Return the best file for the goal, or the original. Raise TargetError if none will do."""
     goal, guards = plan.goal, plan.guards
     best = max(found, key=goal.rank)
-    encoding, reason = best.encoding, None
+    if plan.true_color.exact:
+        best = _or_exact(best, image, plan, settings, threads)
+    encoding = best.encoding
     spared = guards.spare if encoding.is_exact else None
     clears_floor = settings.floor is not None and (settings.floor == 0 or best.grade >= settings.floor)
     miss = None if goal.is_met(best) or clears_floor else _miss(best, plan, settings)
-    if miss or (encoding.flaw and not settings.is_forced):
-        reason = miss or encoding.flaw
-    elif (image.picture.source_bytes or 0) * (1 - least_gain(encoding, image, plan)) <= best.size:
-        reason = NO_GAIN
+    reason = miss or _objection(best, image, plan, settings)
 
     # The original reaches any score, but not any size. The only copy stays rather than fail for its score.
     if reason and guards.original_will_do:
@@ -70,6 +78,38 @@ def choose(
         _poor_score(scores.grade, image) if guards.warns else None,
     ]
     return Chosen(encoding, scores, notes=tuple(filter(None, notes)))
+
+
+def _objection(best: Candidate, image: PreparedImage, plan: Plan, settings: Settings) -> str | None:
+    """Say why the original is better than a file that meets the goal, if it is."""
+    if best.encoding.flaw and not settings.is_forced:
+        return best.encoding.flaw
+    worthwhile = (image.picture.source_bytes or 0) * (1 - least_gain(best.encoding, image, plan))
+    return NO_GAIN if worthwhile <= best.size else None
+
+
+def _or_exact(
+    best: Candidate, image: PreparedImage, plan: Plan, settings: Settings, threads: int
+) -> Candidate:
+    """Return the source's pixels in true colour if they beat `best` and the original, or else `best`."""
+    goal, limit = plan.goal, _limit(image, plan)
+    reason = _objection(best, image, plan, settings) if goal.is_met(best) else _miss(best, plan, settings)
+    if not (reason or plan.true_color.competes):
+        return best
+    is_usable = reason in (None, NO_GAIN)
+    if is_usable and (goal.size is None or best.draft.is_exact):
+        limit = min(limit, best.size)
+    if not (exact := exact_true_color(image, plan, threads, limit)):
+        return best
+    return Candidate(
+        exact if is_usable or plan.has_target else replace(exact, notes=(f"not reduced: {reason}",)), image
+    )
+
+
+def _limit(image: PreparedImage, plan: Plan) -> float:
+    """Return the size that a file must be under to fit the goal and to beat the original."""
+    source_bytes = image.picture.source_bytes if plan.guards.has_original else None
+    return min(source_bytes or math.inf, (plan.goal.size or math.inf) + 1)
 
 
 def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:

@@ -30,6 +30,8 @@ class Guards(NamedTuple):
     is_only_copy: bool  # the result replaces the input, so a second run must find nothing to gain
     is_guarded: bool  # and may lose little; a program may find its frames by their numbers
     warns: bool  # a poor score was not asked for, and gets a note
+    needs_table: bool  # more is asked of the file than true colour gives
+    keeps_only_values: bool  # `keep` has nothing against a new file with the same values
 
 
 def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -> Guards:
@@ -73,9 +75,10 @@ def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -
     is_coarse = settings.palette or settings.fitting.allowed.is_confined or options.despeckle
     is_asked = is_coarse or asks_for_loss or options.max_size or colors not in (None, MAX_COLORS)
     will_do = has_original and (has_colors or settings.replaces)
-    return Guards(
-        has_original, will_do, keep, spare, table, settings.replaces, settings.is_guarded, not is_asked
-    )
+    needs_table = is_dictated or settings.is_indexed
+    only_values = keep != spare and loss != SAME_RUN and not _irreplaceable(image, settings, but_data=True)
+    uses = settings.replaces, settings.is_guarded, not is_asked
+    return Guards(has_original, will_do, keep, spare, table, *uses, needs_table, only_values)
 
 
 def lost_values(image: PreparedImage, is_exact: bool) -> str | None:
@@ -90,14 +93,14 @@ def lost_values(image: PreparedImage, is_exact: bool) -> str | None:
     )
 
 
-def _irreplaceable(image: PreparedImage, settings: Settings) -> str | None:
+def _irreplaceable(image: PreparedImage, settings: Settings, but_data: bool = False) -> str | None:
     """Name what only the original holds, if the result is to stand in for it."""
     storage, loss = image.picture.storage, None
     if not settings.keeps_values:
         return None
     if image.deep_samples:
         loss = f"its {image.deep_samples} samples may be data, and a palette holds 8 bits"
-    elif image.data_kind:
+    elif image.data_kind and not but_data:
         loss = f"it seems to be {image.data_kind}, so every value counts"
     elif settings.is_guarded:
         losses = {

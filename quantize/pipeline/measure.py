@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from quantize.metrics.squared_error import psnr, wcss
+from quantize.color.histogram import count_colors
+from quantize.metrics.squared_error import psnr, true_color_errors, wcss
 from quantize.model import Palette
 from quantize.options.settings import Settings
 from quantize.options.values import MAX_COLORS
@@ -15,7 +16,11 @@ from quantize.result import Result
 def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: int) -> Result:
     picture, histogram, encoding = image.picture, image.histogram, chosen.encoding
     if encoding.frames is None:
-        colors, error, peak_ratio = len(histogram), 0.0, None
+        error, peak_ratio = 0.0, None
+        if encoding.pixels is not None:
+            histogram, space = count_colors(encoding.pixels, threads), settings.fitting.distance.space
+            error, peak_ratio = true_color_errors(picture.pixels.first, encoding.pixels, space, picture.gamut)
+        colors = len(histogram)
         palette = Palette.from_array(histogram.colors) if colors <= MAX_COLORS else Palette(())
     else:
         palette, meter, space = encoding.palette, encoding.meter, settings.fitting.distance.space

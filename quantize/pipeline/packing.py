@@ -10,6 +10,7 @@ from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.palettes import table_for
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
+from quantize.pipeline.true_color import without_table
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
 from quantize.remap.frames import remap_frames
@@ -59,6 +60,16 @@ def exact_without_palette(image: PreparedImage, plan: Plan, threads: int) -> Enc
     return Encoding(data, Palette(()), None, is_exact=True)
 
 
+def packed(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) -> Encoding:
+    """Return a draft's pixels in the smallest file that the plan allows."""
+    indexed = repacked(draft, image, plan, threads)
+    return (
+        without_table(indexed, image, plan, threads)
+        if plan.true_color.reduced and not draft.is_exact
+        else indexed
+    )
+
+
 def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) -> Encoding:
     """Return what a second run would make of a draft, if that is smaller."""
     frames, guards = draft.frames, plan.guards
@@ -84,6 +95,8 @@ def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) ->
 def least_gain(encoding: Encoding, image: PreparedImage, plan: Plan) -> float:
     """Return the share of the original's bytes that a file must save to be worth the change."""
     picture = image.picture
+    if encoding.frames is None and not picture.is_animated:
+        return 0
     if not encoding.is_exact:
         return 0
     may_be_ours = (

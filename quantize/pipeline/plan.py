@@ -24,6 +24,18 @@ class Dials(NamedTuple):
     drops_frames: bool
 
 
+class TrueColor(NamedTuple):
+    """Which files of a still may do without a table."""
+
+    exact: bool = False  # the source's pixels, where the original would be kept
+    competes: bool = False  # and wherever else they are the smaller
+    reduced: bool = False  # those of a palette
+    rounded: bool = False  # those of the ladder of precision
+    same_values: bool = False  # the source's as a program reads them, although the guards keep the original
+    keeps_hidden: bool = False  # an exact file has the colours under alpha 0
+    marks: tuple[bytes, ...] = ()  # blocks by which a later run knows a rounded file
+
+
 @dataclass(frozen=True)
 class Plan:
     kinds: dict[
@@ -34,6 +46,7 @@ class Plan:
     dials: Dials
     guards: Guards
     is_exact: bool  # the most colours hold every pixel as it is
+    true_color: TrueColor
 
     palette: Palette  # if not empty, it is used whole and none is fitted
     fitting: Fitting

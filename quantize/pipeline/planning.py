@@ -17,6 +17,7 @@ from quantize.pipeline.palettes import completed, fewest_colors, most_colors
 from quantize.pipeline.plan import Dials, Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal
+from quantize.pipeline.true_color_plan import true_color_for
 
 MOST_DRAWN = 64  # an image of no more colours is taken for pixel art, in which each should stay one colour
 
@@ -57,13 +58,15 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
     )
     is_ordered = colors is not None and (most <= MOST_MONOTONIC or most in ROW_BEFORE)
     is_refitted = is_fitted and remapping.dither == "auto" and not changes_palette
+    guards = guards_for(image, settings, colors)
     return Plan(
         kinds=recognise(image, settings),
         goal=goal,
         has_target=has_target,
         dials=dials,
-        guards=guards_for(image, settings, colors),
+        guards=guards,
         is_exact=is_exact,
+        true_color=true_color_for(image, settings, colors, guards, may_lose=most_lossy == inf),
         palette=palette,
         fitting=fitting,
         orders_wcss=is_fitted and is_ordered and not (options.plain or options.effort == "best"),

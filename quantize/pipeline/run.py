@@ -7,7 +7,7 @@ from pathlib import Path
 from quantize.model import Palette
 from quantize.options.settings import Settings
 from quantize.options.values import Format
-from quantize.pipeline.choose import Chosen, choose, original
+from quantize.pipeline.choose import Chosen, choose, unreduced
 from quantize.pipeline.measure import measure
 from quantize.pipeline.planning import make_plan
 from quantize.pipeline.prepare import PreparedImage, prepare
@@ -34,7 +34,7 @@ def best_file(
     """Return the file for an image. The rows of a sweep give their `colors`, and share `ordered`."""
     plan = make_plan(image, settings, colors)
     if plan.guards.keep:
-        return original(image, plan, settings, plan.guards.keep)
+        return unreduced(image, plan, settings, plan.guards.keep, threads)
     return choose(
         image, plan, settings, search(image, plan, threads, {} if ordered is None else ordered), threads
     )

@@ -36,9 +36,25 @@ def search(image: PreparedImage, plan: Plan, threads: int, ordered: dict[int, Pa
         for kind, default in defaults.items():
             ladders = kind.ladders(goal, default)
             found += [kind.evaluate(solve(kind.evaluate, ladder, goal, start)) for ladder, start in ladders]
+        if plan.true_color.rounded:
+            found += _rounded_file(image, plan, scorer, threads, max(found, key=goal.rank))
     elif not goal.is_met(found[-1]):
         found += [_with_less_loss(kind, default, goal) for kind, default in defaults.items()]
     return found
+
+
+def _rounded_file(
+    image: PreparedImage, plan: Plan, scorer: Scorer, threads: int, best: Candidate
+) -> list[Candidate]:
+    """Return the file from the ladder of precision, if it may beat the `best` palette and the original."""
+    from quantize.pipeline.precision import LADDER, Precision
+
+    goal, precision = plan.goal, Precision(image, plan, scorer, threads)
+    limit = (plan.guards.has_original and image.picture.source_bytes) or math.inf
+    if precision.least_size(goal) >= (min(best.size, limit) if goal.is_met(best) else limit):
+        return []
+    file = precision.evaluate(solve(precision.evaluate, LADDER, goal, precision.start(goal)))
+    return [file] if goal.is_met(file) and file.size < limit else []
 
 
 def _default_file(defaults: dict[Kind, tuple[Trial, float]]) -> Candidate:

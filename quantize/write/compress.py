@@ -18,19 +18,27 @@ LEVELS: dict[Effort, tuple[int, int]] = {"fast": (1, 6), "default": (7, 10), "be
 # Where fewer bytes than this share start a run, our own parse is smaller than libdeflate's, and quicker.
 RUN_SHARE = 0.4
 MOST_FOR_ZOPFLI = 1 << 20  # bytes, which take it some seconds
+SMALL_STREAM, SMALL_LEVEL = 1 << 15, 11  # bytes; on so few, this level is quick and saves 1 or 2%
 
-NONE, SUB, UP, PAETH = 0, 1, 2, 4
-EACH_ROW = -1  # stands for the filter that leaves each row the least
-FILTERS = (NONE, SUB, UP, PAETH)
+# The last two stand for a filter of each row's own; _kernels/filters.hpp explains them.
+FILTERS = NONE, SUB, UP, AVERAGE, PAETH, LEAST_SUM, FEWEST_PAIRS = range(7)
+FEW_FILTERS = (NONE, SUB, UP, PAETH, LEAST_SUM)  # the others gain nothing on many indices
 TRIAL_BYTES = 1 << 15  # filters are compared on about this much, in a few bands
 TRIAL_BANDS = 4
 TRIAL_LEVEL = 4
-FILTER_BYTES = 1 << 20  # bounds the memory that filtering takes
 
 
-def compress_rows(rows: Bytes, packing: Packing) -> bytes:
-    kinds = rank_filters(rows)[: 2 if packing.effort == "best" else 1] if packing.tries_filters else [NONE]
-    streams = [_filtered(rows, kind) for kind in kinds]
+def compress_rows(rows: Bytes, packing: Packing, pixel_bytes: int = 1) -> bytes:
+    is_small = rows.size <= SMALL_STREAM and packing.is_thorough and packing.effort == "default"
+    kinds = [NONE]
+    if packing.tries_filters:
+        tried = FILTERS if is_small or pixel_bytes > 1 else FEW_FILTERS
+        kinds = sorted(tried, key=lambda kind: estimated_size(rows, pixel_bytes, kind))
+    streams = [
+        filtered(rows, pixel_bytes, kind) for kind in kinds[: 1 + (is_small or packing.effort == "best")]
+    ]
+    if is_small:
+        return min((_deflate(stream, SMALL_LEVEL) for stream in streams), key=len)
     data, stream = min(
         ((_compress(stream, packing), stream) for stream in streams), key=lambda pair: len(pair[0])
     )
@@ -41,14 +49,24 @@ def compress_rows(rows: Bytes, packing: Packing) -> bytes:
     return data
 
 
-def rank_filters(rows: Bytes) -> list[int]:
-    """Return the filters in the order of a quick trial, the best first."""
-    height = max(2, TRIAL_BYTES // TRIAL_BANDS // rows.shape[1])
-    trial = np.vstack([rows[band][:height] for band in spans(len(rows), -(-len(rows) // TRIAL_BANDS))])
-    streams = {kind: _filtered(trial, kind) for kind in FILTERS}
-    if rows.size <= FILTER_BYTES:
-        streams[EACH_ROW] = _least_of_each_row(list(streams.values()))
-    return sorted(streams, key=lambda kind: len(_deflate(streams[kind], TRIAL_LEVEL)))
+def estimated_size(rows: Bytes, pixel_bytes: int, kind: int) -> float:
+    """Return about how many bytes the rows take under a filter, from a quick trial on a few of them."""
+    trial = bands(rows, TRIAL_BYTES * pixel_bytes)
+    return len(_deflate(filtered(trial, pixel_bytes, kind), TRIAL_LEVEL)) * len(rows) / len(trial)
+
+
+def bands(rows: Bytes, size: int) -> Bytes:
+    """Return about `size` bytes of rows, from a few places."""
+    height, between = max(2, size // TRIAL_BANDS // rows[0].size), -(-len(rows) // TRIAL_BANDS)
+    if height >= between:
+        return rows
+    return np.vstack([rows[band][(between - height) // 2 :][:height] for band in spans(len(rows), between)])
+
+
+def filtered(rows: Bytes, pixel_bytes: int, kind: int) -> Bytes:
+    stream = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    _core.filter_rows(np.ascontiguousarray(rows), pixel_bytes, kind, stream)
+    return stream
 
 
 def _compress(stream: Bytes, packing: Packing) -> bytes:
@@ -72,29 +90,3 @@ def _has_long_runs(stream: Bytes) -> bool:
 
 def _deflate(stream: Bytes, level: int) -> bytes:
     return bytes(deflate.zlib_compress(stream.reshape(-1).data, level))
-
-
-def _least_of_each_row(streams: list[Bytes]) -> Bytes:
-    sums = [np.abs(stream[:, 1:].view(np.int8)).view(np.uint8).sum(axis=1) for stream in streams]
-    least: Bytes = np.stack(streams)[np.argmin(sums, axis=0), np.arange(len(streams[0]))]
-    return least
-
-
-def _filtered(rows: Bytes, kind: int) -> Bytes:
-    if kind == EACH_ROW:
-        return _least_of_each_row([_filtered(rows, kind) for kind in FILTERS])
-    stream = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
-    stream[:, 0], stream[:, 1:] = kind, rows
-    for band in spans(len(rows), FILTER_BYTES // rows.shape[1]) if kind != NONE else ():
-        padded = np.pad(rows[max(band.start - 1, 0) : band.stop], ((int(band.start == 0), 0), (1, 0)))
-        left, above, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
-        stream[band, 1:] -= left if kind == SUB else above if kind == UP else _paeth(left, above, corner)
-    return stream
-
-
-def _paeth(left: Bytes, above: Bytes, corner: Bytes) -> Bytes:
-    rise, run = above.astype(np.int16) - corner, left.astype(np.int16) - corner
-    to_left, to_above, to_corner = np.abs(rise), np.abs(run), np.abs(rise + run)
-    return np.where(
-        to_left <= np.minimum(to_above, to_corner), left, np.where(to_above <= to_corner, above, corner)
-    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from quantize.errors import OutputError
 from quantize.model import SEQUENCE, VIDEO, Frame, IndexedFrame, Picture
@@ -20,6 +20,8 @@ class Packing(NamedTuple):
     tries_filters: bool = True  # dither is noise to a filter
     threads: int = 1
     is_grey: bool = False  # the table is every grey level in order, and is to be stored as grey
+    # What a still in true colour stays at least: 8-bit grey and alpha, or RGB. Else it takes the fewest bits.
+    model: Literal["grey", "color"] | None = None
 
 
 Writer = Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]

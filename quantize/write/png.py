@@ -1,4 +1,4 @@
-"""Indexed PNG and APNG."""
+"""PNG and APNG."""
 
 from __future__ import annotations
 
@@ -12,13 +12,14 @@ from quantize.arrays import Bytes
 from quantize.metadata.blocks import late_png_chunks, png_chunks, png_color_chunks
 from quantize.metadata.containers import GREY, INDEXED, PNG_SIGNATURE, RGBA, png_chunk
 from quantize.metadata.refresh import refreshed
-from quantize.model import Frame, IndexedFrame, Patch, Picture
+from quantize.model import Box, Frame, IndexedFrame, Patch, Picture
 from quantize.remap.patches import Layout, layouts
 from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, pack_rows
 from quantize.support.parallel import spans
 from quantize.support.stream import with_previous
 from quantize.write.compress import compress_rows
 from quantize.write.formats import OutputFormat, Packing
+from quantize.write.png_samples import least_samples
 
 Header = tuple[int, int, list[tuple[bytes, bytes]]]  # bit depth, colour type, and the chunks of the table
 
@@ -48,6 +49,14 @@ def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) ->
 
 
 def write_true_color(picture: Picture, frames: Iterable[Frame], packing: Packing) -> bytes:
+    if not picture.is_animated:
+        (still,) = frames
+        # A grey file may not have the profile of an RGB space.
+        samples = least_samples(still.pixels, "color" if picture.gamut else packing.model)
+        data = compress_rows(samples.rows, packing, samples.channels)
+        header = samples.depth, samples.color_type, [(b"tRNS", samples.key)] if samples.key else []
+        return _file(picture, header, [(Patch(Box(0, 0, picture.height, picture.width), data), 0)])
+
     def compress(pixels: Bytes) -> bytes:
         return compress_rows(pixels.reshape(len(pixels), -1), packing._replace(tries_filters=False))
 

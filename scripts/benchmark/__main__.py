@@ -7,6 +7,7 @@ from pathlib import Path
 
 PARTS = [
     "graphics",
+    "tree",
     "sizes",
     "curve",
     "quality_scale",

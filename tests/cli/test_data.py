@@ -1,5 +1,6 @@
 """A result that stands in for its original keeps every value that a program may read."""
 
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -40,15 +41,20 @@ def run(convert, data, way, *options, name="a.png"):
 @pytest.mark.parametrize("options", TARGETS[:2], ids=str)
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("kind", DATA)
-def test_data_is_kept_and_the_reason_says_why(convert, kind, way, options):
+def test_data_keeps_every_value_and_is_told_why(convert, kind, way, options):
     row, after = run(convert, data := DATA[kind](), way, *options)
-    assert (row["status"], after, kind in row["reason"]) == ("kept", data, True)
+    if kind == "16-bit colour":
+        assert (row["status"], after, kind in row["reason"]) == ("kept", data, True)
+    else:
+        assert (len(after) < len(data), kind in row["notes"][0]) == (True, True)
+        old, new = (Image.open(BytesIO(each)) for each in (data, after))
+        assert new.mode in ("RGB", "RGBA") and np.array_equal(old.convert("RGBA"), new.convert("RGBA"))
 
 
 @pytest.mark.parametrize("kind", DATA)
 def test_force_lifts_the_guard_in_place_only_and_other_conversions_get_a_note(convert, kind):
     data = DATA[kind]()
-    assert run(convert, data, "mirror", "--force")[0]["status"] == "kept"
+    assert run(convert, data, "mirror", "--force")[0]["psnr"] is None
     (plain,) = convert("a.png", "-o", "b.gif", "--json").rows
     forced, _ = run(convert, data, "in place", "--force", "-k", 2)
     assert all(row["status"] == "written" and kind in str(row["notes"]) for row in (plain, forced))

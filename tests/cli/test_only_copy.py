@@ -91,16 +91,20 @@ def test_grey_shrinks_and_keeps_its_colour_type_and_values(in_place, values, opt
 @pytest.mark.parametrize(
     "data",
     [
-        encode(np.dstack([CLASSES, CLASSES + 9]), compress_level=1),
         with_chunks(encode(CLASSES, compress_level=1), (b"gAMA", (100_000).to_bytes(4))),
         with_chunks(indexed(), (b"gAMA", (100_000).to_bytes(4))),
     ],
-    ids=["grey and alpha", "linear grey", "linear table"],
+    ids=["linear grey", "linear table"],
 )
 def test_stored_values_that_a_new_file_would_change_keep_the_file(in_place, data):
     row, after = in_place(data)
     assert (row["status"], after) == ("kept", data)
     assert row["reason"].startswith("a new file would change its")
+
+
+def test_grey_and_alpha_shrinks_and_stays_so(in_place):
+    row, after = in_place(encode(values := np.dstack([CLASSES, CLASSES + 9]), compress_level=1))
+    assert row["status"] == "written" and np.array_equal(opened(after), values)
 
 
 def assert_as_stored(data, key):
@@ -147,17 +151,18 @@ def test_bytes_after_the_end_keep_the_file(in_place, cat):
 
 
 def test_metadata_none_strips_a_file_that_is_otherwise_kept(in_place):
-    bare = encode(wheel())
+    bare = in_place(encode(wheel()))[1]
     row, after = in_place(with_chunks(bare, (b"tEXt", b"Comment\0secret")) + b"secret", "--metadata", "none")
     assert (row["status"], after) == ("written", bare)
     assert row["notes"][0].startswith("only its metadata was removed")
 
 
-def test_a_picture_that_no_palette_does_justice_is_kept(in_place):
+def test_a_picture_that_no_palette_does_justice_stays_exact(in_place):
     row, after = in_place(encode(wheel()))
-    assert (row["status"], after) == ("kept", encode(wheel()))
-    assert "no palette reaches a score of 70" in row["reason"]
-    assert in_place(encode(wheel()), "--force")[0]["status"] == "written"
+    assert np.array_equal(frames_of(after), frames_of(encode(wheel())))
+    assert "no palette reaches a score of 70" in row["notes"][0]
+    assert "no palette reaches a score of 70" in in_place(after)[0]["reason"]
+    assert opened(in_place(after, "--force")[1]).mode == "P"
 
 
 def test_a_cross_fade_that_no_palette_does_justice_is_kept(in_place):

@@ -37,7 +37,7 @@ def test_quality_with_alpha_and_for_a_tiny_image():
 
 
 def test_a_score_out_of_reach_keeps_the_original_or_fails(samples):
-    result = quantize.convert(samples / "chelsea.png", quality=99)
+    result = quantize.convert(samples / "chelsea.png", quality=99, colors=256)
     assert re.search(r"the best is 8\d\.\d", result.kept)
     with pytest.raises(quantize.TargetError, match=r"the best is 8\d\.\d"):
         quantize.convert(samples / "rocket.jpg", quality=99)

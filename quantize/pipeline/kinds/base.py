@@ -15,7 +15,7 @@ from quantize.options.values import MOST_LOSSY, Color
 from quantize.palette.fit import fit_palette, least_k
 from quantize.palette.monotonic import MonotonicPalettes
 from quantize.pipeline.candidate import Candidate, Encoding
-from quantize.pipeline.packing import exact_on, repacked
+from quantize.pipeline.packing import exact_on, packed, repacked
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial
@@ -84,7 +84,7 @@ class Kind(ABC):
                     None,
                 )
             else:
-                pack = partial(repacked, image=image, plan=plan, threads=self.threads)
+                pack = partial(packed, image=image, plan=plan, threads=self.threads)
             # A few frames of an animation will do, unless a score is promised.
             scorer = None if draft.meter and plan.goal.score is None else self._scorer
             self._candidates[trial] = Candidate(draft, image, scorer, pack)

@@ -1,0 +1,87 @@
+"""The ladder above the palettes: a still in true colour, with ever less precision."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from quantize.metrics.scorer import Scorer
+from quantize.model import Palette
+from quantize.pipeline.candidate import Candidate, Encoding
+from quantize.pipeline.plan import Plan
+from quantize.pipeline.prepare import PreparedImage
+from quantize.pipeline.solver import Goal, Ladder, Trial, spare_rungs
+from quantize.pipeline.true_color import packed_again, quick_file
+from quantize.write.compress import AVERAGE, PAETH, bands, estimated_size
+from quantize.write.formats import Packing
+from quantize.write.png_samples import least_samples
+from quantize.write.rounding import Predictor, Weights, error_weights, rounded
+
+# A trial's `colors` is its precision here: the bits that a squared level of error is worth double every few.
+RUNGS_TO_DOUBLE, LEAST_PRECISION, MOST_PRECISION = 4, -16, 20
+LADDER = Ladder([Trial(n, 0) for n in range(MOST_PRECISION, LEAST_PRECISION - 1, -1)], 0.022, 0.05, luck=3)
+USUAL_SCORE = 91  # at a precision of 0
+SAMPLE_BYTES = 1 << 18
+HOPE = 0.6  # the share of its estimate that the file for a goal takes at least
+PREDICTORS = {
+    "png": (Predictor(AVERAGE), Predictor(PAETH)),
+    "webp": (Predictor(AVERAGE, subtracts_green=True),),
+}
+
+
+class Precision:
+    """Makes the rounded files of one still."""
+
+    def __init__(self, image: PreparedImage, plan: Plan, scorer: Scorer, threads: int) -> None:
+        self._image, self._scorer, self._packing = image, scorer, Packing(plan.effort, threads=threads)
+        self._pixels, self._candidates = image.picture.pixels.first, dict[Trial, Candidate]()
+        self._sample = bands(self._pixels, SAMPLE_BYTES)
+        self._sample_weights = error_weights(self._sample)
+        # Its colours do not show that it was reduced.
+        metadata = image.picture.metadata
+        marks = [mark for mark in plan.true_color.marks if mark not in metadata.blocks]
+        self._marked = replace(image.picture, metadata=replace(metadata, blocks=(*marks, *metadata.blocks)))
+
+    def start(self, goal: Goal) -> int:
+        """Return the rung that should reach the goal's score."""
+        rung = MOST_PRECISION + round(spare_rungs(USUAL_SCORE, goal.score or 0, LADDER))
+        return min(max(rung, 0), len(LADDER.trials) - 1)
+
+    def least_size(self, goal: Goal) -> float:
+        """Return a size that the file for a goal is unlikely to be under, without making one."""
+        return HOPE * self._estimate(LADDER.trials[self.start(goal)], self._predictor)
+
+    def evaluate(self, trial: Trial) -> Candidate:
+        """Return the file for a trial, which is made only once."""
+        if trial not in self._candidates:
+            pixels = rounded(self._pixels, self._weights * _worth(trial), self._predictor)
+            data = quick_file(pixels, self._marked, self._image.format, self._packing)
+            draft = Encoding(data, Palette(()), None, pixels=pixels)
+            self._candidates[trial] = Candidate(draft, self._image, self._scorer, self._packed)
+        return self._candidates[trial]
+
+    def _packed(self, draft: Encoding) -> Encoding:
+        pixels = draft.shown(self._image).first
+        return replace(
+            draft, data=packed_again(draft.data, pixels, self._marked, self._image.format, self._packing)
+        )
+
+    @cached_property
+    def _weights(self) -> Weights:
+        weights = error_weights(self._pixels)
+        if self._image.border:
+            weights[[0, -1]] = weights[:, [0, -1]] = 0
+        return weights
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return min(PREDICTORS[self._image.format.name], key=lambda each: self._estimate(Trial(0, 0), each))
+
+    def _estimate(self, trial: Trial, predictor: Predictor) -> float:
+        weights = self._sample_weights * _worth(trial)
+        rows, channels, *_ = least_samples(rounded(self._sample, weights, Predictor(predictor.filter)))
+        return estimated_size(rows, channels, predictor.filter) * len(self._pixels) / len(self._sample)
+
+
+def _worth(trial: Trial) -> float:
+    return round(2 ** (trial.colors / RUNGS_TO_DOUBLE), 4)
