@@ -28,6 +28,7 @@ class Destination:
     update: bool = False
     dry_run: bool = False
     check: bool = False
+    review: str | None = None  # the absolute path of its folder
 
     def __post_init__(self) -> None:
         if self.in_place and self.output is not None:

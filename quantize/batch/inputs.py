@@ -21,9 +21,10 @@ from quantize.support.scratch import Scratch
 
 PIPE = "-"
 OUTPUT_MARK = "-quantized"  # ends the stem of an output that is written beside its input
+PAGES_MARK = ".quantize-pages"  # in a folder of our own pages and pictures, which holds no input
 MOST_NAMED = 3  # in the line on what a mirror leaves out
 
-Omission = Literal["excluded", "hidden", "outside"]  # why a search leaves something out
+Omission = Literal["excluded", "hidden", "outside", "pages"]  # why a search leaves something out
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -65,13 +66,15 @@ def find_inputs(
     There are none only if `search.exclude` left them all out.
     """
     found: dict[str, Input] = {}
-    omitted: dict[Omission, list[str]] = {"excluded": [], "hidden": [], "outside": []}
+    omitted: dict[Omission, list[str]] = {"excluded": [], "hidden": [], "outside": [], "pages": []}
     trees = {Path(_place(argument)) for argument in arguments}
     for argument in dict.fromkeys(arguments):
         if argument == PIPE:
             found[PIPE] = piped_input(read_stdin)
         elif search.exclude.covers(argument):
             omitted["excluded"].append(argument)
+        elif _is_among_pages(argument):
+            omitted["pages"].append(argument)
         elif os.path.isdir(argument):
             real = os.path.realpath(argument)
             # So that site/* gives the same mirror as site.
@@ -82,7 +85,7 @@ def find_inputs(
                 _add(found, os.path.join(real, item.relative), placed)
         else:
             _add(found, _place(argument), named_file(argument))
-    if omitted["hidden"] or omitted["outside"]:
+    if omitted["hidden"] or omitted["outside"] or omitted["pages"]:
         warn(_describe_omissions(omitted))
     if not (found or omitted["excluded"]):
         raise InputError(f"no {'files' if search.takes_every_file else 'images'} in {', '.join(arguments)}")
@@ -97,11 +100,17 @@ def _place(argument: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
+def _is_among_pages(path: str) -> bool:
+    """Whether this is a folder of our own pages and pictures, or a file in one."""
+    return os.path.isfile(os.path.join(path if os.path.isdir(path) else os.path.dirname(path), PAGES_MARK))
+
+
 def _describe_omissions(omitted: dict[Omission, list[str]]) -> str:
     parts = []
     for names, reason in (
         (omitted["hidden"], "hidden; --hidden takes such files"),
         (omitted["outside"], "a link that leads outside is followed only when you name it"),
+        (omitted["pages"], "part of a review or a report"),
     ):
         more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         parts += [f"{', '.join(names[:MOST_NAMED])}{more} ({reason})"] if names else []
@@ -214,7 +223,7 @@ def _search(
             elif not is_folder:
                 problem = why_unreadable(entry.path)
                 yield Input(entry.path, relative, in_folder=True, leads_out=target is None, problem=problem)
-            elif search.takes_every_file or not is_link:
+            elif (search.takes_every_file or not is_link) and not _is_among_pages(entry.path):
                 place = identity(entry.path)
                 if place is None or place not in (*outputs, *trail):
                     subfolders.append((relative, [*trail, place]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from quantize.batch.copying import contents_of_copy, loses_transparency
 from quantize.batch.cores import Cores
@@ -22,6 +22,9 @@ from quantize.pipeline.run import best_file
 from quantize.result import Result
 from quantize.support.storage import Contents, check_replaceable, size_of, write_atomically
 from quantize.support.stream import Progress
+
+if TYPE_CHECKING:
+    from quantize.batch.review import Reviewed
 
 Status = Literal["written", "kept", "copied", "skipped", "failed"]
 
@@ -77,6 +80,7 @@ class Outcome:
     masks: tuple[str, ...] = ()  # their names in the job's folder for them
     changes: bool = False  # a file was written or removed, or would have been
     record: str | None = None  # for --update to remember
+    reviewed: Reviewed | None = field(default=None, repr=False)
 
 
 class Made(NamedTuple):
@@ -109,7 +113,11 @@ def convert_job(
     with cores.admit(job.input, settings.reading.max_pixels) as threads:
         before = stamp(job.input.name)
         is_copied = job.copy or (destination.keep_format and loses_transparency(job, settings))
-        made = _copy(job, settings) if is_copied else _convert(job, settings, threads, progress)
+        made = (
+            _copy(job, settings)
+            if is_copied
+            else _convert(job, settings, threads, progress, destination.review)
+        )
     # The cores are free again, so no other image waits for the disk.
     outcome, contents, masks = made
     is_changed = job.input.data is None and not job.input.frames and stamp(job.input.name) != before
@@ -130,7 +138,9 @@ def convert_job(
     return replace(outcome, status="skipped", reason=UP_TO_DATE)
 
 
-def _convert(job: Job, settings: Settings, threads: int, progress: Progress | None) -> Made:
+def _convert(
+    job: Job, settings: Settings, threads: int, progress: Progress | None, review: str | None
+) -> Made:
     name = Path(job.input.name if job.output == PIPE else str(job.output)).stem
     image = prepare(job.input.source, job.format, settings, threads, progress, name)
     if job.masks and image.picture.is_animated:
@@ -141,6 +151,10 @@ def _convert(job: Job, settings: Settings, threads: int, progress: Progress | No
     outcome = Outcome(
         "kept" if result.kept else "written", result.kept, Figures.of(result), masks=tuple(masks)
     )
+    if review:
+        from quantize.batch.review import capture
+
+        outcome = replace(outcome, reviewed=capture(image, chosen.encoding, review))
     return Made(outcome, result.data, masks)
 
 
@@ -173,4 +187,4 @@ def _replace_input(
     check_replaceable(path)
     if writes:
         write_atomically(path, contents)
-    return Outcome("written", figures=figures, changes=True)
+    return replace(outcome, status="written", reason=None, figures=figures, changes=True)

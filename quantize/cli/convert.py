@@ -53,6 +53,13 @@ from quantize.options.table import ANIMATION, BUILDS, OUTPUT, RUNNING, ConvertKe
     help="Also write a black and white image for each colour of the result.",
 )
 @option(
+    "--review",
+    group=OUTPUT,
+    type=click.Path(readable=False),
+    metavar="DIR",
+    help="Also write a web page that shows each result beside its original, the worst first.",
+)
+@option(
     "--keep-format",
     group=BUILDS,
     is_flag=True,
@@ -74,6 +81,7 @@ def convert(
     in_place: bool,
     force: bool,
     masks: str | None,
+    review: str | None,
     keep_format: bool,
     hidden: bool,
     update: bool,
@@ -115,7 +123,16 @@ def convert(
     if output is None and inputs == (PIPE,) and not in_place:
         output = PIPE
     destination = Destination(
-        output, in_place, keep_format, masks, force, skip_existing, update, dry_run, check
+        output,
+        in_place,
+        keep_format,
+        masks,
+        force,
+        skip_existing,
+        update,
+        dry_run,
+        check,
+        review and os.path.abspath(review),
     )
     options = to_options(**values)
     if options.palette and shared_palette and not options.has_catalogue:
@@ -135,7 +152,11 @@ def convert(
         found = console.find_inputs(inputs, search)
     jobs = assign_outputs(found, destination, options, values["palette"], shared_palette)
 
-    summary = Summary(destination)
+    summary, page = Summary(destination), None
+    if review is not None:
+        from quantize.cli.review import ReviewPage
+
+        page = ReviewPage(review, destination)
     with ExitStack() as stack:
         workers: Workers = Local(options.threads, console.show_frames if len(jobs) == 1 else None)
         stack.callback(console.end_frames)
@@ -151,6 +172,10 @@ def convert(
         for job, outcome in console.track(convert_all(jobs, settings, destination, workers), len(jobs)):
             show_outcome(console, job, outcome, destination)
             summary.add(job.input.name, outcome)
+            if page:
+                page.add(job, outcome)
     if len(jobs) > 1 or not console.status:
         console.say(str(summary))
+    if page:
+        console.say(page.write())
     return console.status or int(check and summary.changes > 0)

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from quantize.cli import windows
 from quantize.cli.command import Command
 from quantize.cli.options import option, shared_options, to_options
+from quantize.cli.shell import quoted
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
 from quantize.options.table import COLOURS, OUTPUT, SweepKeywords
@@ -97,7 +95,9 @@ def report(
     from quantize.batch.inputs import PIPE, Originals, Search
     from quantize.batch.runner import run_each
     from quantize.options.resolving import resolve
-    from quantize.report.files import make_report, name_reports, write_files, write_index
+    from quantize.report.files import make_report, place_reports, write_index, write_report
+    from quantize.report.index import Failed
+    from quantize.report.page import Command as Line
     from quantize.report.sweeping import DEFAULT_KS, checked_ks
     from quantize.support.storage import clear_leftovers
 
@@ -107,16 +107,15 @@ def report(
     tried = checked_ks(ks or DEFAULT_KS, options.lock)
     settings = resolve(options)
     console = Console(as_json=as_json, quiet=quiet)
-    stems = name_reports(console.find_inputs(inputs, Search(Globs(exclude), (folder,))), folder)
-    originals = Originals(stems)
+    places = place_reports(console.find_inputs(inputs, Search(Globs(exclude), (folder,))), folder)
+    originals = Originals(places)
     clear_leftovers(folder)
 
     def work(item: Input, threads: int) -> tuple[Report, bool]:
-        title, command = printable(item.name), _convert_command(item, values)
+        title, command = printable(item.name), Line(*_convert_command(item, values))
         made = make_report(
             item,
-            folder,
-            stems[item],
+            places[item],
             tried,
             options.format,
             settings,
@@ -125,23 +124,23 @@ def report(
             command=command,
             advance=console.advance,
         )
-        return made, write_files(folder, made.files, originals, force)
+        return made, write_report(folder, made, originals, force)
 
     failures = []
-    with console.progress(len(stems) * len(tried), unit="k"):
-        for item, outcome in run_each(work, list(stems), options.threads, options.max_pixels):
+    with console.progress(len(places) * len(tried), unit="k"):
+        for item, outcome in run_each(work, list(places), options.threads, options.max_pixels):
             if isinstance(outcome, Failure):
                 console.failure(item.name, outcome.reason, page=None)
-                failures.append((printable(item.name), printable(outcome.reason)))
+                failures.append(Failed(printable(item.name), printable(outcome.reason), places[item].origin))
             else:
                 _show(console, item, *outcome, folder)
-    if len(failures) < len(stems):
-        console.say(f"Index: {printable(write_index(folder, failures, originals, force))}")
+    if index := write_index(folder, failures, [place.origin for place in places.values()], originals, force):
+        console.say(f"Index: {printable(index)}")
     return console.status
 
 
 def _convert_command(item: Input, values: Mapping[str, Any]) -> tuple[str, str]:
-    """Return what stands before and after the k in the `convert` command that gives a row's file."""
+    """Return what stands before and after `-k K` in the `convert` command that gives a row's file."""
     words = []
     for name, value in sorted(values.items()):
         flag = "--" + name.replace("_", "-")
@@ -149,28 +148,16 @@ def _convert_command(item: Input, values: Mapping[str, Any]) -> tuple[str, str]:
             words.append(flag)
         elif name not in NOT_COPIED and value is not None and value is not False:
             for each in value if isinstance(value, tuple) else [value]:
-                words += [flag, _quoted(str(each).removesuffix(".0"))]
+                words += [flag, quoted(str(each).removesuffix(".0"))]
     if item.data is not None:
-        return "quantize convert - -k ", " ".join(["", *words, "< INPUT > OUTPUT"])
+        return "quantize convert - ", " ".join(["", *words, "< INPUT > OUTPUT"])
     path = os.path.join(os.curdir, item.name) if item.name.startswith("-") else item.name
     # People try one k after another, and each writes the same file.
-    return f"quantize convert {_quoted(path)} -k ", " ".join(["", *words, "--force"])
-
-
-def _quoted(word: str) -> str:
-    """Quote for a shell. What a page cannot show, and so no one could copy, is spelled in octal."""
-    if sys.platform == "win32":
-        return windows.quoted(printable(word))
-    if printable(word) == word:
-        return shlex.quote(word)
-    spelled = (
-        chr(byte) if 32 <= byte < 127 and byte not in b"'\\" else f"\\{byte:03o}"
-        for byte in os.fsencode(word)
-    )
-    return f"$'{''.join(spelled)}'"
+    return f"quantize convert {quoted(path)} ", " ".join(["", *words, "--force"])
 
 
 def _show(console: Console, item: Input, made: Report, written: bool, folder: Path) -> None:
+    from quantize.palette.files.text_writers import color_records
     from quantize.report.records import record
 
     sweep = made.sweep
@@ -184,8 +171,16 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
             method.replace("-", "_"): choice.doubt for method, choice in sweep.choices.items() if choice.doubt
         },
         "dominant": sweep.dominant,
+        "groups": color_records(sweep.groups),
         "recommended": sweep.recommended.k,
         "looks_right": sweep.looks_right,
+        "smallest": sweep.smallest
+        and {
+            "k": sweep.smallest_k,
+            "bytes": len(sweep.smallest.data),
+            "colors": sweep.smallest.colors,
+            "ssimulacra2": sweep.smallest.ssimulacra2,
+        },
         "keep_original": sweep.keep_original,
         "command": made.command,
         "rows": [record(row) for row in sweep],
@@ -195,9 +190,9 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
         ("Dominant colours", made.dominant),
         ("Smallest file that looks right", made.needed),
     ):
-        text = f"{question}: {answer.headline.lower()}. {' '.join(answer.sentences)}"
+        text = f"{question}: {answer.headline[0].lower()}{answer.headline[1:]}. {' '.join(answer.sentences)}"
         lines.append(click.wrap_text(text, TEXT_WIDTH, subsequent_indent="  "))
-    if not sweep.recommended.kept:
+    if sweep.smallest or not sweep.recommended.kept:
         lines += ["", *["If you need a palette file anyway:"] * sweep.keep_original, f"  {made.command}"]
     console.result(summary, "\n".join([*lines, ""]))
 

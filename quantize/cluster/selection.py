@@ -65,9 +65,15 @@ class Choice:
         from quantize.display.charts import curve_chart
 
         label = SCORE_NAMES.get(self.method, self.wcss_name)
-        return curve_chart(
-            label, self.ks, self.scores, self.k, errors=self.errors, log=self.method == "elbow"
+        # A perfect fit scores without bound by the two methods that divide by the WCSS.
+        curve = zip(self.ks, self.scores, self.wcss, strict=True)
+        endless = [k for k, score, wcss in curve if score is None and not wcss and k > self.ks[0]]
+        is_elbow = self.method == "elbow"
+        chart = curve_chart(
+            label, self.ks, self.scores, self.k, errors=self.errors, log=is_elbow, endless=endless
         )
+        ends = [dot for dot in chart.dots if is_elbow and not dot.is_clipped]
+        return replace(chart, chord=(ends[0], ends[-1])) if len(ends) > 2 else chart
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the method's curve, with its choice marked, on matplotlib axes or on a new figure."""

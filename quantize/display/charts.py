@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 from matplotlib.ticker import MaxNLocator
 
 from quantize.display.figures import compact
 
 MARGIN = 0.06  # of an axis's span, left free at each end
+BEYOND = 0.25  # of the span of the others, by which a dot without a finite height stands apart
 MOST_TICKS = 6
 
 
@@ -49,6 +50,8 @@ class Chart:
     marked: int | None  # the k to point out
     mark: str
     goal: float | None = None  # a height to draw a line at
+    chord: tuple[Dot, Dot] | None = None  # the ends of a line that the curve is read against
+    apart: Dot | None = None  # a dot that is not on the curve
 
 
 def curve_chart(
@@ -59,13 +62,35 @@ def curve_chart(
     *,
     errors: Sequence[float | None] | None = None,
     log: bool = False,
+    endless: Collection[int] = (),
 ) -> Chart:
-    """Plot the values that are defined against k. A curve that reaches 0 gets no log scale."""
+    """Plot the values that are defined against k.
+
+    A 0 on a log scale is drawn hollow at the foot of the axis, and so are the `endless` ks at its head.
+    """
     curve = zip(ks, values, errors or [0] * len(ks), strict=True)
     dots = [Dot(k, k, value, error or 0) for k, value, error in curve if value is not None]
-    heights = [dot.y + side * dot.error for dot in dots for side in (-1, 1)] or [0]
-    y = _log_axis(label, heights, compact) if log and min(heights) > 0 else linear_axis(label, heights)
-    return Chart(k_axis(ks), y, dots, marked, f"k = {marked}")
+    zeros = [dot.k for dot in dots if log and dot.y <= 0]
+    dots = [dot for dot in dots if dot.k not in zeros]
+    heights = [dot.y + side * dot.error for dot in dots for side in (-1, 1)] or [1]
+    # A dot that lies beyond the axis stands clear of the others.
+    if log:
+        beyond = [min(heights) / max(max(heights) / min(heights), 2) ** BEYOND] * bool(zeros)
+        y = _log_axis(label, heights + beyond, compact)
+    else:
+        beyond = [max(heights) + BEYOND * (max(heights) - min(heights) or 1)] * bool(endless)
+        y = linear_axis(label, heights + beyond)
+    for place in beyond:
+        y = replace(
+            y,
+            ticks=[*(tick for tick in y.ticks if _is_apart(y, tick[0], place)), (place, "0" if log else "∞")],
+        )
+        dots += [Dot(k, k, place, is_clipped=True) for k in (zeros if log else endless)]
+    return Chart(k_axis(ks), y, sorted(dots, key=lambda dot: dot.k), marked, f"k = {marked}")
+
+
+def _is_apart(axis: Axis, tick: float, beyond: float) -> bool:
+    return abs(axis.place(tick) - axis.place(beyond)) > 100 * BEYOND / 2
 
 
 def k_axis(ks: Sequence[int]) -> Axis:
@@ -87,11 +112,11 @@ def linear_axis(
 
 def _log_axis(label: str, values: Sequence[float], text: Callable[[float], str]) -> Axis:
     span = max(values) / min(values)
-    if span < 10:  # too short for round ticks, and near enough to straight
-        return linear_axis(label, values, text)
-    low, high = min(values) / span**MARGIN, max(values) * span**MARGIN
+    low, high = min(values) / max(span, 2) ** MARGIN, max(values) * max(span, 2) ** MARGIN
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     ticks = [step * 10.0**decade for decade in decades for step in ((1, 2, 5) if span < 100 else (1,))]
+    if span < 10:  # too short for those
+        ticks = [tick for tick, _ in linear_axis(label, values, text).ticks]
     return Axis(
         f"{label} (log scale)", low, high, [(t, text(t)) for t in ticks if low <= t <= high], log=True
     )

@@ -50,22 +50,25 @@ class Column:
     title: str
     meaning: str
     write: Callable[[Any], str]
+    group: str  # of columns, of which a narrow page shows one
+    is_sampled: bool = True  # in a row that is an estimate
 
     def text(self, row: object) -> str:
         value = getattr(row, self.field)
-        return MISSING if value is None else self.write(value)
+        mark = "~" * (self.is_sampled and getattr(row, "is_estimate", False))
+        return MISSING if value is None else mark + self.write(value)
 
 
 COLUMNS = (
-    Column("bytes", "Size", "the encoded file", size_text),
-    Column("ratio", "Ratio", "input file over output file", "{:.2f}".format),
-    Column("raw_ratio", "Raw", "uncompressed pixels over output file", "{:.1f}".format),
-    Column("ssimulacra2", "Score", "SSIMULACRA2, up to 100", score_text),
-    Column("psnr", "PSNR", "in decibels; none when no pixel changed", "{:.1f}".format),
-    Column("ssim", "SSIM", "structural similarity, up to 1", "{:.3f}".format),
-    Column("delta_e", "dE00", "mean CIEDE2000; about 1 is just noticeable", "{:.2f}".format),
-    Column("wcss", "WCSS", "squared distance to the palette, summed over all pixels", compact),
-    Column("silhouette", "Silh.", "mean silhouette", "{:.3f}".format),
-    Column("gap", "Gap", "the gap statistic", "{:.3f}".format),
-    Column("calinski_harabasz", "C-H", "Calinski-Harabasz", compact),
+    Column("bytes", "Size", "the encoded file", size_text, "file"),
+    Column("ratio", "Ratio", "input file over output file", "{:.2f}".format, "file"),
+    Column("raw_ratio", "Raw", "uncompressed pixels over output file", "{:.1f}".format, "file"),
+    Column("ssimulacra2", "Score", "SSIMULACRA2, up to 100", score_text, "file"),
+    Column("psnr", "PSNR", "in decibels; none when no pixel changed", "{:.1f}".format, "error"),
+    Column("ssim", "SSIM", "structural similarity, up to 1", "{:.3f}".format, "error"),
+    Column("delta_e", "dE00", "mean CIEDE2000; about 1 is just noticeable", "{:.2f}".format, "error"),
+    Column("wcss", "WCSS", "squared distance to the palette, summed over all pixels", compact, "error"),
+    Column("silhouette", "Silh.", "mean silhouette", "{:.3f}".format, "methods", False),
+    Column("gap", "Gap", "the gap statistic", "{:.3f}".format, "methods", False),
+    Column("calinski_harabasz", "C-H", "Calinski-Harabasz", compact, "methods", False),
 )

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from quantize.display.charts import Chart
 from quantize.display.notebook import picture
 
-LINE, MARK, GRID = "#3a63c8", "#c2410c", "#e6e3dd"
+LINE, MARK, GRID, CHORD = "#3a63c8", "#c2410c", "#e6e3dd", "#66635c"
 NOTEBOOK_WIDTH = 560  # CSS pixels
 
 _drawing = threading.Lock()  # matplotlib is not safe across threads
@@ -26,6 +26,8 @@ def draw(chart: Chart, axes: Axes | None = None) -> Axes:
     xs, ys, errors = ([getattr(dot, name) for dot in chart.dots] for name in ("x", "y", "error"))
     axes.set_yscale("log" if chart.y.log else "linear")
     axes.plot(xs, ys, "o-", color=LINE, markersize=5)
+    if chart.chord:
+        axes.plot(*zip(*((dot.x, dot.y) for dot in chart.chord), strict=True), ":", color=CHORD)
     if any(errors):
         axes.errorbar(xs, ys, errors, fmt="none", color=LINE, capsize=4)
     for dot in chart.dots:

@@ -89,8 +89,12 @@ class ErrorMap(NamedTuple):
 
     def worst_region(self, tiles: int) -> float:
         """Return the lowest score of any square of so many tiles a side."""
+        return round(float(self.regions(tiles).min()), 6)
+
+    def regions(self, tiles: int) -> Floats:
+        """Return the score of each square of so many tiles a side, by its top left tile."""
         means = _window_sums(self.sums, tiles) / _window_sums(self.areas, tiles)
-        return round(float(self._scores(means.reshape(*self.weights.shape, -1)).min()), 6)
+        return self._scores(means.reshape(*self.weights.shape, -1)).reshape(means.shape[2:])
 
     def _scores(self, means: Floats) -> Floats:
         means[:, 3:] = np.sqrt(np.sqrt(means[:, 3:]))

@@ -13,8 +13,8 @@ from quantize.cluster.search import Plan
 from quantize.cluster.selection import Choice, Survey
 from quantize.cluster.tables import as_counts
 from quantize.color.histogram import subsample
-from quantize.color.spaces import to_vectors
-from quantize.model import Histogram
+from quantize.color.spaces import to_colors, to_vectors
+from quantize.model import Histogram, Palette
 from quantize.options.settings import Fitting
 from quantize.options.values import Select
 from quantize.palette.fit import fewest_entries
@@ -76,6 +76,16 @@ class ColorCount:
         if self._survey is None:
             return None
         return self._survey.choose(self._fitting.select, least=2 if self._colorful else 1).k + self._clear
+
+    def groups(self, k: int) -> Palette:
+        """Return the centres of the groups that were counted at k, with their shares, the largest first."""
+        if self._survey is None:
+            return Palette(())
+        points, fit = self._survey.points, self._survey.fits[self._survey.ks.index(k - self._clear)]
+        sizes = np.bincount(fit.labels, points.weights, len(fit.centres))
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        colors = to_colors(fit.centres[order], self._fitting.distance.space)  # in sRGB, as a page has them
+        return Palette(Palette.from_array(colors).colors, tuple((sizes[order] / sizes.sum()).tolist()))
 
 
 def choose_count(histogram: Histogram, fitting: Fitting) -> int:

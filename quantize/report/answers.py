@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
 from quantize.display.figures import change_text, colours, score_text, size_text
-from quantize.options.resolving import usual_lossy
 from quantize.options.settings import Settings
-from quantize.options.values import MAX_COLORS, listed
+from quantize.options.values import listed
 from quantize.palette.auto_k import MOST_DOMINANT, Basis
 from quantize.pipeline.prepare import PreparedImage
-from quantize.report.sweeping import LOOKS_RIGHT, UNNOTICED_DELTA_E, Row, Sweep
+from quantize.report.sweeping import LOOKS_RIGHT, Sweep
 
 BASES: dict[Basis, str] = {
     "sample": "a sample of the visible pixels",
@@ -20,6 +19,7 @@ BASES: dict[Basis, str] = {
     "inks": "the inks only, without the fringes between them",
 }
 LOOKS_GOOD, LOOKS_THE_SAME = 70, 90  # SSIMULACRA2's high quality and visually lossless
+MARK = f"From {LOOKS_RIGHT} up, with no part far below, two images are hard to tell apart side by side."
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,6 @@ def dominant_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> A
         sentences.append("Only the values of k that were asked for took part.")
     if settings.fitting.lock and choice.k < sweep.dominant == sweep[0].k:
         sentences.append(f"The locked colours need k = {sweep.dominant}.")
-    elif count + clear != sweep.dominant:
-        sentences.append(f"Of the entries at k = {sweep.dominant}, the picture shows {count}.")
     elif clear:
         sentences.append(f"Transparency takes one more entry, so this is k = {sweep.dominant}.")
     return Answer(f"{count} + clear" if clear else str(count), sentences)
@@ -71,66 +69,41 @@ def doubts(choices: Collection[Choice]) -> list[str]:
     return sentences
 
 
-def quality_answer(sweep: Sweep, image: PreparedImage, settings: Settings) -> Answer:
+def quality_answer(sweep: Sweep, image: PreparedImage) -> Answer:
     """Name the smallest file that looks right."""
-    row, original = sweep.recommended, sweep.original_bytes or image.raw_bytes
-    if not sweep.keep_original:
-        return Answer(f"k = {row.k}", [_reached(row), *_alternatives(sweep, original)])
-    source = (image.picture.source_format or "input").upper()
-    if row.kept:
-        sentences = [f"No smaller file looks right. At k = {row.k}, convert keeps the original."]
-    elif sweep.looks_right:
-        change = change_text(original, row.bytes)
-        sentences = [
-            f"The smallest palette file that looks right, at k = {row.k}, takes {size_text(row.bytes)}, "
-            f"which is {change} {'as' if row.bytes == original else 'than'} the {source}."
-        ]
-    else:
-        sentences = _missed(sweep, row, source, settings)
-    return Answer("The original", [*sentences, *_alternatives(sweep, original)])
-
-
-def _reached(row: Row) -> str:
-    if row.delta_e == 0:
-        return f"With {colours(row.k)} no pixel changes."
-    if row.ssimulacra2 is None:
-        return (
-            f"The image is too small to score. The mean CIEDE2000 is within {UNNOTICED_DELTA_E}, "
-            "a difference that is just noticeable."
+    row, best = sweep.recommended, sweep.smallest
+    if best is None:
+        source = (image.picture.source_format or "input").upper()
+        return Answer(
+            "The original",
+            [f"No smaller file scores {LOOKS_RIGHT} on SSIMULACRA2.", MARK, *_instead(sweep, source)],
         )
-    return (
-        f"It scores {score_text(row.ssimulacra2)} on SSIMULACRA2. From {LOOKS_RIGHT} up, two images are hard "
-        "to tell apart side by side."
+    if best.psnr is None:
+        return Answer(size_text(len(best.data)), [f"It has {colours(best.colors)}, and no pixel changes."])
+    sentences = [
+        f"It has {colours(best.colors)} and scores {score_text(best.ssimulacra2)} on SSIMULACRA2.",
+        MARK,
+    ]
+    if sweep.smallest_k is None:
+        sentences.append(f"--quality {LOOKS_RIGHT} finds it by trying both the colours and the loss.")
+    if sweep.looks_right and row.bytes < len(best.data) and not row.is_estimate:
+        sentences.append(f"The file at k = {row.k} is smaller, but a part of its picture suffers.")
+    sentences.append(
+        f"For no visible difference use --quality {LOOKS_THE_SAME}; if small flaws will do, {LOOKS_GOOD}."
     )
+    return Answer(size_text(len(best.data)), sentences)
 
 
-def _missed(sweep: Sweep, row: Row, source: str, settings: Settings) -> list[str]:
+def _instead(sweep: Sweep, source: str) -> list[str]:
+    """Describe the best row, for whoever needs a palette file although the original is better."""
+    row, original = sweep.recommended, sweep.original_bytes or 0
+    if row.kept:
+        return [f"At k = {row.k}, convert keeps the original."]
     if not row.is_reduced:
         return [f"At k = {row.k}, convert does not reduce the colours."]
-    if row.ssimulacra2 is None:
-        return [f"The image is too small to score, and even {colours(row.k)} change it noticeably."]
-    sentences = [
-        f"No k that was tried scores {LOOKS_RIGHT} on SSIMULACRA2, where two images are hard to tell apart "
-        f"side by side. The closest is k = {row.k}, scoring {score_text(row.ssimulacra2)} "
-        f"in {size_text(row.bytes)}."
-    ]
-    if row.ratio < 1:
-        sentences.append(f"That is larger than the {source}.")
-    elif sweep[-1].k < MAX_COLORS:
-        sentences.append("Try larger values of k.")
-    elif usual_lossy(settings.options):
-        sentences.append("With --lossy 0 it may score higher, in a larger file.")
-    return sentences
-
-
-def _alternatives(sweep: Sweep, original: int) -> list[str]:
-    """Name the rows that score higher or take less room, if they are smaller than the original."""
-    offers = {"For no visible difference": LOOKS_THE_SAME, "If small flaws will do": LOOKS_GOOD}
+    score = "" if row.ssimulacra2 is None else f" scores {score_text(row.ssimulacra2)} and"
+    change = f"{change_text(original, row.bytes)} {'as' if row.bytes == original else 'than'} the {source}"
     return [
-        f"{purpose}, use k = {row.k} ({size_text(row.bytes)})."
-        for purpose, score in offers.items()
-        if (row := sweep.smallest_reaching(score))
-        and row is not sweep.recommended
-        and row.bytes < original
-        and not row.kept
+        f"The {'best' if sweep.looks_right else 'closest'} row, k = {row.k},"
+        f"{' by an estimate' * row.is_estimate}{score} takes {size_text(row.bytes)}, which is {change}."
     ]

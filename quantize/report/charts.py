@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 from quantize.cluster.selection import Choice
@@ -15,17 +16,17 @@ ERRORS_SHOWN = 5  # the gap rule's chart reaches so many errors each way, so tha
 
 def gap_rule_chart(choice: Choice) -> Chart | None:
     """Plot what the next k adds to the gap, beside its error. On the gap's own scale that is a hairline."""
+    gaps = [math.inf if gap is None else gap for gap in choice.scores]  # None is a perfect fit
     steps = [
         (k, after - gap, error)
-        for (k, gap, _), (_, after, error) in pairwise(
-            zip(choice.ks, choice.scores, choice.errors or (), strict=True)
-        )
-        if gap is not None and after is not None and error
+        for (k, gap, _), (_, after, error) in pairwise(zip(choice.ks, gaps, choice.errors or (), strict=True))
+        if gap < math.inf and error
     ]
     if len(steps) < 2:
         return None
     reach = ERRORS_SHOWN * max(error for _, _, error in steps)
     dots = [Dot(k, k, min(max(gain, -reach), reach), error, abs(gain) > reach) for k, gain, error in steps]
+    dots.append(Dot(choice.ks[-1], choice.ks[-1], 0, steps[-1][2]))  # no k follows, so nothing is gained
     y = linear_axis("Gap gained by the next k", [-reach, reach])
     return Chart(k_axis(choice.ks), y, dots, choice.k, f"k = {choice.k}")
 
@@ -44,6 +45,8 @@ def size_chart(sweep: Sweep) -> Chart:
     else:
         dots = [Dot(row.k, row.bytes, row.delta_e) for row in rows]
         y = linear_axis("Mean CIEDE2000", [dot.y for dot in dots])
-    x = linear_axis("File size", [dot.x for dot in dots], size_text, most_ticks=4)
-    k = sweep.recommended.k
-    return Chart(x, y, dots, k, f"k = {k}", LOOKS_RIGHT if scores else None)
+    best, k = sweep.smallest, sweep.recommended.k
+    searched = Dot(0, len(best.data), best.ssimulacra2) if best and scores and not sweep.smallest_k else None
+    x = linear_axis("File size", [dot.x for dot in (*dots, searched) if dot], size_text, most_ticks=4)
+    mark = f"--quality {LOOKS_RIGHT}" if searched else f"k = {k}"
+    return Chart(x, y, dots, 0 if searched else k, mark, LOOKS_RIGHT if scores else None, apart=searched)

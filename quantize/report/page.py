@@ -1,35 +1,50 @@
-"""Filling the templates."""
+"""The page of one image."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any
-from urllib.parse import quote
+from collections.abc import Sequence
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from quantize import __version__
 from quantize.display import figures
+from quantize.errors import ArgumentError
 from quantize.model import Palette
 from quantize.options.settings import Settings
+from quantize.palette.files.save import encode_palette
 from quantize.pipeline.prepare import PreparedImage
 from quantize.report import charts
 from quantize.report.answers import BASES, Answer, doubts
 from quantize.report.cloud import color_cloud
 from quantize.report.index import Entry
-from quantize.report.previews import ORIGINAL, Previews
-from quantize.report.sweeping import Sweep
+from quantize.report.previews import Previews, data_uri
+from quantize.report.rendering import link, render
+from quantize.report.sweeping import LOOKS_RIGHT, Sweep
 
+ROW_DOWNLOADS = ("hex", "gpl", "css")
+GROUP_DOWNLOADS = (*ROW_DOWNLOADS, "json", "csv", "svg")
 CLOUD_CENTRES = 8  # when no method chose a number
 
 
+class Command(NamedTuple):
+    """What stands before and after the option that picks a file, in the line that makes it."""
+
+    head: str
+    tail: str
+
+    def line(self, k: int | None) -> str:
+        return f"{self.head}{option_for(k)}{self.tail}"
+
+
+def option_for(k: int | None) -> str:
+    """Return the option for a row, or with None for the searched file."""
+    return f"-k {k}" if k else f"--quality {LOOKS_RIGHT}"
+
+
 def swatches(palette: Palette) -> list[tuple[str, float]]:
-    """Return the colours that show, each with its share, largest first; then the clear entry."""
-    entries = zip(palette.hex, palette.shares or (), palette.colors, strict=True)
-    shown = ((text, float(f"{share:.4g}")) for text, share, color in entries if share or not color[3])
-    return sorted(shown, key=lambda pair: -pair[1])
+    shown = _shown(palette)
+    return [(text, float(f"{share:.4g}")) for text, share in zip(shown.hex, shown.shares or (), strict=True)]
 
 
 def render_page(
@@ -38,32 +53,44 @@ def render_page(
     image: PreparedImage,
     sweep: Sweep,
     previews: Previews,
+    folder: str,
     settings: Settings,
-    command: tuple[str, str],
+    command: Command,
 ) -> bytes:
-    """Return one image's page. `command` is what stands before and after the k in the line to copy."""
-    by_k = previews.views()
-    views = list(dict.fromkeys(by_k.values()))
-    visible = image.histogram.visible
-    centres = len(sweep.groups) or CLOUD_CENTRES
+    """Return one image's page. `folder` is the name of that for its pictures, if they do not fit in it."""
+    title = os.path.splitext(os.path.basename(entry.name))[0]
+
+    def file(k: int | None, values: object, palette: Palette, marks: list[str]) -> dict[str, Any]:
+        return {
+            "k": k,
+            "option": option_for(k),
+            "command": command.line(k),
+            "marks": marks,
+            "figures": {column.field: column.text(values) for column in figures.COLUMNS},
+            "palette": _palette(palette, title, f"{title}-{k or len(palette)}", ROW_DOWNLOADS),
+            "comparison": previews.comparisons[k]._asdict(),
+        }
+
+    searched, visible = None, image.histogram.visible
+    if (best := sweep.smallest) and not sweep.smallest_k:
+        values = {column.field: getattr(best, column.field, None) for column in figures.COLUMNS}
+        searched = file(
+            None, SimpleNamespace(**values | {"bytes": len(best.data)}), best.palette, ["recommended"]
+        )
+        searched["colors"] = best.colors
     data = {
-        "name": os.path.splitext(os.path.basename(entry.name))[0],
-        "command": command,
-        "dominant": sweep.dominant,
-        "views": [vars(view) for view in views],
-        "rows": [
-            {
-                "k": row.k,
-                "view": views.index(by_k.get(row.k, by_k[ORIGINAL])),
-                "marks": sweep.marks(row),
-                "figures": {column.field: column.text(row) for column in figures.COLUMNS},
-                "swatches": swatches(row.palette),
-            }
-            for row in sweep
-        ],
-        "cloud": color_cloud(visible, centres, settings.fitting) if len(visible) else None,
+        "groups": _palette(sweep.groups, title, title, GROUP_DOWNLOADS),
+        "rows": [file(row.k, row, row.palette, sweep.marks(row)) for row in sweep],
+        "searched": searched,
+        "folder": link(folder),
+        "pictures": {name: data_uri(each) for name, each in sorted(previews.pictures.items())}
+        if previews.is_inline
+        else {},
+        "cloud": color_cloud(visible, len(sweep.groups) or CLOUD_CENTRES, settings.fitting)
+        if len(visible)
+        else None,
     }
-    return _render(
+    return render(
         "page.html",
         entry=entry,
         dominant=answers[0],
@@ -75,37 +102,23 @@ def render_page(
         space=settings.fitting.distance.space,
         command=command,
         data=data,
+        doubts=doubts,
         size_chart=charts.size_chart(sweep),
         gap_rule=charts.gap_rule_chart(sweep.choices["gap"]) if sweep.choices else None,
     )
 
 
-def render_index(entries: Mapping[str, Entry], failures: Sequence[tuple[str, str]]) -> bytes:
-    """`entries` are by the stems of their pages."""
-    pages = sorted(entries.items(), key=lambda pair: pair[1].name)
-    return _render("index.html", pages=pages, entries=list(entries.values()), failures=failures)
+def _shown(palette: Palette) -> Palette:
+    """Return the colours that show, the largest share first, and then the clear entry."""
+    entries = zip(palette.colors, palette.shares or (), strict=True)
+    shown = sorted((pair for pair in entries if pair[1] or not pair[0][3]), key=lambda pair: -pair[1])
+    return Palette(tuple(color for color, _ in shown), tuple(share for _, share in shown))
 
 
-def _render(template: str, **values: Any) -> bytes:
-    return _environment().get_template(template).render(values).encode()
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("quantize.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(size=figures.size_text, colours=figures.colours, doubts=doubts)
-    environment.filters["link"] = lambda name: quote(os.fsencode(name), safe="")
-    environment.globals.update(
-        version=__version__,
-        columns=figures.COLUMNS,
-        change=figures.change_text,
-        vars=vars,
-    )
-    return environment
+def _palette(palette: Palette, title: str, stem: str, formats: Sequence[str]) -> dict[str, Any]:
+    """Return the swatches, and the text of the files that `quantize palette` would write of them."""
+    files = {}
+    for format in formats if len(shown := _shown(palette)) else ():
+        with suppress(ArgumentError):  # the format has no transparency
+            files[format] = encode_palette(shown, format, title).decode()
+    return {"swatches": swatches(palette), "stem": stem, "files": files}

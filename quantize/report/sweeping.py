@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack, get_args
 
@@ -13,7 +15,7 @@ from quantize.cluster.selection import Choice
 from quantize.cluster.tables import sorted_ks
 from quantize.color.gamut import in_srgb
 from quantize.color.histogram import count_frames
-from quantize.errors import ArgumentError, InputError
+from quantize.errors import ArgumentError, InputError, TargetError
 from quantize.keywords import make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.scorer import Scorer
@@ -25,10 +27,13 @@ from quantize.options.table import SweepKeywords
 from quantize.options.values import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
 from quantize.palette.fit import least_k
+from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.run import best_file
 from quantize.read.files import AnySource, rereadable_film
+from quantize.report.sampling import held, sample_of
+from quantize.result import Result
 from quantize.support.parallel import parallel_map
 from quantize.support.stream import Stream
 
@@ -42,6 +47,8 @@ DEFAULT_KS = (*range(1, 17), 24, 32, 48, 64, 128, 256)
 LOOKS_RIGHT = 80  # the SSIMULACRA2 score at which two images are hard to tell apart side by side
 UNNOTICED_DELTA_E = 1  # stands in for that on images too small to score
 PIXELS_IN_FLIGHT = 1 << 23  # rows run side by side up to this; past it, threads work inside one row
+
+Visit = Callable[[int | None, PreparedImage, Encoding], None]
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,7 @@ class Row:
     kept: bool  # `convert` keeps the original, so the figures are the original's
     colors: int
     palette: Palette = field(repr=False)  # with shares of the visible pixels, as written
+    is_estimate: bool = False  # the figures, apart from the methods' scores, come from a sample
 
     @property
     def is_reduced(self) -> bool:
@@ -90,6 +98,11 @@ class Sweep:
     dominant: int | None  # the k that `auto` takes from them, if they had enough to compare
     basis: Basis = field(repr=False)  # which colours the methods looked at
     original_bytes: int | None  # None for pixels that came from memory
+    groups: Palette = field(repr=False)  # the dominant colours as they were counted, with their shares
+    smallest: Result | None = field(
+        repr=False, compare=False
+    )  # that looks right; None if that is the original
+    smallest_k: int | None  # the row that it is, or None if `quality=80` makes it
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -107,18 +120,11 @@ class Sweep:
         return {method.replace("-", "_"): ks.get(method) for method in get_args(Select)}
 
     @property
-    def groups(self) -> Palette:
-        """The dominant colours with their shares: the visible entries of that k's row."""
-        palette = next((row.palette for row in self.rows if row.k == self.dominant), Palette(()))
-        shown = [pair for pair in zip(palette.colors, palette.shares or (), strict=True) if pair[1]]
-        return Palette(tuple(color for color, _ in shown), tuple(share for _, share in shown))
-
-    @property
     def recommended(self) -> Row:
         """The smallest row that looks right or keeps the original. If there is none, the closest."""
-        return self.smallest_reaching(LOOKS_RIGHT) or max(
-            self.rows, key=lambda row: (row.is_reduced, row.quality, -row.bytes)
-        )
+        if good := [row for row in self.rows if row.kept or row.reaches(LOOKS_RIGHT)]:
+            return min(good, key=lambda row: (row.k != self.smallest_k, row.bytes, -row.quality))
+        return max(self.rows, key=lambda row: (row.is_reduced, row.quality, -row.bytes))
 
     @property
     def looks_right(self) -> bool:
@@ -127,25 +133,19 @@ class Sweep:
     @property
     def keep_original(self) -> bool:
         """Whether the source's own file is the smallest that looks right."""
-        row = self.recommended
-        if self.original_bytes is None:
-            return False
-        return row.kept or not self.looks_right or row.bytes >= self.original_bytes
-
-    def smallest_reaching(self, score: float) -> Row | None:
-        good = (row for row in self.rows if row.kept or row.reaches(score))
-        return min(good, key=lambda row: (row.bytes, -row.quality), default=None)
+        return self.original_bytes is not None and self.smallest is None
 
     def marks(self, row: Row) -> list[str]:
         """Return the words that single a row out."""
         is_best = row is self.recommended
         applies = {
             "dominant": row.k == self.dominant,
-            "recommended": is_best and self.looks_right and not self.keep_original,
-            "no smaller": is_best and self.looks_right and self.keep_original and not row.kept,
+            "recommended": row.k == self.smallest_k,
+            "best k": is_best and self.looks_right and not (row.k == self.smallest_k or row.kept),
             "closest": is_best and not (self.looks_right or row.kept),
             "original kept": row.kept,
             "not reduced": not (row.kept or row.is_reduced),
+            "estimate": row.is_estimate,
         }
         return [word for word, holds in applies.items() if holds]
 
@@ -171,7 +171,7 @@ class Sweep:
 
     def _repr_html_(self) -> str:
         from quantize.display import notebook
-        from quantize.display.figures import COLUMNS
+        from quantize.display.figures import COLUMNS, size_text
         from quantize.display.plot import plot_html
 
         cells = (
@@ -187,6 +187,10 @@ class Sweep:
         advice = (
             notebook.paragraph("The original is the smallest file that looks right.") * self.keep_original
         )
+        if self.smallest:
+            keyword = f"colors={self.smallest_k}" if self.smallest_k else f"quality={LOOKS_RIGHT}"
+            size = size_text(len(self.smallest.data))
+            advice = notebook.paragraph(f"The smallest file that looks right takes {size}, with {keyword}.")
         return plot_html(self.chart(), ELBOW_TITLE) + table + advice
 
 
@@ -216,59 +220,109 @@ def usable_ks(ks: list[int], image: PreparedImage, settings: Settings) -> list[i
 
 
 def sweep_image(
-    image: PreparedImage,
-    ks: list[int],
-    settings: Settings,
-    cores: int,
-    visit: Callable[[Row, Bytes], None] | None = None,
+    image: PreparedImage, ks: list[int], settings: Settings, cores: int, visit: Visit | None = None
 ) -> Sweep:
-    """Measure every k. `visit` gets each row with its first frame, on any thread, before that is dropped."""
+    """Measure every k, and search for the smallest file that looks right.
+
+    `visit` gets each file on any thread: its k or None for the search's, and the image or its sample.
+    """
     count = ColorCount(image.histogram, settings.fitting, ks)
-    ks = usable_ks(ks, image, settings)
+    ks, image = usable_ks(ks, image, settings), held(image)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
-    picture, original = image.reference, image.reference.pixels
-    side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
-    threads = cores // side_by_side
-    scorer = (
-        Scorer(original, picture.gamut, threads)
-        if min(picture.width, picture.height) >= SMALLEST_SIDE
-        else None
-    )
+    sample, ordered = sample_of(image, len(ks)), dict[int, Palette]()
+    good: dict[int | None, Result] = {}  # the files that look right in every part
 
-    srgb_original = in_srgb(original, picture.gamut)
-    ordered: dict[int, Palette] = {}
+    def measure_rows(image: PreparedImage, ks: list[int], visit: Visit | None) -> list[Row]:
+        picture, original = image.reference, image.reference.pixels
+        side_by_side = min(cores, len(ks), max(1, PIXELS_IN_FLIGHT // picture.area))
+        threads, is_scored = cores // side_by_side, min(picture.width, picture.height) >= SMALLEST_SIDE
+        scorer, srgb_original = Scorer(original, picture.gamut, threads), in_srgb(original, picture.gamut)
 
-    def measure_row(k: int) -> Row:
-        chosen = best_file(image, settings, threads, k, ordered)
-        result, pixels = measure(image, chosen, settings, threads), chosen.encoding.shown(image)
-        pixels = pixels if picture.is_animated else Stream.of(pixels)  # painted once, for all the figures
-        srgb = in_srgb(pixels, picture.gamut)
-        row = Row(
-            k=k,
-            wcss=result.wcss,
-            bytes=len(result.data),
-            ratio=result.ratio,
-            raw_ratio=result.raw_ratio,
-            psnr=result.psnr,
-            ssim=ssim(srgb_original, srgb, threads),
-            delta_e=delta_e(srgb_original, srgb, threads),
-            ssimulacra2=scorer.score(pixels) if scorer else None,
-            silhouette=_at(k, choices.get("silhouette"))[0],
-            calinski_harabasz=_at(k, choices.get("calinski-harabasz"))[0],
-            gap=_at(k, choices.get("gap"))[0],
-            gap_se=_at(k, choices.get("gap"))[1],
-            kept=result.kept is not None,
-            colors=result.colors,
-            palette=_with_shares(result.palette, pixels, threads),
-        )
-        if visit:
-            visit(row, srgb.first)
-        return row
+        def measure_row(k: int) -> Row:
+            chosen = best_file(image, settings, threads, k, ordered)
+            pixels = chosen.encoding.shown(image)
+            pixels = pixels if picture.is_long else Stream.of(pixels)  # painted once, for all the figures
+            srgb = in_srgb(pixels, picture.gamut)
+            scores = scorer.scores(pixels) if chosen.scores.is_estimate else chosen.scores
+            result = measure(image, chosen._replace(scores=scores), settings, threads)
+            is_rival = image is not sample and not result.kept and scores.grade >= LOOKS_RIGHT
+            if is_rival and scorer.subject_score(pixels) >= LOOKS_RIGHT:
+                good[k] = result
+            if visit:
+                visit(k, image, chosen.encoding)
+            return Row(
+                k=k,
+                wcss=result.wcss,
+                bytes=len(result.data),
+                ratio=result.ratio,
+                raw_ratio=result.raw_ratio,
+                psnr=result.psnr,
+                ssim=ssim(srgb_original, srgb, threads),
+                delta_e=delta_e(srgb_original, srgb, threads),
+                ssimulacra2=scores.whole if is_scored else None,
+                silhouette=_at(k, choices.get("silhouette"))[0],
+                calinski_harabasz=_at(k, choices.get("calinski-harabasz"))[0],
+                gap=_at(k, choices.get("gap"))[0],
+                gap_se=_at(k, choices.get("gap"))[1],
+                kept=result.kept is not None,
+                colors=result.colors,
+                palette=_with_shares(result.palette, pixels, threads),
+            )
 
-    rows = tuple(parallel_map(measure_row, ks, side_by_side))
+        return parallel_map(measure_row, ks, side_by_side)
+
+    if sample:
+        [last], [like_last] = measure_rows(image, ks[-1:], visit), measure_rows(sample, ks[-1:], None)
+        # The last row is made both ways, which tells how the sample's bytes stand to the whole's.
+        is_told = not (last.kept or like_last.kept)
+        scale = last.bytes / like_last.bytes if is_told else image.picture.area / sample.picture.area
+        rows = [*(_scaled(row, scale, image) for row in measure_rows(sample, ks[:-1], visit)), last]
+    else:
+        rows = measure_rows(image, ks, visit)
+    if searched := _search(image, settings, cores, visit):
+        good[None] = searched
+    original_bytes = image.picture.source_bytes
+    smaller = [k for k in (*ks, None) if k in good and len(good[k].data) < (original_bytes or math.inf)]
+    best = min(smaller, key=lambda k: len(good[k].data), default=None)
     auto = count.auto() if choices and choices["elbow"].doubt != "too few values" else None
     dominant = None if auto is None else next((k for k in ks if k >= auto), None)
-    return Sweep(rows, choices, dominant, count.basis, image.picture.source_bytes)
+    groups = count.groups(auto) if auto and dominant else Palette(())
+    return Sweep(
+        tuple(rows),
+        choices,
+        dominant,
+        count.basis,
+        original_bytes,
+        groups,
+        good[best] if smaller else None,
+        best,
+    )
+
+
+def _search(image: PreparedImage, settings: Settings, threads: int, visit: Visit | None) -> Result | None:
+    """Return what `convert --quality 80` writes with these settings, unless that is the original or fails."""
+    options = copy(settings.options)
+    options.quality = LOOKS_RIGHT
+    settings = settings._replace(options=options)
+    try:
+        chosen = best_file(image, settings, threads)
+    except TargetError:
+        return None
+    if chosen.kept:
+        return None
+    result = measure(image, chosen, settings, threads)
+    if len(result.data) >= (image.picture.source_bytes or math.inf):
+        return None
+    if visit:
+        visit(None, image, chosen.encoding)
+    return replace(result, palette=_with_shares(result.palette, chosen.encoding.shown(image), threads))
+
+
+def _scaled(row: Row, scale: float, image: PreparedImage) -> Row:
+    """Return a sample's row as an estimate for the whole."""
+    size = row.bytes if row.kept else round(row.bytes * scale)
+    ratios = ((image.picture.source_bytes or image.raw_bytes) / size, image.raw_bytes / size)
+    return replace(row, bytes=size, ratio=ratios[0], raw_ratio=ratios[1], is_estimate=True)
 
 
 def _at(k: int, choice: Choice | None) -> tuple[float | None, float | None]:

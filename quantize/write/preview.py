@@ -1,55 +1,41 @@
-"""Pictures for a web page: WebP within a size in pixels and in bytes, with no metadata."""
+"""Pictures for a web page. They are made from pixels, so they have no metadata."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
 from io import BytesIO
+from typing import NamedTuple
 
 from PIL import Image
 
 from quantize.arrays import Bytes
 
-LOSSY_QUALITY = 90
-SHRINK_MARGIN = 0.9  # bytes fall more slowly than pixels, so aim under the limit
+LONGEST_WEBP_SIDE = 16383
+THUMBNAIL_QUALITY = 80
 
 
-@dataclass(frozen=True)
-class Preview:
-    webp: bytes
-    exact: bool  # every pixel is as it was
-    side: int  # the `longest_side` that gives another frame of the same shape this size
+class WebPicture(NamedTuple):
+    data: bytes
+    format: str
 
 
-def encode_preview(frame: Bytes, longest_side: int, most_bytes: float) -> Preview:
-    """Encode (height, width, 4) pixels exactly if both limits allow, or else as closely as they do."""
+def exact_picture(frame: Bytes) -> WebPicture:
+    """Encode (height, width, 4) pixels without loss, and quickly."""
+    if max(frame.shape[:2]) > LONGEST_WEBP_SIDE:
+        return _encoded(Image.fromarray(frame), "png", compress_level=1)
+    # The next method is 10% smaller, in 3 times the time.
+    return _encoded(Image.fromarray(frame), "webp", lossless=True, quality=25, method=0)
+
+
+def thumbnail(frame: Bytes, side: int) -> WebPicture:
+    """Reduce (height, width, 4) pixels to fit a square."""
     image = Image.fromarray(frame)
-    if max(image.size) <= longest_side:
-        # The next method is 10% smaller, in 3 times the time.
-        webp = _encode(image, lossless=True, quality=25, method=0)
-        if len(webp) <= most_bytes:
-            return Preview(webp, exact=True, side=longest_side)
-    if frame[..., 3].min() == 255:
-        image = image.convert("RGB")  # resizes without a premultiplied copy
-    while True:
-        preview = _lossy(image, longest_side)
-        if len(preview.webp) <= most_bytes or preview.side == 1:
-            return preview
-        longest_side = max(1, int(preview.side * SHRINK_MARGIN * math.sqrt(most_bytes / len(preview.webp))))
-
-
-def recompress(preview: Preview, longest_side: int) -> Preview:
-    return _lossy(Image.open(BytesIO(preview.webp)), longest_side)
-
-
-def _lossy(image: Image.Image, longest_side: int) -> Preview:
-    scale = min(longest_side / max(image.size), 1)
+    scale = min(side / max(image.size), 1)
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     reduced = image.resize(size, Image.Resampling.HAMMING, reducing_gap=1)
-    return Preview(_encode(reduced, quality=LOSSY_QUALITY, method=2), exact=False, side=max(size))
+    return _encoded(reduced, "webp", quality=THUMBNAIL_QUALITY, method=2)
 
 
-def _encode(image: Image.Image, **settings: int) -> bytes:
+def _encoded(image: Image.Image, format: str, **settings: int) -> WebPicture:
     buffer = BytesIO()
-    image.save(buffer, "WEBP", **settings)
-    return buffer.getvalue()
+    image.save(buffer, format, **settings)
+    return WebPicture(buffer.getvalue(), format)

@@ -131,3 +131,10 @@ def test_a_scheduler_that_is_lost_is_one_line(convert):
 def test_a_malformed_address_is_wrong_usage(convert):
     run = convert(photo("a.png"), "--scheduler", "nonsense://")
     assert (run.status, len(run.errors)) == (2, 1)
+
+
+def test_a_cluster_writes_the_same_review(convert, remote):
+    photo("in/a.png"), photo("in/b.png", 1)
+    convert("in", "-o", "out", "-n", "--review", "here")
+    remote("in", "-o", "out", "-n", "--review", "there")
+    assert contents("here") == contents("there") and len(contents("there/pictures")) == 7

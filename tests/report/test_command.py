@@ -20,6 +20,7 @@ from command_line import on_terminal
 from folders import contents, photo
 from quantize.cli.main import run
 from quantize.cli.report import parse_ks
+from quantize.report import previews
 from quantize.report.sweeping import DEFAULT_KS
 from systems import WINDOWS, posix_name
 
@@ -72,7 +73,7 @@ def test_wrong_ks(report, ks):
     "name",
     ["-it's a & b.png", posix_name('-it\'s $HOME `x` "y".png'), posix_name("line\nbreak\udcff'\\.png")],
 )
-def test_the_command_writes_the_recommended_row(report, name):
+def test_the_command_writes_the_recommended_file(report, name):
     photo(name)
     options = "--lock", "#ff0000", "--lock", "#00f", "--lossy", "0", "--space", "lab", "--format", "gif"
     [record] = report("-k", "20,32", *options, "--seed", "0", "--json", "--", name).rows
@@ -81,7 +82,7 @@ def test_the_command_writes_the_recommended_row(report, name):
     script = f'"{sys.executable}" -m {record["command"]} -o out.gif'
     subprocess.run(script if WINDOWS else ["bash", "-c", script], shell=WINDOWS, check=True)
     [row] = (row for row in record["rows"] if row["k"] == record["recommended"])
-    assert Path("out.gif").stat().st_size == row["bytes"]
+    assert Path("out.gif").stat().st_size == (record["smallest"] or row)["bytes"]
 
 
 def test_names_never_collide_and_stay_text(report):
@@ -119,12 +120,14 @@ def test_one_copied_command_after_another(report):
     for k in ("20", "32"):
         [record] = report(photo("a.png"), "-k", k, "--force", "--json").rows
         assert run([*shlex.split(record["command"])[1:], "-q"]) == 0
-        assert Path("a-quantized.png").stat().st_size == record["rows"][0]["bytes"]
+        assert Path("a-quantized.png").stat().st_size == record["smallest"]["bytes"]
 
 
 def test_later_reports_add_to_the_index(report):
     names = ["x/a.png", "b.png", "y/a.png"]
-    pages = [report(photo(name, size=(12, 12)), "-k", "20", "--json").rows[0]["page"] for name in names]
+    pages = [
+        report(photo(name, ord(name[0]), (12, 12)), "-k", "20", "--json").rows[0]["page"] for name in names
+    ]
     assert [Path(page).name for page in pages] == ["a.html", "b.html", "a.png.html"]
     assert (FOLDER / "index.html").read_text("utf-8").count('class="card" href') == 3
     (FOLDER / "b.html").unlink()
@@ -133,6 +136,36 @@ def test_later_reports_add_to_the_index(report):
         "a.html",
         "a.png.html",
     ]
+
+
+def test_an_image_has_one_page_by_any_path_and_after_a_move(report):
+    report(photo("in/a.png"), "-k", "20")
+    assert report(Path("in/a.png").absolute(), "-k", "20").status == 0
+    Path("deep").mkdir()
+    FOLDER.rename("deep/pages")
+    assert report("./in/a.png", "-k", "20", "-o", "deep/pages").status == 0
+    assert report(photo("in/a.png", seed=1), "-k", "20", "-o", "deep/pages", "--force").status == 0
+    assert sorted(path.name for path in Path("deep/pages").glob("*.html")) == ["a.html", "index.html"]
+
+
+def test_a_failure_stays_in_the_index_until_it_is_mended(report):
+    Path("bad.png").write_text("no image")
+    for names in (["bad.png", photo("a.png")], [photo("b.png", 1)], ["./bad.png"]):
+        report(*names, "-k", "20")
+        assert (FOLDER / "index.html").read_text("utf-8").count("bad.png</b>") == 1
+    report(photo("bad.png", 2), "-k", "20")
+    assert "Failed" not in (FOLDER / "index.html").read_text("utf-8")
+
+
+def test_large_pictures_lie_beside_the_page_and_are_no_inputs(report, monkeypatch):
+    monkeypatch.setattr(previews, "MOST_INLINE", 0)
+    report(photo("a.png"), "-k", "2,3", "-o", ".")
+    assert report(".", "-k", "4", "-o", ".", "--force", "--json").statuses == {"./a.png": "written"}
+    named = set(re.findall(r"[0-9a-f]{24}\.\w+", Path("a.html").read_text("utf-8")))
+    assert set(contents("a.pictures")) == {".quantize-pages", *named}
+    monkeypatch.setattr(previews, "MOST_INLINE", 10**6)
+    report("a.png", "-k", "4", "-o", ".", "--force")
+    assert not Path("a.pictures").exists()
 
 
 def test_an_index_that_is_not_ours_is_not_replaced(report):
@@ -174,18 +207,18 @@ def test_a_bad_file_fails_alone(report):
 @pytest.mark.parametrize(
     ("colors", "dominant", "needed"),
     [
-        ([(9, 9, 9, 255)], "1 .*The image has exactly 1 colour.", "k = 1 .* no pixel changes"),
+        ([(9, 9, 9, 255)], "1 .*The image has exactly 1 colour.", ".* no pixel changes.* -k 1 "),
         (
             [(255, 0, 0, 255), (0, 0, 255, 255), (0, 255, 0, 255)],
             "3 .*The image has exactly 3",
-            "k = 3 .* no pixel",
+            ".* no pixel.* -k 3 ",
         ),
         (
             [(255, 0, 0, 255), (0, 0, 255, 128), (0, 0, 0, 0)],
             r"2 \+ clear .* so this is k = 3",
-            "k = 3 .* no pixel",
+            ".* no pixel.* -k 3 ",
         ),
-        ([(0, 0, 0, 0)], "None Every pixel is transparent", "k = 1 .* no pixel"),
+        ([(0, 0, 0, 0)], "None Every pixel is transparent", ".* no pixel.* -k 1 "),
     ],
 )
 @pytest.mark.parametrize("side", [1, 16])
@@ -202,7 +235,7 @@ def test_the_page_says_when_the_answers_are_weak(report, samples):
     report("a.jpg", "-k", "1-4")
     dominant, needed = (answer(FOLDER / "a.html", which) for which in ("dominant", "needed"))
     assert "disagree" in dominant and "stopped at 1" in dominant and "end of the range" in dominant
-    assert needed.startswith("The original") and "No k that was tried scores 80" in needed
+    assert needed.startswith("The original") and "No smaller file scores 80" in needed
     report("a.jpg", "-k", "256", "--lossy", "0", "--force")
     assert "larger than the JPEG" in answer(FOLDER / "a.html", "needed")
 
@@ -219,7 +252,7 @@ def test_the_page_holds_no_metadata_and_no_address(report):
     report(photo("a.jpg", exif=exif), "-k", "20", "--metadata", "all")
     text = (FOLDER / "a.html").read_text("utf-8") + (FOLDER / "index.html").read_text("utf-8")
     pictures = [base64.b64decode(data) for data in re.findall(r"base64,([\w+/=]+)", text)]
-    assert len(pictures) == 6
+    assert len(pictures) >= 4
     assert not any(b"Secret" in data or Image.open(BytesIO(data)).getexif() for data in pictures)
     assert "Secret" not in text and "://" not in text
 

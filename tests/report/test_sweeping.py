@@ -13,7 +13,13 @@ from ssimulacra2 import compute_ssimulacra2
 import quantize
 from awkward import encode
 from cluster_data import METHODS
+from quantize.color.spaces import to_vectors
+from quantize.options.resolving import resolve
+from quantize.options.table import Options
+from quantize.palette.auto_k import color_points
 from quantize.pipeline import prepare
+from quantize.report import sampling
+from quantize.report.charts import gap_rule_chart
 from quantize.report.sweeping import LOOKS_RIGHT
 
 PHOTO = data.coffee()[::5, ::5]
@@ -83,15 +89,16 @@ def test_soft_edges_that_gif_cannot_hold_count_as_a_change():
 def test_the_smallest_file_that_looks_right_is_recommended():
     sweep = quantize.sweep(data.camera()[::4, ::4], [2, 64, 128, 256], lossy=0)
     assert sweep.looks_right and not sweep.keep_original
+    assert len(sweep.smallest.data) <= sweep.recommended.bytes
     assert sweep.recommended.bytes == min(row.bytes for row in sweep if row.ssimulacra2 >= LOOKS_RIGHT)
     swollen = replace(sweep[1], bytes=sweep[2].bytes + 1, ssimulacra2=LOOKS_RIGHT)
-    assert replace(sweep, rows=(sweep[0], swollen, *sweep.rows[2:])).recommended.k == 128
+    assert replace(sweep, smallest_k=None, rows=(sweep[0], swollen, *sweep.rows[2:])).recommended.k == 128
 
 
 def test_a_smaller_original_beats_any_row():
     sweep = quantize.sweep(encode(Image.fromarray(data.camera()[::4, ::4]), "JPEG", quality=30), [128, 256])
     assert sweep.looks_right and sweep.keep_original
-    assert sweep.marks(sweep.recommended) == ["no smaller"]
+    assert sweep.marks(sweep.recommended) == ["best k"]
 
 
 def test_an_original_that_no_lossy_row_undercuts(corpus):
@@ -100,13 +107,56 @@ def test_an_original_that_no_lossy_row_undercuts(corpus):
     assert sweep.keep_original and sweep.recommended.kept
 
 
-def test_groups_are_the_visible_colours_of_the_dominant_row():
+def test_groups_are_the_visible_inks_by_opacity():
     inks = [(230, 30, 40, 255), (230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 128), (0, 0, 0, 0)]
     sweep = quantize.sweep(np.tile(np.repeat(np.uint8(inks), 16, axis=0), (16, 1, 1)), range(1, 7))
-    assert sweep.dominant == 4
-    assert dict(zip(sweep.groups.colors, sweep.groups.shares, strict=True)) == dict(
-        zip(inks[1:4], [0.5, 0.25, 0.25], strict=True)
+    assert (sweep.dominant, sweep.groups.colors) == (4, tuple(inks[1:4]))
+    assert sweep.groups.shares == pytest.approx([4 / 7, 2 / 7, 1 / 7], abs=0.01)
+
+
+def test_groups_are_those_that_were_counted_and_no_palette_for_a_dither():
+    image = prepare.prepare(PHOTO[::2, ::2], None, settings := resolve(Options()), 1)
+    groups = quantize.sweep(PHOTO[::2, ::2], range(1, 7)).groups
+    points = color_points(image.histogram, settings.fitting)
+    labels = points.nearest(centres := to_vectors(groups.array, "oklab"), False)[0]
+    means, sizes = points.means(labels, len(groups))
+    assert means == pytest.approx(centres, abs=1.5)
+    assert sizes / sizes.sum() == pytest.approx(groups.shares, abs=0.02)
+
+
+def test_the_search_is_recommended_where_no_row_looks_right():
+    source = encode(Image.fromarray(PHOTO))
+    sweep = quantize.sweep(source, [4], format="webp")
+    assert not (sweep.looks_right or sweep.keep_original or sweep.smallest_k)
+    assert sweep.smallest.data == quantize.convert(source, quality=80, format="webp").data
+
+
+def test_a_perfect_fit_has_its_dot_on_every_curve():
+    inks = np.uint8([(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 0, 250), (0, 0, 245)])
+    sweep = quantize.sweep(np.tile(np.repeat(inks, 16, axis=0), (16, 1, 1)), range(1, 7))
+    charts = [choice.chart() for choice in sweep.choices.values()]
+    for chart in (*charts, gap_rule_chart(sweep.choices["gap"])):
+        assert chart.marked in [dot.k for dot in chart.dots if chart.y.low < dot.y < chart.y.high]
+    elbow = sweep.choices["elbow"].chart()
+    heights = [elbow.y.place(dot.y) for dot in elbow.dots]
+    assert elbow.marked == 5 and [dot.k for dot in elbow.chord] == [1, 4]
+    assert min(-np.diff(heights[2:])) > 5  # it is seen to keep falling
+
+
+@pytest.mark.parametrize("is_film", [False, True])
+def test_rows_of_a_large_image_are_estimates_but_the_answer_is_real(monkeypatch, is_film):
+    for name, value in {"MOST_CONVERTED": 0, "STILL_PIXELS": 0, "FILM_PIXELS": 0}.items():
+        monkeypatch.setattr(sampling, name, value)
+    source = (
+        [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.coffee()[:, 200:248]
     )
+    sweep = quantize.sweep(source, [4, 32, 64])
+    assert [row.is_estimate for row in sweep] == [True, True, False]
+    for row in sweep:
+        real = quantize.convert(source, colors=row.k)
+        assert row.bytes == pytest.approx(len(real.data), rel=0.3 * row.is_estimate)
+    assert "~" in sweep._repr_html_()
+    assert sweep.smallest.data == quantize.convert(source, quality=80).data
 
 
 def test_locked_colours_leave_room_for_transparency(samples):

@@ -1,26 +1,8 @@
 // Past this many colours, the palette is drawn as chips, which name themselves when pointed at.
 const MOST_LABELLED = 16;
-const TOAST_MILLISECONDS = 2500;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 function percent(share) {
   return share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
-}
-
-async function copyText(node) {
-  try {
-    await navigator.clipboard.writeText(node.textContent);
-    return true;
-  } catch {
-    // A page served over plain HTTP has no such clipboard. If this fails too, the text is left selected.
-    getSelection().selectAllChildren(node);
-    return document.execCommand("copy");
-  }
 }
 
 let fading;
@@ -55,34 +37,14 @@ function moveFocus(event) {
   next.focus();
 }
 
-const levels = (color) => color.match(/\w\w/g).map((digits) => parseInt(digits, 16));
-const PALETTE_FILES = {
-  hex: (colors) => colors.map((color) => (color.length > 7 ? color : color.slice(1))),
-  // GIMP's format has no alpha.
-  gpl: (colors) => colors.every((color) => color.length === 7) && ["GIMP Palette", "#", ...colors.map((color) => `${levels(color).join(" ")}\t${color}`)],
-  css: (colors) => [":root {", ...colors.map((color, index) => `  --palette-${index + 1}: ${color};`), "}"],
-};
-
-function showPalette({ k, swatches }, list, downloads) {
+function showPalette({ swatches, stem, files }, list, downloads) {
   list.replaceChildren(...swatches.map(swatch));
   list.classList.toggle("chips", swatches.length > MOST_LABELLED);
   list.onkeydown = moveFocus;
-  downloads.hidden = !swatches.length;
-  for (const link of downloads.querySelectorAll("a")) {
-    const lines = PALETTE_FILES[link.dataset.suffix](swatches.map(([color]) => color));
-    link.hidden = !lines;
-    link.download = `${data.name}-${k}.${link.dataset.suffix}`;
-    link.href = `data:application/octet-stream,${encodeURIComponent([...(lines || []), ""].join("\n"))}`;
-  }
+  const links = Object.entries(files).map(([suffix, text]) =>
+    element("a", { download: `${stem}.${suffix}`, href: `data:application/octet-stream,${encodeURIComponent(text)}` }, `.${suffix}`),
+  );
+  downloads.replaceChildren(...(links.length ? ["Download as", ...links] : []));
 }
 
-for (const button of all(".command button")) {
-  button.ariaLive = "polite";
-  button.addEventListener("click", async () => {
-    button.textContent = (await copyText(button.previousElementSibling)) ? "Copied" : "Selected";
-    setTimeout(() => (button.textContent = "Copy"), TOAST_MILLISECONDS);
-  });
-}
-if (one("#dominant-swatches")) {
-  showPalette(data.rows.find((row) => row.k === data.dominant), one("#dominant-swatches"), one("#dominant-downloads"));
-}
+if (one("#dominant-swatches")) showPalette(data.groups, one("#dominant-swatches"), one("#dominant-downloads"));
