@@ -1,4 +1,4 @@
-"""Take the README's screenshot of a report. Needs playwright, and chromium on PATH."""
+"""Take the manual's screenshots of a report and a review. Needs playwright, and chromium on PATH."""
 
 import os
 import shutil
@@ -21,9 +21,16 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 900})
         page.goto(Path(folder, "coffee.html").as_uri())
+        page.wait_for_selector("#stage[aria-busy=false]")
         height = page.locator("#methods").bounding_box()["y"]
         shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
-    quantize.convert(shot, effort="best", lossy=0).save(ROOT / "docs/images/report.png")
+        run(["convert", ".", "-o", "small", "--dry-run", "--review", f"{folder}/review", "--quiet"])
+        page.set_viewport_size({"width": WIDTH, "height": 620})
+        page.goto(Path(folder, "review/index.html").as_uri())
+        page.wait_for_selector("#stage[aria-busy=false]")
+        shots = {"report": shot, "review": page.screenshot()}
+    for name, shot in shots.items():
+        quantize.convert(shot, effort="best", lossy=0).save(ROOT / f"docs/images/{name}.png")
 
 
 if __name__ == "__main__":

@@ -233,7 +233,7 @@ def test_back_restores_the_controls_and_the_picture(page):
 
 def test_the_index_sorts_and_adds_up(page, folder):
     page.go_back()
-    page.get_by_text("Size", exact=True).click()
+    page.get_by_text("Size", exact=True).first.click()
     files = sorted(folder.glob("*.png"), key=lambda path: -path.stat().st_size)
     assert [text.rpartition("/")[2] for text in page.locator(".gallery h2").all_text_contents()] == [
         f.name for f in files
