@@ -148,7 +148,7 @@ def test_rows_of_a_large_image_are_estimates_but_the_answer_is_real(monkeypatch,
     for name, value in {"MOST_CONVERTED": 0, "STILL_PIXELS": 0, "FILM_PIXELS": 0}.items():
         monkeypatch.setattr(sampling, name, value)
     source = (
-        [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.coffee()[:, 200:248]
+        [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.chelsea()[:, 200:248].repeat(2, 0)[:400]
     )
     sweep = quantize.sweep(source, [4, 32, 64])
     assert [row.is_estimate for row in sweep] == [True, True, False]
