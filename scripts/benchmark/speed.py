@@ -1,6 +1,5 @@
 """Whole commands, start-up included, in turns with pngquant on all cores."""
 
-import compileall
 import os
 import sys
 import time
@@ -90,7 +89,6 @@ def thumbnail(path):
 
 
 def main(scratch):
-    compileall.compile_dir(quantize.__path__[0], quiet=1)  # as installing does; else each start may compile
     photos, large = corpus_files("photos"), scratch / "large.png"
     tiled(6144, 4096).save(large)
     graphics = sorted(corpus().glob("graphics/*/*.png"))
