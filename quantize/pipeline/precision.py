@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
+from quantize.arrays import Bytes
 from quantize.metrics.scorer import Scorer
-from quantize.model import Palette
+from quantize.model import Frame, Palette, Picture
+from quantize.options.values import Effort
 from quantize.pipeline.candidate import Candidate, Encoding
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, spare_rungs
 from quantize.pipeline.true_color import packed_again, quick_file
-from quantize.write.compress import AVERAGE, PAETH, bands, estimated_size
-from quantize.write.formats import Packing
-from quantize.write.png_samples import least_samples
-from quantize.write.rounding import Predictor, Weights, error_weights, rounded
+from quantize.support.stream import Stream
+from quantize.write.compress import AVERAGE, PAETH, bands
+from quantize.write.formats import OutputFormat, Packing
+from quantize.write.rounding import Predictor, Weights, error_bits, error_weights, rounded
 
 # A trial's `colors` is its precision here: the bits that a squared level of error is worth double every few.
 RUNGS_TO_DOUBLE, LEAST_PRECISION, MOST_PRECISION = 4, -16, 20
 LADDER = Ladder([Trial(n, 0) for n in range(MOST_PRECISION, LEAST_PRECISION - 1, -1)], 0.022, 0.05, luck=3)
 USUAL_SCORE = 91  # at a precision of 0
-SAMPLE_BYTES = 1 << 18
+SAMPLE_BYTES = 1 << 17
 HOPE = 0.6  # the share of its estimate that the file for a goal takes at least
 PREDICTORS = {
     "png": (Predictor(AVERAGE), Predictor(PAETH)),
-    "webp": (Predictor(AVERAGE, subtracts_green=True),),
+    "webp": (Predictor(AVERAGE, subtracts_green=True), Predictor(PAETH, subtracts_green=True)),
 }
 
 
@@ -35,8 +38,7 @@ class Precision:
     def __init__(self, image: PreparedImage, plan: Plan, scorer: Scorer, threads: int) -> None:
         self._image, self._scorer, self._packing = image, scorer, Packing(plan.effort, threads=threads)
         self._pixels, self._candidates = image.picture.pixels.first, dict[Trial, Candidate]()
-        self._sample = bands(self._pixels, SAMPLE_BYTES)
-        self._sample_weights = error_weights(self._sample)
+        self._usual_size, self._predictor = _best_predictor(self._pixels, image.format, plan.effort)
         # Its colours do not show that it was reduced.
         metadata = image.picture.metadata
         marks = [mark for mark in plan.true_color.marks if mark not in metadata.blocks]
@@ -49,7 +51,11 @@ class Precision:
 
     def least_size(self, goal: Goal) -> float:
         """Return a size that the file for a goal is unlikely to be under, without making one."""
-        return HOPE * self._estimate(LADDER.trials[self.start(goal)], self._predictor)
+        return (
+            HOPE
+            * self._usual_size
+            * round(math.exp(LADDER.size_slope * (MOST_PRECISION - self.start(goal))), 4)
+        )
 
     def evaluate(self, trial: Trial) -> Candidate:
         """Return the file for a trial, which is made only once."""
@@ -73,14 +79,19 @@ class Precision:
             weights[[0, -1]] = weights[:, [0, -1]] = 0
         return weights
 
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return min(PREDICTORS[self._image.format.name], key=lambda each: self._estimate(Trial(0, 0), each))
 
-    def _estimate(self, trial: Trial, predictor: Predictor) -> float:
-        weights = self._sample_weights * _worth(trial)
-        rows, channels, *_ = least_samples(rounded(self._sample, weights, Predictor(predictor.filter)))
-        return estimated_size(rows, channels, predictor.filter) * len(self._pixels) / len(self._sample)
+def _best_predictor(pixels: Bytes, format: OutputFormat, effort: Effort) -> tuple[float, Predictor]:
+    """Return about how many bytes a precision of 0 takes, and under which predictor, from a sample."""
+    sample = bands(pixels, SAMPLE_BYTES)
+    weights, picture = error_weights(sample), Picture(Stream.of([Frame(sample)]), *sample.shape[1::-1])
+    trials = []
+    for predictor in PREDICTORS[format.name]:
+        copy = rounded(sample, weights, predictor)
+        size = len(quick_file(copy, picture, format, Packing(effort)))
+        trials.append(
+            (8 * size + error_bits(sample, copy, weights), size * len(pixels) / len(sample), predictor)
+        )
+    return min(trials)[1:]
 
 
 def _worth(trial: Trial) -> float:

@@ -9,7 +9,6 @@ import png
 import pytest
 from PIL import Image
 
-import faults
 import quantize
 from awkward import encode
 from quantize.metadata.containers import GREY, GREY_ALPHA, INDEXED, RGB, RGBA
@@ -105,9 +104,9 @@ def test_an_indexed_file_keeps_its_table_although_grey_is_smaller(convert):
 
 
 def test_a_reduced_icon_may_have_no_table(convert):
-    shades = np.add.outer(np.arange(20) * 6, np.arange(20) * 5)
-    pixels = grey(faults.levels(shades), faults.levels(255 - np.arange(20) * 9 + 0 * shades))
-    data = encode(pixels, compress_level=0)
+    data = encode(
+        np.array(Image.open(SAMPLES / "astronaut.png").convert("RGBA").resize((20, 20))), compress_level=0
+    )
     row, after = run(convert, data, "in place")
     assert len(after) < len(quantize.convert(data).data) and after[25] != INDEXED
     assert row["psnr"] and row["colors"] == distinct(frames_of(after)[0])
@@ -120,7 +119,7 @@ def test_a_score_that_no_palette_reaches_is_met_in_true_colour(convert, make, fo
     Image.fromarray(pixels := make()).save(file := BytesIO(), format, lossless=True, exact=True)
     row, after = run(convert, file.getvalue(), "in place", "--quality", 94, name=f"a.{format}")
     (copy,) = frames_of(after)
-    assert len(after) < 0.95 * file.tell()
+    assert len(after) < 0.9 * file.tell()
     assert row["ssimulacra2"] == pytest.approx(Scorer([pixels]).score([copy]), abs=0.01)
     assert row["ssimulacra2"] >= 94
     assert (row["colors"], row["palette"]) == (distinct(copy), [])
