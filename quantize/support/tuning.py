@@ -8,7 +8,8 @@ import sys
 import warnings
 from contextlib import suppress
 
-MALLOC_LIMITS = ((-3, 8 << 20), (-1, 64 << 20))  # M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip
+# M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, to suit a strip and the 9 MB of libdeflate's best compressor.
+MALLOC_LIMITS = ((-3, 9 << 20), (-1, 64 << 20))
 GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make about that many and drop none
 
 
