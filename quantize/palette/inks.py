@@ -10,6 +10,7 @@ from quantize.cluster.points import Points
 from quantize.model import Histogram
 
 MOSTLY_FLAT = 0.9  # the rest of such an image is the smoothing of its edges, which adds no colours
+STROKE_SHARE = 0.025  # smoothing is spread over many colours, so one with this share is the ink of text
 NOISE_LEVELS = 16  # channels that vary by no more than this are one colour with noise on it
 # JPEG tints the odd block: a flat colour of so few pixels, and this share of a colour within the noise.
 BLOCK_PIXELS, BLOCK_SHARE = 16 * 16, 0.02
@@ -20,10 +21,11 @@ HULL_STEPS = 32
 
 
 def flat_inks(visible: Histogram) -> Histogram | None:
-    """Return the colours that fill flat areas, if there are several and they are nearly the whole image."""
-    flat = visible[2 * visible.flat >= visible.counts]
-    if flat.counts.sum() < MOSTLY_FLAT * visible.counts.sum():
+    """Return the colours of flat areas and of much text, if those areas are nearly the whole image."""
+    is_flat = 2 * visible.flat >= visible.counts
+    if visible.counts[is_flat].sum() < MOSTLY_FLAT * visible.counts.sum():
         return None
+    flat = visible[is_flat | (visible.counts >= STROKE_SHARE * visible.counts.sum())]
     if len(flat) <= MOST_FLAT_COLORS and len(flat) < len(visible):
         levels = flat.colors.astype(np.int16)
         close = (np.abs(levels[:, None] - levels) <= NOISE_LEVELS).all(axis=2)

@@ -15,7 +15,7 @@ from quantize.report.sweeping import LOOKS_RIGHT, Sweep
 
 BASES: dict[Basis, str] = {
     "sample": "a sample of the visible pixels",
-    "flat": "the colours of flat areas only",
+    "flat": "the colours of flat areas only, and that of text if there is much",
     "inks": "the inks only, without the fringes between them",
 }
 LOOKS_GOOD, LOOKS_THE_SAME = 70, 90  # SSIMULACRA2's high quality and visually lossless

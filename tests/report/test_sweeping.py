@@ -107,6 +107,12 @@ def test_an_original_that_no_lossy_row_undercuts(corpus):
     assert sweep.keep_original and sweep.recommended.kept
 
 
+def test_the_ink_of_a_screen_full_of_text_is_dominant(corpus):
+    assert (
+        "#000000" in quantize.sweep(corpus / "screens/windows95.png", range(1, 8), effort="fast").groups.hex
+    )
+
+
 def test_groups_are_the_visible_inks_by_opacity():
     inks = [(230, 30, 40, 255), (230, 30, 40, 255), (20, 160, 60, 255), (30, 60, 220, 128), (0, 0, 0, 0)]
     sweep = quantize.sweep(np.tile(np.repeat(np.uint8(inks), 16, axis=0), (16, 1, 1)), range(1, 7))
@@ -148,7 +154,7 @@ def test_rows_of_a_large_image_are_estimates_but_the_answer_is_real(monkeypatch,
     for name, value in {"MOST_CONVERTED": 0, "STILL_PIXELS": 0, "FILM_PIXELS": 0}.items():
         monkeypatch.setattr(sampling, name, value)
     source = (
-        [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.chelsea()[:, 200:248].repeat(2, 0)[:400]
+        [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.camera()[:400, 200:248]
     )
     sweep = quantize.sweep(source, [4, 32, 64])
     assert [row.is_estimate for row in sweep] == [True, True, False]
