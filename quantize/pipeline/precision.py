@@ -8,17 +8,16 @@ from functools import cached_property
 
 from quantize.arrays import Bytes
 from quantize.metrics.scorer import Scorer
-from quantize.model import Frame, Palette, Picture
-from quantize.options.values import Effort
+from quantize.model import Palette
 from quantize.pipeline.candidate import Candidate, Encoding
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, spare_rungs
 from quantize.pipeline.true_color import packed_again, quick_file
-from quantize.support.stream import Stream
-from quantize.write.compress import AVERAGE, PAETH, bands
-from quantize.write.formats import OutputFormat, Packing
-from quantize.write.rounding import Predictor, Weights, error_bits, error_weights, rounded
+from quantize.write.compress import AVERAGE, PAETH, bands, compress_rows
+from quantize.write.formats import Packing
+from quantize.write.png_samples import least_samples
+from quantize.write.rounding import Predictor, Weights, error_weights, rounded
 
 # A trial's `colors` is its precision here: the bits that a squared level of error is worth double every few.
 RUNGS_TO_DOUBLE, LEAST_PRECISION, MOST_PRECISION = 4, -16, 20
@@ -26,10 +25,6 @@ LADDER = Ladder([Trial(n, 0) for n in range(MOST_PRECISION, LEAST_PRECISION - 1,
 USUAL_SCORE = 91  # at a precision of 0
 SAMPLE_BYTES = 1 << 17
 HOPE = 0.6  # the share of its estimate that the file for a goal takes at least
-PREDICTORS = {
-    "png": (Predictor(AVERAGE), Predictor(PAETH)),
-    "webp": (Predictor(AVERAGE, subtracts_green=True), Predictor(PAETH, subtracts_green=True)),
-}
 
 
 class Precision:
@@ -38,7 +33,8 @@ class Precision:
     def __init__(self, image: PreparedImage, plan: Plan, scorer: Scorer, threads: int) -> None:
         self._image, self._scorer, self._packing = image, scorer, Packing(plan.effort, threads=threads)
         self._pixels, self._candidates = image.picture.pixels.first, dict[Trial, Candidate]()
-        self._usual_size, self._predictor = _best_predictor(self._pixels, image.format, plan.effort)
+        self._usual_size, filter = _best_filter(self._pixels)
+        self._predictor = Predictor(filter, subtracts_green=image.format.name == "webp")
         # Its colours do not show that it was reduced.
         metadata = image.picture.metadata
         marks = [mark for mark in plan.true_color.marks if mark not in metadata.blocks]
@@ -80,18 +76,16 @@ class Precision:
         return weights
 
 
-def _best_predictor(pixels: Bytes, format: OutputFormat, effort: Effort) -> tuple[float, Predictor]:
-    """Return about how many bytes a precision of 0 takes, and under which predictor, from a sample."""
+def _best_filter(pixels: Bytes) -> tuple[float, int]:
+    """Return about how many bytes a precision of 0 takes, and under which filter, from a sample as PNG."""
     sample = bands(pixels, SAMPLE_BYTES)
-    weights, picture = error_weights(sample), Picture(Stream.of([Frame(sample)]), *sample.shape[1::-1])
-    trials = []
-    for predictor in PREDICTORS[format.name]:
-        copy = rounded(sample, weights, predictor)
-        size = len(quick_file(copy, picture, format, Packing(effort)))
-        trials.append(
-            (8 * size + error_bits(sample, copy, weights), size * len(pixels) / len(sample), predictor)
-        )
-    return min(trials)[1:]
+    weights, packing = error_weights(sample), Packing("default", is_thorough=False)
+
+    def size(filter: int) -> float:
+        rows, channels, *_ = least_samples(rounded(sample, weights, Predictor(filter)))
+        return len(compress_rows(rows, packing, channels)) * len(pixels) / len(sample)
+
+    return min((size(filter), filter) for filter in (AVERAGE, PAETH))
 
 
 def _worth(trial: Trial) -> float:

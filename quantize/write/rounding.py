@@ -43,13 +43,6 @@ def rounded(pixels: Bytes, weights: Weights, predictor: Predictor) -> Bytes:
     return out
 
 
-def error_bits(pixels: Bytes, copy: Bytes, weights: Weights) -> int:
-    """Return the bits that the errors of a copy are worth."""
-    seen = np.square(copy.astype(np.int16) - pixels, dtype=np.float64) * CHANNEL_WEIGHTS
-    seen[..., :3] *= np.square(pixels[..., 3:] / 255)
-    return round(float((seen * weights[..., None]).sum()))
-
-
 def error_weights(pixels: Bytes) -> Weights:
     """Return 1 for smooth pixels, less where grain hides an error, and 0 for all of a flat area."""
     green = (pixels[..., 1].astype(np.uint16) * pixels[..., 3] >> 8).astype(np.int16)
