@@ -50,14 +50,19 @@ def gaps(rows: Floats, columns: Floats) -> Floats:
 
 def shaded_gaps(rows: Floats, columns: Floats) -> Floats:
     """Like `gaps`, but the lit and the shadowed side of one object are close."""
-    least = np.minimum(chroma(rows)[:, None], chroma(columns))
-    in_chroma = _squares(chroma(rows), chroma(columns))
-    in_hue = np.maximum(0, _colorful_gaps(rows, columns) - in_chroma)
-    total: Floats = (
-        _squares(rows[:, 0], columns[:, 0]) * np.square(SHADED_LIGHTNESS / (1 + least / LIGHTNESS_HALVED_AT))
-        + in_chroma * np.square(SHADED_CHROMA / (1 + least / CHROMA_HALVED_AT))
-        + in_hue * np.square(SHADED_HUE)
-    )
+    chromas = chroma(rows), chroma(columns)
+
+    def weighted(squares: Floats, weight: float, halved_at: float) -> Floats:
+        first, second = (np.square(weight / (1 + each / halved_at)) for each in chromas)
+        squares *= np.maximum(first[:, None], second)
+        return squares
+
+    in_chroma = _squares(*chromas)
+    total = _colorful_gaps(rows, columns)
+    total -= in_chroma  # which leaves the hue
+    total *= SHADED_HUE**2
+    total += weighted(in_chroma, SHADED_CHROMA, CHROMA_HALVED_AT)
+    total += weighted(_squares(rows[:, 0], columns[:, 0]), SHADED_LIGHTNESS, LIGHTNESS_HALVED_AT)
     return total
 
 
@@ -80,4 +85,5 @@ def _colorful_gaps(rows: Floats, columns: Floats) -> Floats:
 
 
 def _squares(rows: Floats, columns: Floats) -> Floats:
-    return np.square(rows[:, None] - columns)
+    steps = rows[:, None] - columns
+    return np.square(steps, out=steps)
