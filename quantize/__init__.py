@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from quantize.cluster.selection import choose_k
     from quantize.model import Palette
     from quantize.palette.files.load import read_palette
-    from quantize.palette.files.save import write_palette
+    from quantize.palette.files.save import write_palette, write_palette_table
+    from quantize.palette.theme import Theme, make_theme
     from quantize.report.sweeping import sweep
     from quantize.result import Result
 
@@ -27,12 +28,15 @@ __all__ = [
     "QuantizeError",
     "Result",
     "TargetError",
+    "Theme",
     "choose_k",
     "convert",
     "extract_palette",
+    "make_theme",
     "read_palette",
     "sweep",
     "write_palette",
+    "write_palette_table",
 ]
 
 # Loaded on first use, so that `--help` needs no NumPy and `convert` no scikit-image.
@@ -40,12 +44,15 @@ _HOMES = {
     "KMeans": "cluster.estimator",
     "Palette": "model",
     "Result": "result",
+    "Theme": "palette.theme",
     "choose_k": "cluster.selection",
     "convert": "api",
     "extract_palette": "api",
+    "make_theme": "palette.theme",
     "read_palette": "palette.files.load",
     "sweep": "report.sweeping",
     "write_palette": "palette.files.save",
+    "write_palette_table": "palette.files.save",
 }
 
 

@@ -13,7 +13,7 @@ from quantize.errors import ArgumentError, InputError
 from quantize.keywords import make_options, takes
 from quantize.model import Palette
 from quantize.options.resolving import resolve, resolve_extraction
-from quantize.options.table import ConvertKeywords, ExtractKeywords, Options
+from quantize.options.table import ConvertKeywords, Options, PaletteKeywords
 from quantize.options.values import EXTRACTED_COLORS, MOST_HASTY, SEQUENCE_FPS, Count, Sort, check_choice
 from quantize.pipeline.run import convert_source
 from quantize.read.decode import is_sequence
@@ -59,7 +59,7 @@ def _as_delays(options: Options, frames: int) -> list[float]:
 
 @overload
 def extract_palette(
-    source: AnyImage, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[ExtractKeywords]
+    source: AnyImage, colors: Count = ..., *, sort: Sort = ..., **keywords: Unpack[PaletteKeywords]
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -68,7 +68,7 @@ def extract_palette(
     *,
     sort: Sort = ...,
     shared_palette: Literal[True],
-    **keywords: Unpack[ExtractKeywords],
+    **keywords: Unpack[PaletteKeywords],
 ) -> Palette: ...
 @overload
 def extract_palette(
@@ -77,16 +77,16 @@ def extract_palette(
     *,
     sort: Sort = ...,
     shared_palette: Literal[False] = ...,
-    **keywords: Unpack[ExtractKeywords],
+    **keywords: Unpack[PaletteKeywords],
 ) -> list[Palette]: ...
-@takes(ExtractKeywords)
+@takes(PaletteKeywords)
 def extract_palette(
     source: AnyImage | Sources,
     colors: Count = EXTRACTED_COLORS,
     *,
     sort: Sort = "share",
     shared_palette: bool = False,
-    **keywords: Unpack[ExtractKeywords],
+    **keywords: Unpack[PaletteKeywords],
 ) -> Palette | list[Palette]:
     """Return the main colours of a path, an open file, its bytes, a PIL image or an array, with their shares.
 

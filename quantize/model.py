@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.arrays import LEAST_VISIBLE, Bytes, Counts, Mask, words
+from quantize.arrays import LEAST_VISIBLE, Bytes, Counts, Labels, Mask, words
+from quantize.errors import ArgumentError
 from quantize.options.values import Color
 from quantize.support.stream import Stream
 
@@ -197,6 +198,9 @@ class Palette:
     colors: tuple[Color, ...]
     shares: tuple[float, ...] | None = None
     names: tuple[str, ...] | None = field(default=None, compare=False)  # a file's; "" where it has none
+    counts: tuple[int, ...] | None = field(default=None, compare=False)  # pixels, if picked from a catalogue
+    # What `labels` calls. Whoever finds or reads the colours supplies it, with the rule for their shares.
+    labeller: Callable[[Palette, Any], Labels] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_array(cls, colors: Bytes) -> Palette:
@@ -235,9 +239,19 @@ class Palette:
         return [to_hex(color) for color in self.colors]
 
     @property
-    def labels(self) -> list[str]:
+    def captions(self) -> list[str]:
         """Each colour's name, or else its hex."""
         return [name or text for name, text in zip(self.names or self.hex, self.hex, strict=True)]
+
+    def labels(self, source: Any) -> Labels:
+        """Return each pixel's index in the palette, by the rule that gave `shares`, or -1 if it has no share.
+
+        `source` is an image as `extract_palette` takes it. The shape is (height, width), with the frames
+        of an animation in front.
+        """
+        if self.labeller is None:
+            raise ArgumentError("this palette was not extracted or read; pass it through read_palette first")
+        return self.labeller(self, source)
 
     def _repr_html_(self) -> str:
         from quantize.display.notebook import swatches

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -19,7 +19,10 @@ from quantize.options.values import PaletteFormat
 from quantize.palette.dominant import coverage, segment
 from quantize.palette.extraction import read_picture
 from quantize.palette.files.save import encode_palette
-from quantize.support.storage import clear_leftovers, write_output
+from quantize.palette.files.text_writers import TABLE_HEADER, table_rows
+from quantize.palette.theme import encode_theme, make_theme
+from quantize.support.scratch import Scratch
+from quantize.support.storage import Contents, clear_leftovers, read_parts, write_output
 from quantize.support.suffixes import BINARY_SUFFIXES, format_named
 from quantize.write.masks import encode_mask
 
@@ -73,8 +76,11 @@ class Outputs:
         inputs: Sequence[Input],
         force: bool,
         catalogue: str | None = None,
+        as_themes: bool = False,
     ) -> None:
         self.destination = destination
+        self.as_themes = as_themes
+        self._table = Scratch(TABLE_HEADER)
         self._force = force
         self._stems = unique_stems(inputs)
         self._originals = Originals(inputs, *filter(None, [catalogue]))
@@ -84,16 +90,29 @@ class Outputs:
 
     def encode(self, palette: Palette, item: Input | None) -> bytes:
         """Return the file for an input's palette, or with None for the shared one."""
-        return encode_palette(palette, self.destination.format, self._name(item))
+        encode = encode_theme if self.as_themes else encode_palette
+        return encode(palette, self.destination.format, self._name(item))
+
+    def add_to_table(self, palette: Palette, item: Input) -> None:
+        self._table.append(table_rows(item.name, make_theme(palette).palette if self.as_themes else palette))
+
+    def save_table(self, pipe: Callable[[bytes], None]) -> dict[str, object]:
+        """Write the table to its file or to the pipe, and return what became of a file."""
+        if self.destination.file is not None:
+            return self._save(self.destination.file, self._table)
+        for part in read_parts(self._table):
+            pipe(part)
+        return {}
 
     def save_palette(self, palette: Palette, item: Input | None) -> dict[str, object]:
         """Write the palette if a file is wanted, and return what became of it."""
         path = self.destination.file
         if self.destination.folder is not None:
             path = self.destination.folder / f"{self._name(item)}.{self.destination.format}"
-        if path is None:
-            return {}
-        if self._write(path, self.encode(palette, item)):
+        return {} if path is None else self._save(path, self.encode(palette, item))
+
+    def _save(self, path: Path, data: Contents) -> dict[str, object]:
+        if self._write(path, data):
             return {"output": str(path), "status": "written"}
         return {"output": str(path), "status": "skipped", "reason": UP_TO_DATE}
 
@@ -102,7 +121,7 @@ class Outputs:
         if self.destination.masks is None:
             return []
         paths = [self.destination.masks / name for name in mask_names(self._name(item), palette)]
-        picture, fitting = read_picture(item.source, settings.reading), settings.fitting
+        picture, fitting = read_picture(item.source, settings, threads), settings.fitting
         layers = [
             (segment(pixels, palette, fitting, threads), coverage(pixels, fitting))
             for pixels in picture.pixels
@@ -114,7 +133,7 @@ class Outputs:
     def _name(self, item: Input | None) -> str:
         return SHARED_NAME if item is None else self._stems[item]
 
-    def _write(self, path: Path, data: bytes) -> bool:
+    def _write(self, path: Path, data: Contents) -> bool:
         self._originals.protect(path)
         if path == self.destination.file and path.is_symlink():  # which was typed, and so is followed
             path = Path(os.path.realpath(path))

@@ -10,7 +10,7 @@ from quantize.cli.command import Command
 from quantize.cli.options import image_option, option, shared_options, shared_palette_option, to_options
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
-from quantize.options.table import OUTPUT, ColorKeywords
+from quantize.options.table import OUTPUT, PaletteKeywords
 from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MAX_COLORS, PaletteFormat, Sort
 
 
@@ -19,9 +19,12 @@ from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MA
     examples=[
         ("quantize palette photo.jpg", "Show six colours and their shares"),
         ("quantize palette photo.jpg -k 8 -o photo.gpl", "Write eight for GIMP"),
+        ("quantize palette product.jpg --ignore-background", "The colours of the subject alone"),
+        ("quantize palette photo.jpg --theme -o theme.css", "A light and a dark theme"),
+        ("quantize palette photos/ -o table.csv", "One table for a folder"),
         ("quantize palette photos/ -o css/ --format css", "Write a style sheet for each image"),
         ("quantize palette sprites/ --shared-palette -k 16 -o game.hex", "One palette for a folder"),
-        ("quantize palette photo.jpg --palette threads.gpl -k 12", "The best twelve of a catalogue"),
+        ("quantize palette photo.jpg --palette threads.csv -k 12", "The best twelve of a catalogue"),
         ("quantize palette photo.jpg --masks masks/", "Write a mask for each colour"),
     ],
 )
@@ -46,6 +49,12 @@ from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MA
     help="Largest share first (the default), darkest first, or around the hue circle.",
 )
 @option(
+    "--theme",
+    group=OUTPUT,
+    is_flag=True,
+    help="Give a light and a dark theme in the image's hues, with text that can be read.",
+)
+@option(
     "--masks",
     group=OUTPUT,
     type=click.Path(readable=False),
@@ -56,13 +65,14 @@ from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MA
     "colors", f"Colours to find, 1 to {MAX_COLORS}; auto chooses by --select. Default: {EXTRACTED_COLORS}."
 )
 @image_option("palette", "Pick the colours from this catalogue, and show its names for them.")
-@shared_options(ColorKeywords)
+@shared_options(PaletteKeywords, without=["palette"])
 @shared_palette_option
 def palette(
     inputs: tuple[str, ...],
     output: str | None,
     format: str | None,
     sort: Sort,
+    theme: bool,
     masks: str | None,
     force: bool,
     exclude: tuple[str, ...],
@@ -94,12 +104,15 @@ def palette(
     found = [item for item in found if not destination.is_earlier_output(item)]
     if not found:
         raise InputError(f"no images in {', '.join(inputs)} outside the output folders")
-    if len(found) > 1 and not shared_palette and (destination.piped or destination.file):
+    is_one_file = not shared_palette and (destination.piped or destination.file)
+    # A folder gives a table even when it holds one image, so that a script can rely on the columns.
+    is_table = is_one_file and destination.format == "csv" and (len(found) > 1 or found[0].in_folder)
+    if len(found) > 1 and is_one_file and not is_table:
         raise ArgumentError(
-            f"{len(found)} palettes do not go into one file; name a folder with -o, or use --shared-palette"
+            f"{len(found)} palettes go into one file only as .csv; "
+            "name a folder with -o, or use --shared-palette"
         )
-    run = PaletteRun(
-        console, Outputs(destination, found, force, values["palette"]), settings, sort, options.threads
-    )
-    (run.together if shared_palette else run.each)(found)
+    outputs = Outputs(destination, found, force, values["palette"], theme)
+    run = PaletteRun(console, outputs, settings, sort, options.threads)
+    (run.together if shared_palette else run.tabulate if is_table else run.each)(found)
     return console.status

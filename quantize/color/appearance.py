@@ -25,7 +25,7 @@ SHADED_HUE = 1.33
 
 def appearance(colors: Bytes, space: Space) -> Floats:
     """Return (n, 3) vectors: lightness from 0 to 255, and the space's two colour axes, stretched."""
-    first, second, third = to_vectors(colors, space).T
+    first, second, third = (vectors := to_vectors(colors, space)).T
     if space == "oklab":
         lightness = 255 * _toe(first / 255)
         dimming = np.sqrt(lightness / np.maximum(first, 1))  # hues fade towards black too, more slowly
@@ -36,7 +36,8 @@ def appearance(colors: Bytes, space: Space) -> Floats:
         lightness = (first + second + third) / 3
         a = RGB_CHROMA * (first - second) / np.sqrt(2)
         b = RGB_CHROMA * (first + second - 2 * third) / np.sqrt(6)
-    return np.column_stack([lightness, CHROMA_WEIGHT * a, CHROMA_WEIGHT * b])
+    first[:], second[:], third[:] = lightness, CHROMA_WEIGHT * a, CHROMA_WEIGHT * b
+    return vectors
 
 
 def chroma(vectors: Floats) -> Floats:
@@ -60,6 +61,7 @@ def shaded_gaps(rows: Floats, columns: Floats) -> Floats:
     in_chroma = _squares(*chromas)
     total = _colorful_gaps(rows, columns)
     total -= in_chroma  # which leaves the hue
+    np.maximum(total, 0, out=total)
     total *= SHADED_HUE**2
     total += weighted(in_chroma, SHADED_CHROMA, CHROMA_HALVED_AT)
     total += weighted(_squares(rows[:, 0], columns[:, 0]), SHADED_LIGHTNESS, LIGHTNESS_HALVED_AT)

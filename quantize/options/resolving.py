@@ -60,8 +60,9 @@ def resolve(
 
 
 def resolve_extraction(options: Options) -> Extraction:
-    if any(color[3] < 255 for color in options.lock):
-        raise ArgumentError("lock must be opaque, as all extracted colours are")
+    for name in ("lock", "ignore"):
+        if any(color[3] < 255 for color in getattr(options, name)):
+            raise ArgumentError(f"{name} must be opaque, as all extracted colours are")
     reading = Reading(options.max_pixels, "none", options.background, editing=_editing(options))
     colors, given = options.colors or EXTRACTED_COLORS, given_colors(options)
     if any(color[3] < 255 for color in given if color[3]) or (given and not any(c[3] for c in given)):
@@ -74,7 +75,8 @@ def resolve_extraction(options: Options) -> Extraction:
         fitting = fitting._replace(effort=effort, photo_effort=effort)
     names = options.palette.names if isinstance(options.palette, NamedColors) else ()
     check_names(names)
-    return Extraction(reading, colors, fitting, dict(reversed(list(zip(given, names, strict=False)))))
+    named = dict(reversed(list(zip(given, names, strict=False))))
+    return Extraction(reading, colors, fitting, named, options.ignore, options.ignore_background)
 
 
 def remapping_of(options: Options, effort: Effort, may_dither: bool) -> Remapping:

@@ -148,3 +148,5 @@ class Extraction(NamedTuple):
     colors: Count
     fitting: Fitting
     names: dict[Color, str]  # of a catalogue's colours
+    ignored: tuple[Color, ...]
+    ignores_backdrop: bool

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,11 @@ def dominant_palette(visible: Histogram, colors: Count, fitting: Fitting, thread
     palette = _choose(_opaque(replace(visible, counts=weights)), colors, fitting, threads)
     owners = _owners(visible.colors, palette, fitting, threads)
     pixels = np.bincount(owners, visible.counts * cover, len(palette))
-    return Palette(palette.colors, tuple((pixels / pixels.sum()).tolist()))
+    shares = tuple((pixels / pixels.sum()).tolist())
+    if not fitting.allowed.catalogue:
+        return Palette(palette.colors, shares)
+    counts = np.bincount(owners, visible.counts, len(palette)).astype(np.int64)
+    return Palette(palette.colors, shares, counts=tuple(counts.tolist()))
 
 
 def coverage(colors: Bytes, fitting: Fitting) -> Bytes:
@@ -44,16 +49,22 @@ def sort_palette(palette: Palette, sort: Sort) -> Palette:
     lightness, chroma, hue = oklch(palette.array).T
     keys = {"share": -shares, "lightness": lightness, "hue": np.where(chroma < GREY_CHROMA, np.inf, hue)}
     order = np.lexsort((lightness, keys[sort]))
-    return Palette(tuple(palette[index] for index in order), tuple(shares[order].tolist()))
+    counts = palette.counts and tuple(palette.counts[index] for index in order)
+    return Palette(tuple(palette[index] for index in order), tuple(shares[order].tolist()), counts=counts)
 
 
 def segment(pixels: Bytes, palette: Palette, fitting: Fitting, threads: int) -> Bytes:
     """Return each pixel's index in the palette, by the rule that gives the shares."""
+    return by_color(pixels, lambda colors: _owners(colors, palette, fitting, threads), threads)
+
+
+def by_color(pixels: Bytes, function: Callable[[Bytes], np.ndarray], threads: int) -> Bytes:
+    """Return a byte for each pixel, from a function that sees each distinct colour once."""
     colors = count_colors(pixels, threads).colors
     rows = pixels.reshape(-1, *pixels.shape[-2:])
-    indices = np.empty(rows.shape[:-1], np.uint8)
-    _core.look_up(rows, colors, _owners(colors, palette, fitting, threads).astype(np.uint8), indices)
-    return indices.reshape(pixels.shape[:-1])
+    values = np.empty(rows.shape[:-1], np.uint8)
+    _core.look_up(rows, colors, function(colors).astype(np.uint8), values)
+    return values.reshape(pixels.shape[:-1])
 
 
 def _choose(histogram: Histogram, colors: Count, fitting: Fitting, threads: int) -> Palette:
@@ -93,6 +104,8 @@ def _owners(colors: Bytes, palette: Palette, fitting: Fitting, threads: int) -> 
     place = to_vectors if fitting.plain or fitting.allowed.is_confined else appearance
     # So that sorting the palette settles no tie anew.
     order = np.argsort(morton_keys(palette.array), kind="stable")
+    order = order[palette.array[order, 3] > 0]  # a palette that was read may have a clear entry
     centres = place(palette.array[order], fitting.distance.space)
     labels, _ = nearest(place(colors, fitting.distance.space), centres, fitting.distance.manhattan, threads)
-    return order.astype(np.int32)[labels]
+    owners: Labels = order.astype(np.int32)[labels]
+    return owners

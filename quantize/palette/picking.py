@@ -114,6 +114,8 @@ class _Picker:
         self.novelty = np.full(groups, FAR)  # `measure` to the nearest pick
         self.clearance = np.full(groups, FAR)  # `gaps` to the nearest pick
         self.own = np.ones(groups)  # falls to 0 for a twin of a pick
+        flat = np.bincount(self.labels, histogram.flat * is_flat, groups)
+        self.is_thing = 2 * flat > np.bincount(self.labels, histogram.counts, groups)  # and so never a twin
         self.free = self.sizes > 0
         self.taken = 0
 
@@ -128,8 +130,8 @@ class _Picker:
         """Note a colour of the palette, and its place in the histogram if it has one."""
         self.novelty = np.minimum(self.novelty, self.measure(self.centres, vector[None])[:, 0])
         self.clearance = np.minimum(self.clearance, gaps(self.centres, vector[None])[:, 0])
-        if self.is_photo:
-            self.own = np.minimum(self.own, _ramp(differences(color[None], self.samples)[0], *TWINS))
+        own = _ramp(differences(color[None], self.samples)[0], *TWINS)
+        self.own = np.minimum(self.own, np.maximum(own, self.is_thing))
         self.free[self.labels[indices]] = False
         self.taken += 1
 
@@ -180,7 +182,7 @@ class _Picker:
         return int(members[np.argmax(weights) if is_exact else np.argmin(distances)])
 
     def _around(self, group: int, distances: Floats, limits: Floats) -> NDArray[np.bool_]:
-        near = self.free & (distances <= limits) & (self.own >= self.own[group])
+        near: NDArray[np.bool_] = self.free & (distances <= limits) & (self.own >= self.own[group])
         near[group] = True
         return near
 

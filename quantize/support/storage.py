@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from quantize.errors import OutputError
+from quantize.support.scratch import Scratch
 
 if sys.platform != "win32":
     import fcntl
@@ -42,7 +43,7 @@ class Copy(NamedTuple):
     patches: Sequence[Patch] = ()
 
 
-Contents = bytes | Copy
+Contents = bytes | Scratch | Copy
 
 before_abandoning: list[Callable[[], None]] = []  # each stops other processes that write for this one
 _unfinished: dict[Path, BinaryIO | None] = {}
@@ -104,7 +105,7 @@ def size_of(data: Contents) -> int:
 def read_parts(data: Contents) -> Iterator[bytes]:
     """Yield the contents piece by piece."""
     if not isinstance(data, Copy):
-        yield data
+        yield from (data[start : start + _PART_SIZE] for start in range(0, len(data), _PART_SIZE))
         return
     with open(data.path, "rb") as file:
         for patch in sorted(data.patches):

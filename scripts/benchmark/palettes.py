@@ -1,11 +1,25 @@
-"""Time `quantize palette` beside colorthief and Pylette: whole commands, in turns, six colours each."""
+"""`quantize palette` beside its peers, at six colours: how well those describe a photo, and how fast."""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
 
+import numpy as np
+from colorthief import ColorThief
+from PIL import Image
+from skimage.color import deltaE_ciede2000, rgb2lab
+
+import quantize
 from common import corpus_files, median_runs, print_table, tiled
+
+TWINS, UNNAMED = 8, 20  # in CIEDE2000
+PIXEL_STEP = 37  # one pixel in so many is judged
+EXTRACTORS = {
+    "quantize": lambda path: quantize.extract_palette(path).array[:, :3],
+    "colorthief": lambda path: np.array(ColorThief(path).get_palette(6), np.uint8),
+    "Plain k-means": lambda path: quantize.extract_palette(path, plain=True).array[:, :3],
+}
 
 # Each peer runs at its defaults. Pylette has a thread pool; colorthief is given a process for each core.
 COLORTHIEF = """
@@ -28,7 +42,27 @@ COMMANDS = {
 }
 
 
+def judge(path, extract):
+    """The least difference between two colours, and the percentage of pixels far from them all."""
+    colors = rgb2lab(extract(path))
+    pixels = rgb2lab(np.array(Image.open(path).convert("RGB")).reshape(-1, 3)[::PIXEL_STEP])
+    least = np.sort(deltaE_ciede2000(colors[:, None], colors[None]))[:, 1].min()
+    return least, 100 * (deltaE_ciede2000(pixels[:, None], colors[None]).min(axis=1) > UNNAMED).mean()
+
+
+def describe() -> None:
+    paths, rows = corpus_files("photos") + corpus_files("vivid"), []
+    judged = {
+        name: np.array([judge(path, extract) for path in paths]).T for name, extract in EXTRACTORS.items()
+    }
+    for name, (least, unnamed) in judged.items():
+        excess = (unnamed - judged["Plain k-means"][1]).max()
+        rows.append([name, (least < TWINS).sum(), f"{unnamed.mean():.1f}%", f"{excess:.1f} points"])
+    print_table([f"{len(paths)} photos", "With twins", "Unnamed, mean", "Most above k-means"], rows)
+
+
 def main(scratch: Path) -> None:
+    describe()
     photos, large = corpus_files("photos"), scratch / "large.jpg"
     tiled(6000, 4000).save(large, quality=90)
     rows = []

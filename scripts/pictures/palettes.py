@@ -10,9 +10,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 import quantize
 from quantize.cli.main import run
-from quantize.options.resolving import resolve_extraction
-from quantize.options.table import Options
-from quantize.palette.dominant import segment
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES, FOLDER = ROOT / "sample_images", ROOT / "docs" / "images"
@@ -58,7 +55,7 @@ def extracted():
 def segmented():
     image = sample("astronaut.png", 150)
     palette = quantize.extract_palette(image, 4)
-    owners = segment(np.array(image.convert("RGBA")), palette, resolve_extraction(Options()).fitting, 1)
+    owners = palette.labels(image)
     found = (Image.fromarray(owners == index) for index in range(len(palette)))
     return row([("", image), *zip(palette.hex, found, strict=True)])
 

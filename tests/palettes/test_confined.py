@@ -143,8 +143,8 @@ def test_the_command_shows_a_catalogues_names(command):
     picking = "palette", "a.png", "--palette", "threads.gpl", "-k", 3
     names = [color.get("name") for color in command(*picking, "--json").rows[0]["colors"]]
     assert names == ["Crème", '=Rouge, "vif"', None]
-    assert command(*picking).lines[1].endswith("50.0%  Crème")
-    assert command(*picking, "--format", "csv").lines[2].endswith(',"\'=Rouge, ""vif"""')
+    assert command(*picking).lines[1].endswith("50.0%  3 px  Crème")
+    assert command(*picking, "--format", "csv").lines[2].endswith(',"\'=Rouge, ""vif""",2')
     assert command(*picking, "-o", "threads.gpl", "--force").status == 1
     assert Path("threads.gpl").read_bytes() == THREADS.encode("utf-8-sig")
 

@@ -4,10 +4,12 @@ from coloraide import Color
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageColor, ImageDraw, ImageFont
+from skimage.color import deltaE_ciede2000, rgb2lab
 
 from awkward import encode
 from quantize import ArgumentError, InputError, convert, extract_palette, read_palette
 from quantize.color.appearance import oklch
+from quantize.color.difference import differences
 
 LOGOS = [
     "#ffffff #e63946 #1d3557 #f1c40f",
@@ -69,14 +71,47 @@ def test_the_hats_come_in_their_lit_shades(corpus, quality):
         )
 
 
-def test_no_two_colours_of_a_photo_look_alike(corpus):
-    paths = sorted((corpus / "photos").glob("*.png"))[::3]
-    assert paths
-    for path in paths:
-        colors = [Color(text) for text in extract_palette(path).hex]
-        assert min(a.delta_e(b, method="2000") for i, a in enumerate(colors) for b in colors[:i]) > 5, (
-            path.name
-        )
+def ciede2000(rows, columns):
+    return deltaE_ciede2000(rgb2lab(rows[:, :3])[:, None], rgb2lab(columns[:, :3])[None])
+
+
+def test_differences_are_ciede2000():
+    colors = np.random.default_rng(0).integers(0, 256, (100, 4), np.uint8)
+    colors[:10] = colors[:10, :1]
+    assert np.abs(differences(colors[:60], colors) - ciede2000(colors[:60], colors)).max() < 0.001
+
+
+def test_no_two_colours_of_a_photo_look_alike(samples, corpus):
+    for path in (samples / "coffee.png", samples / "chelsea.png", *sorted(corpus.glob("photos/*.png"))[::3]):
+        colors = extract_palette(path).array
+        assert np.sort(ciede2000(colors, colors))[:, 1].min() > 8, path.name
+
+
+def test_twins_are_avoided_in_a_photo_on_a_page_but_not_among_flat_colours(samples):
+    page = Image.new("RGB", (300, 300), "white")
+    page.paste(Image.open(samples / "chelsea.png").reduce(2), (30, 70))
+    colors = extract_palette(page, 7).array
+    assert np.sort(ciede2000(colors, colors))[:, 1].min() > 8
+    shades = ["#ffffff", "#e4e4e4", "#1d3557", "#24406a"]
+    assert sorted(extract_palette(logo(shades), 4).hex) == sorted(shades)
+
+
+@pytest.mark.parametrize("name", ["rose_bouquet", "vintage_cars", "lights"])
+def test_nothing_large_is_unnamed(corpus, name):
+    pixels = np.array(Image.open(corpus / "vivid" / f"{name}.png").convert("RGB"))[::2, ::2]
+    ours, plain = (
+        (
+            ciede2000(pixels.reshape(-1, 3)[::31], extract_palette(pixels, plain=plain).array).min(axis=1)
+            > 20
+        ).mean()
+        for plain in (False, True)
+    )
+    assert ours < plain + 0.1
+
+
+def test_a_small_accent_outlasts_the_naming_of_large_areas(samples):
+    found = extract_palette(samples / "astronaut.png").array
+    assert ciede2000(read_palette("#55338f").array, found).min() < 8
 
 
 def test_a_small_badge_beats_another_shade_but_a_stray_pixel_does_not(samples):

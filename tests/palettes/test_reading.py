@@ -122,12 +122,9 @@ def test_a_catalogues_number_is_kept_in_the_name(tmp_path, row, name):
         ),
         (catalogue("10{3:04} {2}"), "number or a colour"),
         ("321 Decade C72B3B", "number or a colour"),
-        (catalogue("{0};{1};{3};{4};{5}"), "decimals"),
         ("#N/A\t#000000\n321\t#C72B3B", "line 1: '#N/A'"),
+        ("#DIV/0!\t#000000\n321\t#C72B3B", "line 1: '#DIV/0!'"),
         ("3865 255 255 255", "decimals"),
-        ("A01,White,255,255,255", "decimals"),
-        ("A01;White;255;255;255", "decimals"),
-        ("Code;Name;Hex\n" + catalogue("{0};{1};{2}"), "line 1: .* heading"),
         ("Made 202401\nff8800\n112233", "line 1: .* heading"),
         ("310 0\n321 C72B3B\n666 E31D42", "line 1: .* same place"),
     ],
@@ -241,7 +238,7 @@ def test_a_broken_file_is_named_with_its_fault(read, suffix, data, message):
         read(suffix, data)
 
 
-@pytest.mark.parametrize("suffix", ["hex", "gpl", "pal", "json", "ase", "aco", "act", "txt", "png"])
+@pytest.mark.parametrize("suffix", ["hex", "gpl", "pal", "json", "ase", "aco", "act", "txt", "csv", "png"])
 @given(data=st.data())
 def test_any_bytes_give_a_palette_or_our_error(tmp_path_factory, suffix, data):
     whole = encode_palette(read_palette(HEXES), suffix.replace("txt", "hex"), "three")

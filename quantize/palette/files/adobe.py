@@ -45,7 +45,7 @@ def read_ase(data: bytes) -> Palette:
 
 def write_ase(palette: Palette, title: str) -> bytes:
     blocks = [(_ASE_GROUP_START, _name(title, "H"))]
-    for text, color in zip(palette.labels, palette.colors, strict=True):
+    for text, color in zip(palette.captions, palette.colors, strict=True):
         values = struct.pack(">4s3fH", b"RGB ", *map(_ase_level, color[:3]), _ASE_PROCESS_COLOR)
         blocks.append((_ASE_COLOR, _name(text, "H") + values))
     blocks.append((_ASE_GROUP_END, b""))
@@ -77,7 +77,7 @@ def _aco_section(file: BytesIO) -> Palette:
 
 def write_aco(palette: Palette, title: str) -> bytes:
     entries = [struct.pack(">5H", _ACO_RGB, 257 * r, 257 * g, 257 * b, 0) for r, g, b, _ in palette.colors]
-    named = [entry + _name(text, "I") for entry, text in zip(entries, palette.labels, strict=True)]
+    named = [entry + _name(text, "I") for entry, text in zip(entries, palette.captions, strict=True)]
     return b"".join(
         [struct.pack(">HH", 1, len(palette)), *entries, struct.pack(">HH", 2, len(palette)), *named]
     )

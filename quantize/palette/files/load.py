@@ -10,14 +10,18 @@ from pathlib import Path
 
 from PIL import Image
 
+from quantize.arrays import Labels
 from quantize.color.text import parse_color, parse_colors, quote
 from quantize.errors import ArgumentError, QuantizeError
 from quantize.model import Palette
+from quantize.options.resolving import resolve_extraction
+from quantize.options.table import Options
 from quantize.options.values import MAX_CATALOGUE, MAX_PIXELS
-from quantize.palette.files import adobe, text_readers
+from quantize.palette.files import adobe, columns, text_readers
 from quantize.palette.files.image import read_image
 from quantize.palette.files.named import NAMES, named_palette
 from quantize.read.decode import IMAGE_SUFFIXES
+from quantize.read.files import AnyImage
 
 PaletteSpec = str | os.PathLike[str] | Palette | Image.Image | Iterable[str | Iterable[int]]
 
@@ -27,19 +31,21 @@ _READERS: dict[str, Callable[[bytes], Palette]] = {
     ".aco": adobe.read_aco,
     ".act": adobe.read_act,
     ".ase": adobe.read_ase,
+    ".csv": columns.read_columns,
     ".gpl": text_readers.read_gpl,
     ".hex": text_readers.read_hex,
     ".json": text_readers.read_json,
     ".pal": text_readers.read_jasc,
+    ".tsv": columns.read_columns,
 }
-# For files under another suffix, such as .txt or a pipe. Anything else there is a hex list.
+# For files under another suffix, such as .txt or a pipe. Anything else there is a table or a hex list.
 _SIGNS = {
     rb"\AASEF": ".ase",
     rb"^[ \t]*gimp\s+palette": ".gpl",
     rb"^[ \t]*jasc-pal": ".pal",
     rb"\A[{[]": ".json",
 }
-_WRITTEN_ONLY = (".css", ".csv", ".svg")
+_WRITTEN_ONLY = (".css", ".svg")
 
 
 def read_palette(spec: PaletteSpec, *, max_pixels: int = MAX_PIXELS) -> Palette:
@@ -48,12 +54,12 @@ def read_palette(spec: PaletteSpec, *, max_pixels: int = MAX_PIXELS) -> Palette:
     A name wins over a file called the same; `./bw` is the file. Raises ArgumentError.
     """
     if isinstance(spec, Palette):
-        return _checked(Palette(tuple(map(parse_color, spec.colors)), spec.shares, spec.names))
+        return _checked(replace(spec, colors=tuple(map(parse_color, spec.colors))))
     if isinstance(spec, Image.Image):
         return _checked(read_image(spec, max_pixels))
     if isinstance(spec, str):
         if colors := named_palette(spec):
-            return Palette(colors)
+            return _checked(Palette(colors))
         if not os.path.exists(spec) and not re.search(r"[./\\]", spec):
             return _checked(_from_list(spec))
     if isinstance(spec, str | os.PathLike):
@@ -92,7 +98,9 @@ def _from_file(path: Path, max_pixels: int) -> Palette:
     if suffix not in (".aco", ".act"):  # these two have no signature, and may start with any bytes
         start = data.removeprefix(b"\xef\xbb\xbf").lstrip()
         suffix = next((kind for sign, kind in _SIGNS.items() if re.search(sign, start, re.I | re.M)), suffix)
-    return _READERS.get(suffix, text_readers.read_hex)(data)
+    if suffix not in _READERS:
+        suffix = ".csv" if columns.is_table(data) else ".hex"
+    return _READERS[suffix](data)
 
 
 def _checked(palette: Palette) -> Palette:
@@ -103,7 +111,15 @@ def _checked(palette: Palette) -> Palette:
             f"{len(palette)} colours are more than the {MAX_CATALOGUE} that a palette can hold"
         )
     names = tuple(map(_name, palette.names or (), palette.hex))
-    return replace(palette, names=names if any(names) else None)
+    return replace(palette, names=names if any(names) else None, labeller=palette.labeller or _labels)
+
+
+def _labels(palette: Palette, source: AnyImage) -> Labels:
+    """Label pixels as an extraction with no options does."""
+    from quantize.palette.extraction import label_pixels
+
+    options = Options()
+    return label_pixels(palette, source, resolve_extraction(options), options.threads)
 
 
 def _name(text: str, color: str) -> str:

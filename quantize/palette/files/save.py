@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from quantize.errors import ArgumentError
 from quantize.model import Palette
 from quantize.options.values import MAX_COLORS, check_choice, check_names
 from quantize.palette.files import adobe, sheets, text_writers
 from quantize.palette.files.load import PaletteSpec, read_palette
+from quantize.support.scratch import Scratch
 from quantize.support.storage import write_atomically
 
 WRITERS: dict[str, Callable[[Palette, str], bytes]] = {
@@ -55,3 +57,18 @@ def write_palette(
     path = Path(path)
     data = encode_palette(read_palette(palette), format or path.suffix[1:].lower(), name or path.stem)
     write_atomically(path, data)
+
+
+def write_palette_table(
+    palettes: Mapping[Any, PaletteSpec] | Iterable[tuple[Any, PaletteSpec]], path: str | os.PathLike[str]
+) -> None:
+    """Write a CSV file with a row for each image and colour, replacing any file that is there.
+
+    `palettes` pairs each image's name with its palette. From a generator, one is held at a time.
+    """
+    table = Scratch(text_writers.TABLE_HEADER)
+    for image, spec in palettes.items() if isinstance(palettes, Mapping) else palettes:
+        palette = read_palette(spec)
+        check_names(palette.names or ())
+        table.append(text_writers.table_rows(str(image), palette))
+    write_atomically(Path(path), table)

@@ -21,7 +21,7 @@ _JSON_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*"?)|//.*'
 # In a hex list `#` opens colours and comments alike. A word with a digit, or of a colour's length and
 # alone, is taken for a colour, so that a mistyped one is an error and never a silent gap in the table.
 _MEANT_AS_COLOR = rf"{HEX}(?![\w'-])|#[^\W_]*\d|#(?:\w{{3}}|\w{{6}}|[a-fA-F]+)$|#[a-fA-F]{{5,}}\b"
-_SPREADSHEET_ERROR = r"#(?:N/A|[A-Z]+[!?])[\t,;]"  # in place of a catalogue's number
+_SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])[\t,;]"  # in place of a catalogue's number
 
 
 def read_hex(data: bytes) -> Palette:
@@ -31,7 +31,7 @@ def read_hex(data: bytes) -> Palette:
         if re.match(_COMMENT, line) and not re.match(f"{_MEANT_AS_COLOR}|{_SPREADSHEET_ERROR}", line):
             comments.append(line)
             continue
-        with _at(f"line {number}"):
+        with at(f"line {number}"):
             is_pintas = bool(comments) and comments[0].lower().startswith(PINTA_HEADER)
             if (found := split_line(with_leading_zeros(line) if is_pintas else line)).colors:
                 lines[number] = found
@@ -41,7 +41,7 @@ def read_hex(data: bytes) -> Palette:
         list[Color](),
     )
     for number, found in lines.items():
-        with _at(f"line {number}"):
+        with at(f"line {number}"):
             colors += map(order.color, found.colors)
     return Palette(tuple(colors), names=tuple(found.name for found in lines.values() for _ in found.colors))
 
@@ -53,7 +53,7 @@ def read_gpl(data: bytes) -> Palette:
         if re.fullmatch(r"(?i)channels:\s*rgba", line):  # Aseprite's extension
             channels = 4
         elif not re.match(r"(?i)(name|columns|channels)\s*:", line):
-            with _at(f"line {number}"):
+            with at(f"line {number}"):
                 colors.append(_decimal_color(line, channels))
             names.append(re.sub(rf"^(?:[0-9]+[\s,]*){{{channels}}}", "", line))
     return Palette(tuple(colors), names=tuple(names))
@@ -66,7 +66,7 @@ def read_jasc(data: bytes) -> Palette:
     colors = []
     for number, line in _after_header(data, "JASC-PAL"):
         line = re.split(_COMMENT, line)[0].strip()
-        with _at(f"line {number}"):
+        with at(f"line {number}"):
             if len(header) == 2:
                 colors.append(_decimal_color(line, 4 if re.fullmatch(r"(\d+\s+){3}\d+", line) else 3))
             elif re.fullmatch(r"[0-9]{1,9}", line):
@@ -81,7 +81,7 @@ def read_jasc(data: bytes) -> Palette:
 
 def read_json(data: bytes) -> Palette:
     """Read our palette file, a line that `palette --json` or `convert --json` printed, or a list."""
-    text = re.sub(_JSON_STRING_OR_COMMENT, r"\1", _text(data))
+    text = re.sub(_JSON_STRING_OR_COMMENT, r"\1", text_of(data))
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -98,20 +98,27 @@ def read_json(data: bytes) -> Palette:
         entries = document.get("palette", document.get("colors"))
     if not isinstance(entries, list):
         raise ArgumentError('expected a list of colours, or an object with one under "colors"')
-    colors, shares, names = [], [], []
+    colors, shares, names, counts = [], [], [], []
     for number, entry in enumerate(entries, 1):
         fields = entry if isinstance(entry, dict) else {"hex": entry}
-        with _at(f"colour {number}"):
+        with at(f"colour {number}"):
             colors.append(parse_color(fields.get("hex", fields.get("rgb", entry))))
             if "rgb" in fields and parse_color(fields["rgb"])[:3] != colors[-1][:3]:
                 raise ArgumentError('"hex" and "rgb" disagree; correct or remove one')
         if isinstance(share := fields.get("share"), int | float) and 0 <= share <= 1:
             shares.append(float(share))
         names.append(str(name) if isinstance(name := fields.get("name"), str | int) else "")
-    return Palette(tuple(colors), tuple(shares) if len(shares) == len(colors) else None, tuple(names))
+        if isinstance(count := fields.get("count"), int):
+            counts.append(count)
+    return Palette(
+        tuple(colors),
+        tuple(shares) if len(shares) == len(colors) else None,
+        tuple(names),
+        tuple(counts) if len(counts) == len(colors) else None,
+    )
 
 
-def _text(data: bytes) -> str:
+def text_of(data: bytes) -> str:
     if b"\0" in data:
         raise ArgumentError("not UTF-8 text; if it is UTF-16, save it again as UTF-8")
     # Another encoding spoils only comments and names. Those are checked where they are used.
@@ -120,7 +127,7 @@ def _text(data: bytes) -> str:
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
     """Yield the number and the trimmed text of each line that is not blank."""
-    for number, line in enumerate(_text(data).split("\n"), 1):
+    for number, line in enumerate(text_of(data).split("\n"), 1):
         if line.strip():
             yield number, line.strip()
 
@@ -141,7 +148,8 @@ def _decimal_color(line: str, channels: int) -> Color:
 
 
 @contextmanager
-def _at(place: str) -> Iterator[None]:
+def at(place: str) -> Iterator[None]:
+    """Put a place, such as a line, in front of any refusal."""
     try:
         yield
     except ArgumentError as error:
