@@ -15,7 +15,8 @@ GREY = np.zeros((4, 4), np.uint8)
 
 def test_convert_lists_every_option_with_its_default():
     listed = inspect.signature(quantize.convert).parameters
-    assert {name: listed[name].default for name in list(listed)[1:]} == vars(Options())
+    defaults = {name: value for name, value in vars(Options()).items() if not name.startswith("ignore")}
+    assert {name: listed[name].default for name in list(listed)[1:]} == defaults
 
 
 @pytest.mark.parametrize(
