@@ -149,7 +149,8 @@ def remap_for_deflate(
 ) -> _U16: ...
 def hold_steady(
     before: _U8 | None,
-    frames: list[_U8],
+    parts: list[_U8],
+    corners: list[tuple[int, int]],
     spans: _Row,
     steadiness: _Row,
     flat: _U8,

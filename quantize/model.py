@@ -217,9 +217,12 @@ class Palette:
         """The colours as (k, 4) RGBA, read-only."""
         return np.frombuffer(b"".join(map(bytes, self.colors)), np.uint8).reshape(-1, 4)
 
-    @property
+    @cached_property
     def clear_index(self) -> int | None:
         return next((index for index, color in enumerate(self.colors) if color[3] == 0), None)
+
+    def taken(self, entries: NDArray[np.intp]) -> Palette:
+        return Palette(tuple(map(self.colors.__getitem__, entries.tolist())))
 
     def holds(self, histogram: Histogram) -> bool:
         """Whether every colour of an image is an entry."""
@@ -271,9 +274,39 @@ class Box(NamedTuple):
         rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
         return cls(rows[0], columns[0], rows[-1] + 1 - rows[0], columns[-1] + 1 - columns[0])
 
+    @classmethod
+    def of(cls, pixels: NDArray[np.generic]) -> Box:
+        return cls(0, 0, *pixels.shape[:2])
+
     @property
     def area(self) -> tuple[slice, slice]:
-        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    def joined(self, other: Box | None) -> Box:
+        """Return the least box that holds both."""
+        other = other or self
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        return Box(top, left, max(self.bottom, other.bottom) - top, max(self.right, other.right) - left)
+
+    def overlap(self, other: Box) -> Box | None:
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        box = Box(top, left, min(self.bottom, other.bottom) - top, min(self.right, other.right) - left)
+        return box if box.height > 0 and box.width > 0 else None
+
+    def moved(self, down: int, across: int) -> Box:
+        return Box(self.top + down, self.left + across, self.height, self.width)
+
+    def within(self, outer: Box) -> tuple[slice, slice]:
+        """Return its area in an array that holds only `outer`."""
+        return self.moved(-outer.top, -outer.left).area
 
 
 class Patch(NamedTuple):
@@ -294,6 +327,14 @@ class IndexedFrame(NamedTuple):
     duration: float = 0
     is_over: bool = False  # its clear pixels let the last frame show
     patch: Patch | None = None  # if the indices were chosen together with their compression
+
+    def changed_box(self, before: IndexedFrame | None) -> Box:
+        """Return a box outside which it shows the same as the frame before."""
+        if before and self.is_over:
+            return self.patch.box if self.patch else Box.around(self.indices != self.palette.clear_index)
+        if before and before.patch and self.patch:
+            return self.patch.box.joined(before.patch.box if before.patch.is_erased else None)
+        return Box.of(self.indices)
 
     def shown(self, before: Bytes | None) -> Bytes:
         """Return the pixels on screen, given those of the frame before."""

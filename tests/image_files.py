@@ -12,9 +12,15 @@ import png
 import tifffile
 from PIL import GifImagePlugin, Image
 
+from quantize.color.histogram import count_colors
+from quantize.model import IndexedFrame, Palette
+from quantize.palette.order import in_table_order
 from quantize.read.decode import decode
-from quantize.remap.exact import on_own_palettes
+from quantize.remap.exact import look_up
+from quantize.remap.patches import as_they_are
+from quantize.updates import updates_of
 from quantize.write.formats import Packing, output_format
+from quantize.write.gif import write_exactly
 
 
 def read(source, **options):
@@ -30,7 +36,11 @@ def rewritten(picture, format):
     writer, packing = output_format(format), Packing("fast")
     if picture.is_animated and writer.write_true_color:
         return writer.write_true_color(picture, picture.frames, packing)
-    return writer.write(picture, on_own_palettes(picture.frames), packing)
+    first = picture.pixels.first
+    table = in_table_order(Palette.from_array(count_colors(first).colors).colors, ())
+    if picture.is_animated:
+        return write_exactly(picture, as_they_are(updates_of(picture.frames)), table, has_own_tables=True)
+    return writer.write(picture, [IndexedFrame(look_up(first, table), table)], packing)
 
 
 def still(source):

@@ -13,7 +13,7 @@ ROWS = [
     "errors arrays",
     "support options _core display",
     "cluster",  # above the model, so it knows nothing of images
-    "model result",
+    "model result updates",
     "color",
     "metrics",
     "metadata",

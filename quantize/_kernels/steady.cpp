@@ -38,11 +38,11 @@ public:
     Steadier(const Steadiness& steadiness, Grid<Rgba> steady, Size top, Size left)
         : with_(steadiness), steady_(steady), top_(top), left_(left) {}
 
-    void run(const Rgba* before, const std::vector<const Rgba*>& frames, const std::vector<float>& spans,
-             float* lifetimes) {
-        const Cell now = read(frames[0]), last = before ? read(before) : Cell{};
+    void run(const Rgba* before, const std::vector<Update>& updates, float* lifetimes) {
+        const Update& own = updates[0];
+        const Cell now = read(own), last = before ? read(before) : Cell{};
         if (before && are_equal(now, last)) return;
-        look_ahead(now, frames, spans);
+        look_ahead(now, updates);
         const Cell shown = read(steady_.data);
         const bool changes = !before || is_worth_changing(now, shown);
         for (int y = 0; y < std::min<Size>(CELL, steady_.rows - top_); ++y) {
@@ -53,23 +53,31 @@ public:
                 if (before && (now[y][x] == last[y][x] || (!changes && aim[x] == shown[y][x]))) continue;
                 const Size at = (top_ + y) * steady_.columns + left_ + x;
                 steady_.data[at] = bits_of<Rgba>(i32{aim[x]});
-                lifetimes[at] = lives_[y][x];
+                lifetimes[(top_ + y - own.top) * own.pixels.columns + left_ + x - own.left] = lives_[y][x];
             }
         }
     }
 
 private:
+    bool lies_in(const Update& update) const {
+        const Size y = top_ - update.top, x = left_ - update.left;
+        return y >= 0 && y < update.pixels.rows && x >= 0 && x < update.pixels.columns;
+    }
+
     // Past the picture's edge, its last pixels are repeated.
-    Cell read(const Rgba* pixels) const {
+    Cell read(const Update& update) const {
+        const Size top = top_ - update.top, left = left_ - update.left, columns = update.pixels.columns;
         Cell cell;
         for (int y = 0; y < CELL; ++y) {
-            const Rgba* row = pixels + std::min(top_ + y, steady_.rows - 1) * steady_.columns;
-            if (left_ + CELL <= steady_.columns) std::memcpy(&cell[y], row + left_, sizeof(Words));
+            const Rgba* row = update.pixels[std::min(top + y, update.pixels.rows - 1)];
+            if (left + CELL <= columns) std::memcpy(&cell[y], row + left, sizeof(Words));
             else
-                for (int x = 0; x < CELL; ++x) cell[y][x] = bits_of<i32>(row[std::min(left_ + x, steady_.columns - 1)]);
+                for (int x = 0; x < CELL; ++x) cell[y][x] = bits_of<i32>(row[std::min(left + x, columns - 1)]);
         }
         return cell;
     }
+
+    Cell read(const Rgba* frame) const { return read(Update{{frame, steady_.rows, steady_.columns}, 0, 0, 0}); }
 
     Row error(const Colors& gap) const {
         const Row luma = gap.luma(), red = gap.r - gap.g, blue = gap.b - (gap.r + gap.g) * 0.5f;
@@ -77,15 +85,18 @@ private:
     }
 
     // A pixel's aim is its mean over the time that it lasts, which leaves out most of a codec's noise.
-    void look_ahead(const Cell& now, const std::vector<const Rgba*>& frames, const std::vector<float>& spans) {
+    void look_ahead(const Cell& now, const std::vector<Update>& updates) {
         Colors first[CELL], sums[CELL]{}, gaps[CELL];
         Row lasting[CELL], errors[CELL];
-        for (int y = 0; y < CELL; ++y) first[y] = unpack(now[y]), lasting[y] = Row{} + 1, lives_[y] = Row{} + spans[0];
-        for (std::size_t n = 1; n < frames.size(); ++n) {
-            const Cell later = read(frames[n]);
+        for (int y = 0; y < CELL; ++y)
+            first[y] = unpack(now[y]), lasting[y] = Row{} + 1, lives_[y] = Row{} + updates[0].span;
+        Cell later = now;
+        for (std::size_t n = 1; n < updates.size(); ++n) {
+            if (lies_in(updates[n])) later = read(updates[n]);
+            const float span = updates[n].span;
             Row total{}, alive{};
             if (are_equal(later, now)) {
-                for (int y = 0; y < CELL; ++y) lives_[y] += lasting[y] * spans[n];
+                for (int y = 0; y < CELL; ++y) lives_[y] += lasting[y] * span;
                 continue;
             }
             for (int y = 0; y < CELL; ++y) total += errors[y] = error(gaps[y] = unpack(later[y]) - first[y]);
@@ -95,8 +106,8 @@ private:
                                   : ((later[y] ^ now[y]) >> 24 == 0) & (likeness > 0) ? likeness
                                                                                       : Row{};
                 alive += lasting[y] = share < lasting[y] ? share : lasting[y];
-                lives_[y] += lasting[y] * spans[n];
-                sums[y] = sums[y] + gaps[y] * (lasting[y] * spans[n]);
+                lives_[y] += lasting[y] * span;
+                sums[y] = sums[y] + gaps[y] * (lasting[y] * span);
             }
             if (mean(alive) == 0) break;
         }
@@ -129,13 +140,16 @@ private:
 
 }  // namespace
 
-void hold_steady(const Rgba* before, const std::vector<const Rgba*>& frames, const std::vector<float>& spans,
-                 const Steadiness& steadiness, Grid<Rgba> steady, float* lifetimes) {
-    for (Size top = 0; top < steady.rows; top += CELL) {
-        const Size first = top * steady.columns, count = std::min<Size>(CELL, steady.rows - top) * steady.columns;
-        if (before && !std::memcmp(before + first, frames[0] + first, count * sizeof(Rgba))) continue;
-        for (Size left = 0; left < steady.columns; left += CELL)
-            Steadier(steadiness, steady, top, left).run(before, frames, spans, lifetimes);
+void hold_steady(const Rgba* before, const std::vector<Update>& updates, const Steadiness& steadiness,
+                 Grid<Rgba> steady, float* lifetimes) {
+    const auto& [pixels, top, left, span] = updates[0];
+    for (Size y = 0; y < pixels.rows; y += CELL) {
+        bool is_same = before;
+        for (Size row = y; is_same && row < std::min<Size>(y + CELL, pixels.rows); ++row)
+            is_same =
+                !std::memcmp(before + (top + row) * steady.columns + left, pixels[row], pixels.columns * sizeof(Rgba));
+        for (Size x = 0; !is_same && x < pixels.columns; x += CELL)
+            Steadier(steadiness, steady, top + y, left + x).run(before, updates, lifetimes);
     }
 }
 

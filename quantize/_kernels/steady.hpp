@@ -15,9 +15,16 @@ struct Steadiness {
     std::vector<i32> flat;  // the colours of backgrounds, as words; a pixel that turns to one always shows it
 };
 
-// `frames` are this one and those that follow, and `spans` what each counts for. `before` is the one before, or null.
-// Updates `steady`, and gives each pixel that it changes the time for which that will last.
-void hold_steady(const Rgba* before, const std::vector<const Rgba*>& frames, const std::vector<float>& spans,
-                 const Steadiness& steadiness, Grid<Rgba> steady, float* lifetimes);
+// The whole cells of a frame outside which it equals the frame before.
+struct Update {
+    Grid<const Rgba> pixels;
+    Size top, left;
+    float span;  // the frames that it counts for
+};
+
+// `updates` are this one and those that follow, and `before` is the frame before, or null. Changes `steady`, and gives
+// each pixel that it changes the time for which that will last. `lifetimes` covers only the first update.
+void hold_steady(const Rgba* before, const std::vector<Update>& updates, const Steadiness& steadiness,
+                 Grid<Rgba> steady, float* lifetimes);
 
 }  // namespace quantize

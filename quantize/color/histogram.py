@@ -11,15 +11,17 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes, Counts, Mask, is_opaque, words
 from quantize.cluster.points import morton_keys, sorting_order
-from quantize.model import Histogram
+from quantize.model import Box, Histogram
 from quantize.options.values import MAX_COLORS
 from quantize.support.parallel import parallel_map, spans
 from quantize.support.stream import Stream
+from quantize.updates import Update
 
 FLAT_RUN = 4  # equal pixels in a row that noise hardly ever makes
 PIXELS_PER_THREAD = 1 << 21  # below this, merging costs more than a thread saves
 MOST_PIXELS_PER_COUNT = 1 << 31  # the kernel counts in 32 bits
 MOST_MERGED_COLORS = 1 << 17  # ample for 256 centres
+MOST_PARTS = 256  # small histograms that wait to be added
 FILM_SAMPLE, SAMPLE_BAND, BAND_STRIDE = 1 << 20, 4, 7919  # pixels; rows; a prime
 SHORT_FILM_SAMPLE, SHORT_FILM_STEP = 1 << 18, 4  # a short one gives so many pixels, or one in so many
 RARE_CELL_MASK = 0xF0F0F0F0  # a sample keeps a colour from every cube of 16 levels that has any
@@ -70,6 +72,37 @@ def count_film(frames: Stream[Bytes], threads: int = 1) -> Histogram:
             if len(parts[0]) > 2 * MOST_MERGED_COLORS:
                 parts, is_sample = [_pooled(parts[0])], True
     return replace(_add(parts), is_sample=is_sample)
+
+
+def count_updates(updates: Iterable[Update], frames: int) -> Histogram:
+    """Count the colours of all frames from the boxes that change. Each stands until the end, less what it
+    covers up."""
+    parts: list[Histogram] = []
+    is_sample, canvas = False, np.empty(0, np.uint8)
+
+    def count(box: Box, times: int) -> None:
+        colors, counts, flat = _core.count_colors(
+            np.ascontiguousarray(canvas[box.area]), 0, box.height, FLAT_RUN
+        )
+        parts.append(Histogram(colors.reshape(-1, 4), counts * times, flat * times))
+
+    for number, (box, pixels, _) in enumerate(updates):
+        if number:
+            # With this margin, the runs that its edge cuts are the same before and after.
+            wider = Box(box.top - 1, box.left - 2 * FLAT_RUN, box.height + 2, box.width + 4 * FLAT_RUN)
+            count(wider := wider.overlap(Box.of(canvas)) or box, number - frames)
+            canvas[box.area] = pixels
+        else:
+            canvas, wider = pixels.copy(), box
+        count(wider, frames - number)
+        if len(parts) > MOST_PARTS:
+            parts = [_add(parts)]
+            if len(parts[0]) > 2 * MOST_MERGED_COLORS:
+                parts, is_sample = [_pooled(parts[0])], True
+    total = _add(parts)
+    # A colour that was pooled may since have been taken from an entry that no longer has it.
+    total = replace(total, flat=total.flat.clip(0, total.counts))[total.counts > 0]
+    return replace(total, is_sample=is_sample)
 
 
 def count_sample(colors: Bytes, counts: Counts, is_flat: Mask) -> Histogram:

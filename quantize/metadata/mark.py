@@ -1,8 +1,11 @@
-"""A few bytes by which a later run knows a file that replaced its original, and the options that made it."""
+"""A few bytes by which a later run knows a file that was reduced, and in place the options that made it."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from quantize.metadata.containers import gif_extension, png_chunk, riff_chunk
+from quantize.model import Picture
 
 KEY_SIZE = 4
 # In PNG, the last capital tells an editor to drop the chunk once it changes the pixels.
@@ -24,6 +27,14 @@ def mark(format: str, key: int) -> bytes:
         "bmp": BMP_MARK + data[1:],
     }
     return blocks.get(format) or riff_chunk(WEBP_MARK, data)
+
+
+def as_reduced(picture: Picture, format: str) -> Picture:
+    """Mark an animation, since its colours do not show that it was reduced already."""
+    blocks = picture.metadata.blocks
+    if not picture.is_animated or any(has_mark(block, format) for block in blocks):
+        return picture
+    return replace(picture, metadata=replace(picture.metadata, blocks=(mark(format, 0), *blocks)))
 
 
 def has_mark(data: bytes, format: str, key: int | None = None) -> bool:

@@ -11,6 +11,7 @@ from quantize.errors import TargetError
 from quantize.metrics.scorer import PERFECT, Scores
 from quantize.model import Palette
 from quantize.options.settings import Settings
+from quantize.options.values import MAX_COLORS
 from quantize.pipeline.candidate import Candidate, Encoding
 from quantize.pipeline.guards import FORCE, GOOD_SCORE, lost_values
 from quantize.pipeline.packing import least_gain
@@ -64,7 +65,7 @@ def choose(
     if reason and guards.original_will_do:
         is_spoilt = miss and guards.is_guarded and goal.fits(best)
         if is_spoilt or goal.size is None or len(image.original) <= goal.size:
-            return original(image, plan, settings, spared or reason)
+            return original(image, plan, settings, spared or _with_advice(reason, best, settings))
     if miss:
         raise TargetError(miss + (_cause(image) if goal.fits(best) else ""))
     if encoding.flaw and guards.is_guarded and image.picture.is_edited:
@@ -110,6 +111,17 @@ def _limit(image: PreparedImage, plan: Plan) -> float:
     """Return the size that a file must be under to fit the goal and to beat the original."""
     source_bytes = image.picture.source_bytes if plan.guards.has_original else None
     return min(source_bytes or math.inf, (plan.goal.size or math.inf) + 1)
+
+
+def _with_advice(reason: str, best: Candidate, settings: Settings) -> str:
+    """Add the option that would go further to a reason for keeping the original."""
+    if reason.endswith(FORCE):
+        return reason
+    if reason == best.encoding.flaw:
+        return f"{reason}; -k {MAX_COLORS} allows that"
+    # The only copy of a still with few colours trades none of its quality, but it can have fewer.
+    by_colors = settings.options.quality is None and reason == NO_GAIN
+    return f"{reason}; a lower {'-k' if by_colors else '--quality'} goes further"
 
 
 def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from quantize.model import Palette
+from quantize.options.resolving import usual_lossy
 from quantize.options.settings import Settings
 from quantize.options.values import MAX_COLORS, Count
 from quantize.pipeline.prepare import PreparedImage
@@ -16,9 +17,10 @@ OWN_PALETTES = (
 )
 FEW_COLORS = "it has few colours already, so only --force trades more of its quality"
 REDUCED = "it was reduced already, so only --force trades more of its quality"
-SAME_RUN = "it was made with these options"
+REDUCED_COPY = "it was reduced already, so only --quality or --lossy trades more of its quality"
+SAME_RUN = "it was made with these options; --force with a lower --quality goes further"
 HIDDEN = "it has few colours already, and a lossy file would lose those under alpha 0"
-FITS = "it is within the size already"
+FITS = "it is within the size already; a lower --max-size goes further"
 
 
 class Guards(NamedTuple):
@@ -55,22 +57,26 @@ def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -
     elif settings.is_guarded and image.mark != "none":
         spare = REDUCED
     elif keeps_table and picture.storage.hidden != "none":
-        spare = HIDDEN if asks_for_loss or options.max_size else None
+        spare = f"{HIDDEN}; {_unguarded(settings)}" if asks_for_loss or options.max_size else None
     elif options.max_size is not None:
         spare = FITS if has_original and has_colors and len(image.original) <= options.max_size else None
     elif asks_for_loss:
-        spare = FEW_COLORS if settings.is_guarded and has_few else None
+        spare = FEW_COLORS if settings.is_guarded and has_few and not picture.is_animated else None
+    elif reduces_by_default(image, settings, colors):
+        spare = (
+            REDUCED_COPY if image.mark != "none" and not (picture.is_edited or settings.is_forced) else None
+        )
     elif colors in (None, MAX_COLORS) and image.has_own_palettes:
         spare = OWN_PALETTES
 
     table, keep = _stored_table(image) if keeps_table else None, loss
     is_exact = spare or not (asks_for_loss or options.max_size)
     if has_original and not loss:
-        is_indexed = picture.storage.model == "indexed"
-        if (spare in (FITS, REDUCED) and not has_few) or (spare == OWN_PALETTES and is_indexed):
+        if spare in (FITS, REDUCED, REDUCED_COPY) and (picture.is_animated or not has_few):
             keep = spare
         elif is_exact and keeps_table and (table is None or picture.storage.is_converted):
-            keep = f"a new file would change its {_stored_values(image)}"
+            keep = f"a new file would change its {_stored_values(image)}; "
+            keep += _unguarded(settings) if settings.stands_in else "--quality allows that"
 
     is_coarse = settings.palette or settings.fitting.allowed.is_confined or options.despeckle
     is_asked = is_coarse or asks_for_loss or options.max_size or colors not in (None, MAX_COLORS)
@@ -79,6 +85,22 @@ def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -
     only_values = keep != spare and loss != SAME_RUN and not _irreplaceable(image, settings, but_data=True)
     uses = settings.replaces, settings.is_guarded, not is_asked
     return Guards(has_original, will_do, keep, spare, table, *uses, needs_table, only_values)
+
+
+def reduces_by_default(image: PreparedImage, settings: Settings, colors: Count | None) -> bool:
+    """Whether it is an animation in a lossless file, and nothing says how much it may lose."""
+    options, picture = settings.options, image.picture
+    is_open = (
+        colors is None and options.lossy is None and options.quality is None and options.max_size is None
+    )
+    return (
+        picture.is_animated
+        and picture.source_format in ("gif", "png", "webp")
+        and not picture.storage.is_lossy
+        and is_open
+        and usual_lossy(options) > 0
+        and not _is_dictated(image, settings)
+    )
 
 
 def lost_values(image: PreparedImage, is_exact: bool) -> str | None:
@@ -110,7 +132,11 @@ def _irreplaceable(image: PreparedImage, settings: Settings, but_data: bool = Fa
             f"it holds {image.uncarried}, which a new file would lose": image.uncarried is not None,
         }
         loss = next((loss for loss, applies in losses.items() if applies), None)
-    return loss and f"{loss}; {FORCE if settings.replaces else 'without --keep-format it is converted'}"
+    return loss and f"{loss}; {_unguarded(settings)}"
+
+
+def _unguarded(settings: Settings) -> str:
+    return FORCE if settings.replaces else "without --keep-format it is converted"
 
 
 def _is_dictated(image: PreparedImage, settings: Settings) -> bool:
@@ -124,6 +150,8 @@ def _is_dictated(image: PreparedImage, settings: Settings) -> bool:
 def _has_stored_values(image: PreparedImage, settings: Settings, colors: Count | None) -> bool:
     """Whether the file holds more than its look. Labels, palette swaps and texture filters need that."""
     storage = image.picture.storage
+    if image.picture.is_animated:
+        return False
     is_too_long = storage.table and isinstance(colors, int) and len(storage.table) > colors
     if is_too_long and not (image.format.is_compressed or settings.replaces):
         return False  # the depth is to follow from the colours that were asked for

@@ -28,7 +28,10 @@ def measure(image: PreparedImage, chosen: Chosen, settings: Settings, threads: i
             colors, error = len(meter.colors), meter.wcss(space)
         else:
             colors, error = len(palette), wcss(histogram, palette, space, threads)
-        peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, encoding.frames, threads)
+        if encoding.is_exact and picture is image.reference:
+            peak_ratio = None
+        else:
+            peak_ratio = meter.psnr if meter else psnr(image.reference.pixels, encoding.frames, threads)
     return Result(
         data=encoding.data,
         format=image.format.name,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+from quantize.metadata.mark import as_reduced
 from quantize.model import Palette
 from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.palettes import table_for
@@ -12,12 +13,13 @@ from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.true_color import without_table
 from quantize.remap.dither import Remapper
-from quantize.remap.exact import TooManyColorsError, as_stored, on_own_palettes, renumbered, used_colors
+from quantize.remap.exact import as_stored, renumbered, used_colors
 from quantize.remap.frames import remap_frames
 from quantize.remap.merging import frames_to_write
 from quantize.remap.rows import bit_depth
 from quantize.remap.spool import Spool
 from quantize.support.stream import Stream
+from quantize.updates import updates_of
 from quantize.write.formats import Packing
 
 # Repacking takes time in proportion to the bytes, so it is done under either of these, and for packed rows.
@@ -35,6 +37,13 @@ def exact_on(palette: Palette, image: PreparedImage, plan: Plan, threads: int) -
             is_grey=picture.storage.model == "grey" and picture.storage.hidden == "none"
         )
         palette, indexed = palette if packing.is_grey else table, as_stored(picture.frames, table)
+    elif _is_animated_gif(image):
+        is_fixed = plan.palette or plan.fitting.lock
+        data, table = _exact_gif(image, plan, table_for(palette, image, True) if is_fixed else None)
+        remapper = Remapper(image.histogram, table, plan.remapping, threads)
+        again = Stream(partial(remap_frames, picture.frames, remapper, None), len(picture.frames))
+        palette = palette if is_fixed else Palette(table.colors[: len(image.histogram)])
+        return Encoding(data, palette, again, is_exact=True, is_packed=True)
     else:
         remapper = Remapper(
             image.histogram, table_for(palette, image, bool(plan.palette)), plan.remapping, threads
@@ -49,15 +58,33 @@ def exact_on(palette: Palette, image: PreparedImage, plan: Plan, threads: int) -
 def exact_without_palette(image: PreparedImage, plan: Plan, threads: int) -> Encoding | None:
     """Store frames that no one palette holds, or return None if the format cannot."""
     picture, packing = image.picture, Packing(plan.effort, is_thorough=False, threads=threads)
-    frames = frames_to_write(picture.frames, plan.guards.is_guarded)
+    if image.format.write_true_color:
+        frames = frames_to_write(picture.frames, plan.guards.is_guarded)
+        data = image.format.write_true_color(picture, frames, packing)
+        return Encoding(data, Palette(()), None, is_exact=True)
+    from quantize.remap.exact_film import TooManyColorsError
+
     try:
-        if image.format.write_true_color:
-            data = image.format.write_true_color(picture, frames, packing)
-        else:
-            data = image.format.write(picture, on_own_palettes(frames), packing)
+        return Encoding(_exact_gif(image, plan, None)[0], Palette(()), None, is_exact=True)
     except TooManyColorsError:
         return None
-    return Encoding(data, Palette(()), None, is_exact=True)
+
+
+def _is_animated_gif(image: PreparedImage) -> bool:
+    return image.picture.is_animated and image.format.cost_model == "lzw"
+
+
+def _exact_gif(image: PreparedImage, plan: Plan, table: Palette | None) -> tuple[bytes, Palette]:
+    """Store an animation on one `table`, or else on those that make it smallest. Return the file's too."""
+    from quantize.remap.exact_film import file_table
+    from quantize.remap.patches import as_they_are
+    from quantize.write.gif import write_exactly
+
+    picture = image.picture
+    updates = Stream(lambda: as_they_are(updates_of(picture.frames)), len(picture.frames))
+    written = frames_to_write(updates, plan.guards.is_guarded)
+    stored = table or file_table(updates, image.histogram.has_clear)
+    return write_exactly(picture, written, stored, has_own_tables=not table), stored
 
 
 def packed(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) -> Encoding:
@@ -75,6 +102,8 @@ def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) ->
     frames, guards = draft.frames, plan.guards
     if not (frames and image.format.table_room) or draft.is_exact or next(iter(frames)).is_over:
         return draft
+    if plan.keeps_look and _is_animated_gif(image):  # its mark stops a second run
+        return draft
     if not guards.is_only_copy and (draft.is_packed or not _repays_repacking(draft, image, plan)):
         return draft
     # WCSS counts the entries that the lossy step left unused, so dropping them would raise it.
@@ -85,7 +114,9 @@ def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) ->
         table = table_for(palette, image, bool(plan.palette))
         moved = Stream(partial(renumbered, frames, table), len(image.picture.frames))
         data = image.format.write(
-            image.picture, frames_to_write(moved, guards.is_guarded), Packing(plan.effort, threads=threads)
+            as_reduced(image.picture, image.format.name),
+            frames_to_write(moved, guards.is_guarded),
+            Packing(plan.effort, threads=threads),
         )
         if len(data) < len(draft.data):
             return replace(draft, data=data, palette=palette, frames=moved)
@@ -97,7 +128,7 @@ def least_gain(encoding: Encoding, image: PreparedImage, plan: Plan) -> float:
     picture = image.picture
     if encoding.frames is None and not picture.is_animated:
         return 0
-    if not encoding.is_exact:
+    if not encoding.is_exact or _is_animated_gif(image):
         return 0
     may_be_ours = (
         picture.storage.model == "indexed" and picture.area > QUICKLY_PACKED and plan.effort != "best"

@@ -43,10 +43,12 @@ class Plan:
     ]  # how far the image is of each; they add up to 1, and one of 0 serves only targets
     goal: Goal
     has_target: bool  # else the goal is only a floor under the default file
+    ceiling: int | None  # bytes; if the default file has more, one that fits competes with it
     dials: Dials
     guards: Guards
     is_exact: bool  # the most colours hold every pixel as it is
     true_color: TrueColor
+    keeps_look: bool  # it is a finished animation, whose default file is the smallest that looks the same
 
     palette: Palette  # if not empty, it is used whole and none is fitted
     fitting: Fitting

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
+from quantize.color.pixel_art import MOST_DRAWN
 from quantize.model import Palette
 from quantize.options.constraints import retouching_of
 from quantize.options.effort import PRESETS
@@ -11,15 +12,14 @@ from quantize.options.resolving import dither_of, remapping_of, usual_lossy
 from quantize.options.settings import DIFFUSED_BY_LOSSY_STEP, Settings
 from quantize.options.values import DEFAULT_LOSSY, MAX_COLORS, Count
 from quantize.palette.monotonic import MOST_MONOTONIC, ROW_BEFORE
-from quantize.pipeline.guards import GOOD_SCORE, guards_for
+from quantize.pipeline.guards import GOOD_SCORE, guards_for, reduces_by_default
 from quantize.pipeline.kinds import recognise
 from quantize.pipeline.palettes import completed, fewest_colors, most_colors
 from quantize.pipeline.plan import Dials, Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal
 from quantize.pipeline.true_color_plan import true_color_for
-
-MOST_DRAWN = 64  # an image of no more colours is taken for pixel art, in which each should stay one colour
+from quantize.read.decode import probe
 
 
 def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = None) -> Plan:
@@ -41,11 +41,13 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
         palette.holds(histogram) if palette else len(histogram) <= most and _holds_all(image, settings, most)
     )
 
-    lossy, most_lossy = _lossy(image, settings)
+    guards, (lossy, most_lossy) = guards_for(image, settings, colors), _lossy(image, settings)
+    keeps_look = reduces_by_default(image, settings, colors) and not guards.spare
+    is_exact = is_exact and not keeps_look
     lossy = min(options.lossy or 0, most_lossy) if is_moved or (is_exact and not image.is_footage) else lossy
     is_steadied = options.lossy is None and not (options.plain or is_moved or settings.is_guarded)
     chooses_colors = colors is None and options.lossy != 0 and not is_exact
-    drops_frames = options.fps is None and not (settings.is_guarded or options.despeckle)
+    drops_frames = has_target and options.fps is None and not (settings.is_guarded or options.despeckle)
     dials = Dials(fewest, most, lossy, most_lossy, chooses_colors, drops_frames)
 
     may_dither = not (is_moved and len(histogram) <= MOST_DRAWN)
@@ -63,10 +65,12 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
         kinds=recognise(image, settings),
         goal=goal,
         has_target=has_target,
+        ceiling=_ceiling(image) if colors is None and options.lossy is None and not has_target else None,
         dials=dials,
         guards=guards,
         is_exact=is_exact,
         true_color=true_color_for(image, settings, colors, guards, may_lose=most_lossy == inf),
+        keeps_look=keeps_look,
         palette=palette,
         fitting=fitting,
         orders_wcss=is_fitted and is_ordered and not (options.plain or options.effort == "best"),
@@ -85,6 +89,15 @@ def _holds_all(image: PreparedImage, settings: Settings, most: int) -> bool:
     if settings.fitting.allowed.is_confined:
         return False
     return len({*settings.fitting.lock, *Palette.from_array(image.histogram.colors).colors}) <= most
+
+
+def _ceiling(image: PreparedImage) -> int | None:
+    """Return the bytes of a GIF that is being made smaller. The shades of resampling could outweigh that."""
+    picture = image.picture
+    if not (picture.is_resized and picture.source_format == image.format.name == "gif"):
+        return None
+    source = probe(image.source)
+    return picture.source_bytes if picture.width * picture.height < source.width * source.height else None
 
 
 def _lossy(image: PreparedImage, settings: Settings) -> tuple[float, float]:

@@ -10,8 +10,10 @@ from typing import Literal, cast
 
 from quantize.arrays import Bytes
 from quantize.color.alpha import flattened, threshold_alpha
-from quantize.color.histogram import count_colors, count_film, count_frames
+from quantize.color.histogram import count_colors, count_film, count_frames, count_updates
 from quantize.errors import OutputError
+from quantize.metadata.mark import has_mark
+from quantize.metadata.mark import mark as mark_for
 from quantize.model import VIDEO, Frame, Histogram, Palette, Picture
 from quantize.options.constraints import whole_palette
 from quantize.options.settings import UNEDITED, Reading, Settings
@@ -31,6 +33,7 @@ from quantize.read.resize import resized
 from quantize.remap.exact import look_up
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
+from quantize.updates import PatchedFrames, Update
 from quantize.write.formats import OutputFormat, default_format, output_format
 
 DEEP_COLOR = 16  # bits a sample
@@ -48,7 +51,7 @@ class PreparedImage:
     border: Border | None  # pixels that must stay exact
     uncarried: str | None  # what the only copy holds that no new file can
     scrubbing: MetadataPolicy  # for the original, if that is kept
-    mark: Literal["none", "other", "same"]  # whether it replaced an original, and under which options
+    mark: Literal["none", "other", "same"]  # whether it was reduced already, and under these options
 
     @property
     def pinned(self) -> tuple[Color, ...]:
@@ -115,6 +118,8 @@ def prepare(
     # What these options made is cropped, resized and retimed already.
     reading = settings.reading._replace(editing=UNEDITED) if mark == "same" else settings.reading
     reference, output = _read(source, format, reading, threads, progress)
+    if mark == "none" and reference.is_animated and reference.source_format == output.name:
+        mark = "other" if has_mark(source_bytes(source), output.name) else "none"
     blocks, uncarried = _extras(source, reference, output, settings)
     reference = replace(
         reference,
@@ -197,8 +202,6 @@ def _mark(source: Source, format: Format | None, settings: Settings) -> Literal[
     """Return the mark of a file that is to be replaced."""
     if not (settings.replaces and format):
         return "none"
-    from quantize.metadata.mark import has_mark
-
     data = source_bytes(source)
     return "same" if has_mark(data, format, settings.key) else "other" if has_mark(data, format) else "none"
 
@@ -210,7 +213,6 @@ def _extras(
     if not settings.replaces:
         return (), None
     from quantize.metadata.bmp_header import has_undeclared_alpha
-    from quantize.metadata.mark import mark
     from quantize.metadata.survey import Extras, survey
 
     data, key, options = source_bytes(source), settings.key, settings.options
@@ -220,7 +222,7 @@ def _extras(
     if output.name == "bmp" and has_undeclared_alpha(data):
         uncarried = "what some programs read as transparency"
     if settings.floor is None and (picture.is_animated or _would_wear(settings)):
-        blocks = (mark(output.name, key), *blocks)
+        blocks = (mark_for(output.name, key), *blocks)
     return blocks, uncarried
 
 
@@ -254,7 +256,14 @@ def _count(picture: Picture, threads: int) -> tuple[Histogram, tuple[float, ...]
         durations.append(frame.duration)
         return frame.pixels
 
-    histogram = (count_film if picture.is_animated else count_frames)(picture.frames.map(pixels), threads)
+    def timed(update: Update) -> Update:
+        durations.append(update.duration)
+        return update
+
+    if isinstance(frames := picture.frames, PatchedFrames):
+        histogram = count_updates(map(timed, frames.updates), len(frames))
+    else:
+        histogram = (count_film if picture.is_animated else count_frames)(frames.map(pixels), threads)
     return replace(histogram, gamut=picture.gamut), tuple(durations)
 
 

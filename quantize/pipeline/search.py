@@ -27,19 +27,20 @@ def search(image: PreparedImage, plan: Plan, threads: int, ordered: dict[int, Pa
     is_enough = plan.guards.spare or (
         goal.fits(found[0]) if found and goal.size else not (plan.dials.lossy or plan.has_target)
     )
-    if found and is_enough:
+    if found and is_enough and not _is_over(plan, found[0]):
         return found
 
     defaults = {kind: kind.default() for kind in kinds}
     found.append(_default_file({kind: (defaults[kind], weight) for kind, weight in kinds.items() if weight}))
     if plan.has_target:
-        for kind, default in defaults.items():
-            ladders = kind.ladders(goal, default)
-            found += [kind.evaluate(solve(kind.evaluate, ladder, goal, start)) for ladder, start in ladders]
+        found += _on_ladders(defaults, goal)
         if plan.true_color.rounded:
             found += _rounded_file(image, plan, scorer, threads, max(found, key=goal.rank))
     elif not goal.is_met(found[-1]):
         found += [_with_less_loss(kind, default, goal) for kind, default in defaults.items()]
+    elif _is_over(plan, found[-1]):
+        fitting = Goal(size=plan.ceiling)
+        found.append(max(_on_ladders(defaults, fitting), key=fitting.rank))
     return found
 
 
@@ -55,6 +56,18 @@ def _rounded_file(
         return []
     file = precision.evaluate(solve(precision.evaluate, LADDER, goal, precision.start(goal)))
     return [file] if goal.is_met(file) and file.size < limit else []
+
+
+def _is_over(plan: Plan, candidate: Candidate) -> bool:
+    return plan.ceiling is not None and not plan.guards.spare and candidate.size > plan.ceiling
+
+
+def _on_ladders(defaults: dict[Kind, Trial], goal: Goal) -> list[Candidate]:
+    return [
+        kind.evaluate(solve(kind.evaluate, ladder, goal, start))
+        for kind, default in defaults.items()
+        for ladder, start in kind.ladders(goal, default)
+    ]
 
 
 def _default_file(defaults: dict[Kind, tuple[Trial, float]]) -> Candidate:

@@ -14,6 +14,7 @@ from quantize.options.settings import UNEDITED, Editing
 from quantize.options.values import MOST_FPS
 from quantize.read.color import ColorTags
 from quantize.read.samples import Table, ToSrgb
+from quantize.updates import Update
 
 MOST_FRAMES, MOST_FILM_PIXELS = 100_000, 4_000_000_000
 Disposal = Literal["keep", "clear", "restore"]
@@ -80,6 +81,7 @@ class Decoded:
     plays: int = 0
     storage: Storage = field(default_factory=Storage)  # its model, its depth and whether it is lossy
     table: Table | None = None  # of the frames' indices
+    updates: Callable[[], Iterable[Update]] | None = None  # the same pass, if it needs no conversion
 
 
 class Reader(Protocol):

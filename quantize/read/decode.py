@@ -36,6 +36,7 @@ from quantize.read.spooled import SpooledFrames
 from quantize.read.timeline import retimed
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
+from quantize.updates import PatchedFrames, Update
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -195,22 +196,33 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
     def frames() -> Iterator[Frame]:
         with explained(format):
             for pixels, duration, indices in decoded.frames(to_srgb):
-                duration = 0 if count == 1 else HASTY_DURATION if duration <= MOST_HASTY else duration
+                duration = 0 if count == 1 else _as_played(duration)
                 pixels = upright(words(pixels), turn)[..., None].view(np.uint8)
                 pixels = pixels if is_cleared else hidden.cleared(pixels)
                 yield Frame(pixels, duration, None if indices is None else upright(indices, turn))
 
+    def updates() -> Iterator[Update]:
+        with explained(format):
+            for update in decoded.updates() if decoded.updates else ():
+                yield update._replace(duration=_as_played(update.duration))
+
+    is_patched = decoded.updates and turn == 1 and to_srgb is None
+    stream = PatchedFrames(frames, Stream(updates, count)) if is_patched else Stream(frames, count)
     size = (height, width) if turn in SIDEWAYS else (width, height)
     storage = replace(decoded.storage, table=table, is_converted=to_srgb is not None)
-    picture = Picture(Stream(frames, count), *size, decoded.plays if count > 1 else 0, storage=storage)
+    picture = Picture(stream, *size, decoded.plays if count > 1 else 0, storage=storage)
     # A video tells of its progress as it is read, and anything else may need the file that is open now.
     picture = picture if format == VIDEO and not is_surveyed else picture.held()
     picture = picture if is_cleared else hidden.noted(picture)
-    if is_surveyed or (table is not None and len(table) < MAX_COLORS):
+    if is_surveyed or (table is not None and len(table) < MAX_COLORS and not picture.is_long):
         highest = max(0 if frame.indices is None else frame.indices.max() for frame in picture.frames)
         if table is not None and highest >= len(table):  # viewers show black there, which is no entry
             return picture.changed(lambda pixels: pixels)
     return picture
+
+
+def _as_played(duration: float) -> float:
+    return HASTY_DURATION if duration <= MOST_HASTY else duration
 
 
 def probe(source: Source) -> Header:

@@ -9,13 +9,14 @@ from typing import IO
 
 import numpy as np
 
+from quantize import _core
 from quantize.arrays import Bytes
 from quantize.errors import InputError
 from quantize.metadata import containers
 from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Storage
 from quantize.read import samples
-from quantize.read.animation import compose, compose_indices, stay_in
+from quantize.read.animation import compose, compose_indices, compose_updates, stay_in
 from quantize.read.base import Decoded, Disposal, Header, Request, StoredPatch
 from quantize.read.samples import Table
 
@@ -66,11 +67,21 @@ class GifReader:
         header, patches = self.header, self._patches
         tables: set[Table] = {patch.data[1] for patch in patches}
         storage = Storage("indexed", max(len(table.colors) // 3 - 1 for table in tables).bit_length())
-        decoded = partial(Decoded, embedded=self._embedded, plays=self._plays, storage=storage)
+        updates = partial(compose_updates, header, patches, _paint)
+        decoded = partial(
+            Decoded, embedded=self._embedded, plays=self._plays, storage=storage, updates=updates
+        )
         table, *others = tables
         if others or not stay_in(table, header, patches):
             return decoded(lambda _: compose(header, patches, _read_pixels))
         return decoded(partial(compose_indices, header, patches, _read_indices, table), table=table)
+
+
+def _paint(patch: StoredPatch, under: Bytes) -> Bytes:
+    table: Table = patch.data[1]
+    indices, shown = _read_indices(patch)[: under.shape[0], : under.shape[1]], np.ascontiguousarray(under)
+    _core.paint_layer(np.ascontiguousarray(indices), table.entries(), table.alphas.find(0, 0, 256), shown)
+    return shown
 
 
 def _read_pixels(patch: StoredPatch) -> Bytes:

@@ -7,39 +7,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from quantize import _core
-from quantize.arrays import Bytes, words
-from quantize.color.histogram import count_colors
+from quantize.arrays import Bytes
 from quantize.model import Frame, IndexedFrame, Palette
 from quantize.options.values import MAX_COLORS
-from quantize.palette.order import in_table_order
-from quantize.support.stream import with_previous
-
-
-class TooManyColorsError(Exception):
-    pass
 
 
 def as_stored(frames: Iterable[Frame], table: Palette) -> Iterator[IndexedFrame]:
     for frame in frames:
         assert frame.indices is not None
         yield IndexedFrame(frame.indices, table, frame.duration)
-
-
-def on_own_palettes(frames: Iterable[Frame]) -> Iterator[IndexedFrame]:
-    """Give each frame a palette of the colours that it adds to the screen or else of all its own."""
-    for before, (pixels, duration, _) in with_previous(frames):
-        layers = [(pixels, False)]
-        if before is not None:
-            changed = words(pixels) != words(before.pixels)
-            if (pixels[changed, 3] == 255).all():
-                layers.insert(0, (pixels * changed[..., None], True))
-        for layer, is_over in layers:
-            if len(colors := count_colors(layer).colors) <= MAX_COLORS:
-                palette = in_table_order(Palette.from_array(colors).colors, ())
-                yield IndexedFrame(look_up(layer, palette), palette, duration, is_over)
-                break
-        else:
-            raise TooManyColorsError
 
 
 def used_colors(frames: Iterable[IndexedFrame]) -> Palette:

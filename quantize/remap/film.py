@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from quantize.color.fixed_point import UNIT
-from quantize.model import Frame, IndexedFrame, Palette, mix
+from quantize.model import IndexedFrame, Palette, mix
 from quantize.options.settings import Fitting
 from quantize.options.values import CLEAR, DEFAULT_LOSSY
 from quantize.palette.scenes import ScenePalettes, demand_of
 from quantize.remap.dither import Remapper
 from quantize.remap.frames import CostModel
 from quantize.remap.layers import Layer, Painter
-from quantize.remap.patches import WEBP_GRID, change_of, erasing_change
+from quantize.remap.patches import WEBP_GRID, changes
 from quantize.remap.rate_aware import RateAwareRemapper, price_scale
 from quantize.remap.rows import bit_depth
 from quantize.remap.steady import clean_backgrounds, steadied
 from quantize.support.parallel import ahead
-from quantize.support.stream import with_next
+from quantize.updates import Update
 
 # The squared error that a bit is worth in a pixel that is shown once, at the default `lossy`.
 USUAL_PRICE = 5.0
@@ -27,7 +27,7 @@ DEFLATE_SHARE = 0.6  # at one price, deflate's long repeats take more from a pic
 
 
 def remap_film(
-    frames: Iterable[Frame],
+    updates: Iterable[Update],
     remapper: Remapper,
     *,
     lossy: float,
@@ -55,20 +55,9 @@ def remap_film(
     remapper_on = lru_cache(maxsize=2)(remapper.on)
 
     def layers() -> Iterator[tuple[Layer, Remapper]]:
-        change, palette, steady = (
-            None,
-            table,
-            steadied(frames, steadiness, clean_backgrounds(histogram, flat)),
-        )
-        for (pixels, duration, lifetimes), following in with_next(steady):
-            if is_lzw and histogram.has_alpha:
-                change = erasing_change(
-                    lifetimes > 0, pixels, following.pixels if following else pixels, change
-                )
-            else:
-                change = change_of(lifetimes > 0, grid)
-            area = change.box.area
-            layer = Layer(change, duration, pixels[area].copy(), lifetimes[area].copy(), rate_aware, price)
+        palette, steady = table, steadied(updates, steadiness, clean_backgrounds(histogram, flat))
+        for change, (_, pixels, duration, lifetimes) in changes(steady, grid, is_lzw and histogram.has_alpha):
+            layer = Layer(change, duration, pixels, lifetimes, rate_aware, price)
             if scenes and change.stored.any():
                 weights = layer.weights * UNIT * UNIT
                 palette = scenes(demand_of(layer.pixels, weights, layer.lifetimes, histogram.gamut))

@@ -20,7 +20,7 @@ from quantize.model import Box, IndexedFrame, Palette, Patch
 from quantize.remap.dither import Remapper
 from quantize.remap.exact import look_up, translated
 from quantize.remap.frames import CostModel
-from quantize.remap.lzw import Codes, code_held, lzw_data, parse_lzw, with_least_table
+from quantize.remap.lzw import Codes, code_layer, lzw_data, parse_lzw, with_least_table
 from quantize.remap.patches import Change
 from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, hold_strokes, measure_weights
 from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, parse_deflate
@@ -136,12 +136,12 @@ class Painter:
         is_first, self._file_table = not self._file_table, self._file_table or palette
         inner = Box.around(is_painted)
         if inner.height * inner.width < WORTH_CROPPING * indices.size and not (is_first or change.is_erased):
-            box = inner._replace(top=box.top + inner.top, left=box.left + inner.left)
+            box = inner.moved(box.top, box.left)
             known = indices[inner.area] + ~is_painted[inner.area] * np.int16(_core.MAY_SKIP)
-            codes = code_held(known, palette, self.lossy.remapper.threads)
+            codes = code_layer(known, palette)
         if is_first or not self.has_own_palettes:
             return painted, palette, Patch(box, lzw_data(codes, palette), True, change.is_erased)
-        numbers, palette, data = with_least_table(codes, palette, is_stored=palette == self._file_table)
+        numbers, palette, data = with_least_table(codes, palette, self._file_table)
         return translated(painted, numbers), palette, Patch(box, data, is_over=True)
 
 

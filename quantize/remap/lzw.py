@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.arrays import Bytes
+from quantize.arrays import LEAST_VISIBLE, Bytes, words
 from quantize.color.fixed_point import FixedPointColors
 from quantize.model import Palette
 from quantize.options.values import MAX_COLORS
 from quantize.remap.strips import Held, Problem, solve_in_strips, strips
+from quantize.support.parallel import parallel_map
 
 Codes = NDArray[np.uint16]
 
@@ -44,32 +45,62 @@ def parse_lzw(
 
 def code_held(held: Held, palette: Palette, threads: int) -> Codes:
     """Return the LZW codes of indices that are all known. What is left to choose is which to skip."""
+    return np.concatenate(parallel_map(lambda rows: code_layer(held[rows], palette), strips(held), threads))
 
-    def problem(rows: slice) -> Problem:
-        strip = np.ascontiguousarray(held[rows])
-        weights = np.ones([-(-side // _core.CELL) for side in strip.shape], np.float32)
-        colors, entries = np.zeros((*strip.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
-        return Problem(colors, strip, entries, weights, [0] * 4, 0)
 
-    return parse_lzw(strips(held), problem, palette, threads)[1]
+def code_layer(held: Held, palette: Palette, trial: int = TRIAL) -> Codes:
+    """Do the same without strips, each of which would have to learn a layer's long runs anew."""
+    weights = np.ones([-(-side // _core.CELL) for side in held.shape], np.float32)
+    colors, entries = np.zeros((*held.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
+    return _core.remap_for_lzw(
+        *Problem(colors, np.ascontiguousarray(held), entries, weights, [0] * 4, 0),
+        np.zeros(colors.shape[1:], np.int16),
+        _core.LzwSearch(STILL_PATIENCE, FIRST_GUESS, LEARNING, trial),
+        root_bits(len(palette)),
+        palette.clear_index or 0,
+        np.empty(held.shape, np.uint8),
+    )
 
 
 def lzw_data(codes: Codes, palette: Palette) -> bytes:
     return _core.write_lzw(codes, root_bits(len(palette))).tobytes()
 
 
-def with_least_table(codes: Codes, palette: Palette, is_stored: bool) -> tuple[Bytes, Palette, bytes]:
-    """Drop the entries that no code uses, unless the file has the table anyway and that is smaller.
+def table_bits(palette: Palette) -> int:
+    return max(1, (len(palette) - 1).bit_length())
 
-    Return the new number of each entry, the table, and the LZW data.
-    """
-    bits = root_bits(len(palette))
+
+def table_bytes(palette: Palette, file_table: Palette) -> int:
+    """Return the size of the table that a frame must bring: none if the file's has its visible entries."""
+    own, stored = words(palette.array), words(file_table.array)[: len(palette)]
+    is_visible = own >= LEAST_VISIBLE
+    is_stored = (
+        not is_visible[len(stored) :].any()
+        and (own[: len(stored)] == stored)[is_visible[: len(stored)]].all()
+    )
+    return 0 if is_stored and table_bits(palette) <= table_bits(file_table) else 3 << table_bits(palette)
+
+
+def with_least_table(
+    codes: Codes, palette: Palette, file_table: Palette, keeps_clear: bool = True
+) -> tuple[Bytes, Palette, bytes]:
+    """Shorten the codes by dropping the entries that none uses: all of them, for the price of a table, or
+    only those at the end. Return the new number of each entry, the palette, and the LZW data."""
+    bits, skip = root_bits(len(palette)), palette.clear_index
     is_used = np.zeros(MAX_COLORS, bool)
-    is_used[codes[codes < 1 << bits]] = is_used[palette.clear_index] = True
-    fewer = Palette.from_array(palette.array[is_used[: len(palette)]])
-    numbers, fewer_bits = np.maximum(np.cumsum(is_used) - 1, 0), root_bits(len(fewer))
-    recoding = np.concatenate([numbers[: 1 << bits], np.arange(1 << fewer_bits, 1 << 13)]).astype(np.uint16)
-    data = lzw_data(recoding.take(codes), fewer)
-    if is_stored and len(whole := lzw_data(codes, palette)) <= len(data) + (3 << fewer_bits):
-        return np.arange(MAX_COLORS, dtype=np.uint8), palette, whole
-    return numbers.astype(np.uint8), fewer, data
+    is_used[codes[codes < 1 << bits]] = True
+    if keeps_clear and skip is not None:
+        is_used[skip] = True
+    used = np.flatnonzero(is_used)
+    start = np.arange(max(used[used != skip].max(initial=0) + 1, len(used)))
+    if skip in used and skip not in start:  # it can stand in for any entry that is not used
+        start[np.flatnonzero(~is_used[start])[0]] = skip
+    layouts = [start, used] if len(start) > len(used) else [start]
+
+    def recoded(entries: NDArray[np.intp]) -> tuple[Bytes, Palette, bytes]:
+        fewer, numbers = palette.taken(entries), np.zeros(MAX_COLORS, np.uint8)
+        numbers[entries] = np.arange(len(entries))
+        shifted = np.arange(1 << root_bits(len(fewer)), 1 << 13, dtype=np.uint16)
+        return numbers, fewer, lzw_data(np.concatenate([numbers[: 1 << bits], shifted]).take(codes), fewer)
+
+    return min(map(recoded, layouts), key=lambda way: len(way[2]) + table_bytes(way[1], file_table))

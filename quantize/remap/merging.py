@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from quantize.model import Frame, IndexedFrame
+from quantize.remap.patches import TimedUpdate
 
-AnyFrame = TypeVar("AnyFrame", Frame, IndexedFrame)
+AnyFrame = TypeVar("AnyFrame", Frame, IndexedFrame, TimedUpdate)
 
 LONGEST = 60_000  # milliseconds, which every format can store to its own precision
 
@@ -35,12 +36,15 @@ def merged(frames: Iterable[AnyFrame]) -> Iterator[AnyFrame]:
 def _repeats(before: AnyFrame, frame: AnyFrame) -> bool:
     if isinstance(frame, Frame):
         return np.array_equal(before.pixels, frame.pixels)
+    if isinstance(frame, TimedUpdate):
+        return not frame.lifetimes.any()
     if frame.patch and frame.patch.is_erased:
         return False
-    if frame.is_over and (frame.indices == frame.palette.clear_index).all():
+    area = frame.changed_box(before).area
+    if frame.is_over and (frame.indices[area] == frame.palette.clear_index).all():
         return True
     is_alike = (frame.palette, frame.is_over) == (before.palette, before.is_over)
-    return is_alike and np.array_equal(before.indices, frame.indices)
+    return is_alike and np.array_equal(before.indices[area], frame.indices[area])
 
 
 def frames_to_write(frames: Iterable[AnyFrame], keeps_equal: bool) -> Iterable[AnyFrame]:

@@ -17,7 +17,8 @@ class _Stored(NamedTuple):
     place: slice
     entries: int  # that follow the indices; none if the palette is that of the frame before
     duration: float
-    over: Box | None  # of a frame that lies over the last, the part that is not all clear
+    box: Box  # of the indices that are stored
+    is_over: bool
 
 
 class Spool:
@@ -34,26 +35,25 @@ class Spool:
             if before is None:
                 self._first.append(frame._replace(patch=None))
             else:
-                over = (
-                    Box.around(frame.indices != (frame.palette.clear_index or 0)) if frame.is_over else None
-                )
-                change = frame.indices[over.area] if over else frame.indices ^ before.indices
+                area = (box := frame.changed_box(before)).area
+                change = frame.indices[area] if frame.is_over else frame.indices[area] ^ before.indices[area]
                 table = b"" if frame.palette == before.palette else frame.palette.array.tobytes()
                 place = self._scratch.append(deflate.deflate_compress(change.tobytes() + table, 1))
-                self._rest.append(_Stored(place, len(table) // 4, frame.duration, over))
+                self._rest.append(_Stored(place, len(table) // 4, frame.duration, box, frame.is_over))
             yield frame
 
     def __iter__(self) -> Iterator[IndexedFrame]:
         yield (first := self._first[0])
         indices, palette = first.indices, first.palette
-        for place, entries, duration, over in self._rest:
-            height, width = (over.height, over.width) if over else indices.shape
+        for place, entries, duration, box, is_over in self._rest:
+            height, width = box.height, box.width
             data = deflate.deflate_decompress(self._scratch[place], height * width + 4 * entries)
             change, table = np.split(np.frombuffer(data, np.uint8), [height * width])
             palette = Palette.from_array(table.reshape(-1, 4)) if entries else palette
-            if over:
+            if is_over:
                 indices = np.full_like(indices, palette.clear_index or 0)
-                indices[over.area] = change.reshape(height, width)
+                indices[box.area] = change.reshape(height, width)
             else:
-                indices = indices ^ change.reshape(height, width)
-            yield IndexedFrame(indices, palette, duration, is_over=over is not None)
+                indices = indices.copy()
+                indices[box.area] ^= change.reshape(height, width)
+            yield IndexedFrame(indices, palette, duration, is_over)

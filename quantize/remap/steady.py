@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Bytes
-from quantize.model import Frame, Histogram, Palette
+from quantize.model import Box, Histogram, Palette
+from quantize.remap.patches import TimedUpdate
 from quantize.remap.rate_aware import price_scale
+from quantize.updates import Update
 
 LOOKAHEAD, MOST_PIXELS_AHEAD = 8, 1 << 26  # frames, and the pixels in them
 BEYOND = 4  # a pixel that outlasts them is taken to last so many more
@@ -30,30 +30,36 @@ TWIN_LEVELS, LEAST_DOMINANCE = 4, 2 / 3  # a clean background has this share of 
 LEAST_REACH, MOST_REACH = 1e-3, 60.0  # with more, a mean over time would show as a ghost of what is to come
 
 
-class SteadyFrame(NamedTuple):
-    pixels: Bytes
-    duration: float
-    lifetimes: NDArray[np.float32]  # for each pixel, the frames that it will last; 0 where it is as it was
-
-
-def steadied(frames: Iterable[Frame], lossy: float, backgrounds: Bytes) -> Iterator[SteadyFrame]:
-    """Yield the frames held steady. No pixel of the `backgrounds` changes, and with `lossy` at 0 none."""
-    scale, rest = price_scale(min(lossy, MOST_STEADY)), iter(frames)
+def steadied(updates: Iterable[Update], lossy: float, backgrounds: Bytes) -> Iterator[TimedUpdate]:
+    """Yield the updates held steady. No pixel of the `backgrounds` changes, and with `lossy` at 0 none."""
+    scale, rest = price_scale(min(lossy, MOST_STEADY)), _in_whole_cells(updates)
     reach = min(max(REACH * scale, LEAST_REACH), MOST_REACH)
     steadiness = reach, TOLERANCE * scale, MASKING, SHIFT_WEIGHT, CHROMA_WEIGHT
     window = deque(islice(rest, 1))
-    before, steady = None, window[0].pixels
+    source, steady, is_first = window[0].pixels.copy(), window[0].pixels.copy(), True
     lookahead = min(LOOKAHEAD, MOST_PIXELS_AHEAD // (steady.size // 4))
     window.extend(islice(rest, lookahead))
     while window:
-        pixels = [frame.pixels for frame in window]
-        spans = [min(max(frame.duration / USUAL_DURATION, 1), MOST_SPAN) for frame in window]
+        spans = [min(max(update.duration / USUAL_DURATION, 1), MOST_SPAN) for update in window]
         spans[-1] += BEYOND * (len(window) > lookahead > 0)
-        steady, lifetimes = steady.copy(), np.zeros(steady.shape[:2], np.float32)
-        _core.hold_steady(before, pixels, spans, steadiness, backgrounds, steady, lifetimes)
-        before = pixels[0]
-        yield SteadyFrame(steady, window.popleft().duration, lifetimes)
+        ahead = [update.pixels for update in window], [update.box[:2] for update in window], spans
+        box, pixels, duration = window.popleft()
+        lifetimes = np.zeros(pixels.shape[:2], np.float32)
+        _core.hold_steady(None if is_first else source, *ahead, steadiness, backgrounds, steady, lifetimes)
+        source[box.area], is_first = pixels, False
+        yield TimedUpdate(box, steady[box.area].copy(), duration, lifetimes)
         window.extend(islice(rest, 1))
+
+
+def _in_whole_cells(updates: Iterable[Update]) -> Iterator[Update]:
+    canvas: Bytes = np.empty(0, np.uint8)
+    for box, pixels, duration in updates:
+        canvas = canvas if canvas.size else np.empty(pixels.shape, np.uint8)
+        canvas[box.area] = pixels
+        top, left = (start - start % _core.CELL for start in box[:2])
+        bottom, right = (end + -end % _core.CELL for end in (box.bottom, box.right))
+        cells = canvas[top:bottom, left:right].copy()
+        yield Update(Box.of(cells).moved(top, left), cells, duration)
 
 
 def clean_backgrounds(histogram: Histogram, flat: Palette) -> Bytes:

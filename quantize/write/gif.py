@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from io import BytesIO
+from itertools import chain
 
 import numpy as np
 
-from quantize import _core
-from quantize.arrays import words
 from quantize.metadata.blocks import gif_extensions
 from quantize.metadata.containers import GIF_CONTROL, GIF_IMAGE, GIF_LOOPS, GIF_TRAILER, gif_extension
 from quantize.metadata.refresh import refreshed
-from quantize.model import IndexedFrame, Palette, Patch, Picture
+from quantize.model import Box, IndexedFrame, Palette, Patch, Picture, play
 from quantize.options.values import MAX_COLORS
-from quantize.remap.lzw import code_held, lzw_data, root_bits
-from quantize.remap.patches import Change, erasing_change
-from quantize.support.stream import with_next
+from quantize.remap.exact_film import exact_patches
+from quantize.remap.lzw import code_held, lzw_data, root_bits, table_bits, table_bytes
+from quantize.remap.patches import TimedUpdate, as_they_are
+from quantize.updates import updates_of
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import Clock
 
@@ -27,18 +27,37 @@ SHORTEST_DELAY = 2  # browsers show anything shorter for a tenth of a second
 
 
 def write(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
-    """Write frames. The first one's table is the file's, and a frame with another gets its own."""
-    file, first, clock = BytesIO(), None, Clock(unit=10)
+    """Write frames, of which all or none come with a patch. The first one's table is the file's."""
+    first = next(rest := iter(frames))
+    frames, table = chain([first], rest), first.palette
+    if first.patch:
+        return _file(
+            picture, table, ((each.patch, each.palette, each.duration) for each in frames if each.patch)
+        )
+    if picture.is_animated:
+        return write_exactly(picture, as_they_are(updates_of(play(frames))), table, has_own_tables=False)
+    data = lzw_data(code_held(first.indices.astype(np.int16), table, packing.threads), table)
+    return _file(picture, table, [(Patch(Box.of(first.indices), data), table, 0)])
+
+
+def write_exactly(
+    picture: Picture, updates: Iterable[TimedUpdate], table: Palette, has_own_tables: bool
+) -> bytes:
+    """Write an animation's pixels as they are. A frame whose colours `table` lacks brings its own."""
+    return _file(picture, table, exact_patches(updates, table, has_own_tables))
+
+
+def _file(picture: Picture, file_table: Palette, patches: Iterable[tuple[Patch, Palette, float]]) -> bytes:
+    file, clock = BytesIO(), Clock(unit=10)
     shortest = SHORTEST_DELAY if picture.is_animated else 0
-    for patch, palette, duration in _patches(frames, packing.threads):
-        if first is None:
-            file.write(_head(picture, first := palette))
+    file.write(_head(picture, file_table))
+    for patch, palette, duration in patches:
         box, clear = patch.box, palette.clear_index
         delay = min(max(clock.ticks(duration), shortest), MOST)
         if picture.is_animated or clear is not None:
             control = (ERASE if patch.is_erased else KEEP) << 2 | (clear is not None)
             file.write(gif_extension(GIF_CONTROL, struct.pack("<BHB", control, delay, clear or 0)))
-        flags, table = (0, b"") if palette == first else _table(palette)
+        flags, table = _table(palette) if table_bytes(palette, file_table) else (0, b"")
         head = GIF_IMAGE + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags) + table
         file.write(gif_extension(head + bytes([root_bits(len(palette))]), patch.data))
     file.write(GIF_TRAILER)
@@ -54,31 +73,9 @@ def _head(picture: Picture, palette: Palette) -> bytes:
     return head + gif_extensions(refreshed(picture))
 
 
-def _patches(frames: Iterable[IndexedFrame], threads: int) -> Iterator[tuple[Patch, Palette, float]]:
-    """Yield each frame's patch, palette and duration. Either all frames come with a patch or none does."""
-    before = pixels = change = None
-    for frame, following in with_next(frames):
-        if (patch := frame.patch) is None:
-            pixels = frame.shown(None) if pixels is None else pixels
-            after = following.shown(pixels) if following else pixels
-            changed = words(pixels) != words(pixels if before is None else before)
-            change = erasing_change(changed, pixels, after, change)
-            patch, before, pixels = _exact_patch(frame, change, threads), pixels, after
-        yield patch, frame.palette, frame.duration
-
-
-def _exact_patch(frame: IndexedFrame, change: Change, threads: int) -> Patch:
-    """Code a change both with and without skips, since those only break up the repeats of a scrolled page."""
-    ways = [frame.indices[change.box.area].astype(np.int16)]
-    if frame.palette.clear_index is not None and (ways[0] != frame.palette.clear_index)[~change.stored].any():
-        ways.insert(0, ways[0] + ~change.stored * np.int16(_core.MAY_SKIP))
-    data = min((lzw_data(code_held(way, frame.palette, threads), frame.palette) for way in ways), key=len)
-    return Patch(change.box, data, is_erased=change.is_erased)
-
-
 def _table(palette: Palette) -> tuple[int, bytes]:
     """Return the flags that announce a colour table, and the table."""
-    bits = max(1, (len(palette) - 1).bit_length())
+    bits = table_bits(palette)
     return 0x80 | bits - 1, palette.array[:, :3].tobytes().ljust(3 << bits, b"\0")
 
 

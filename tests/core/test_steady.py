@@ -51,7 +51,9 @@ def test_hold_steady(shape, translucent_share, is_first):
     shown, before, *frames = film
     flat = frames[0][0, 0]
     steady, lifetimes, spans = shown.copy(), np.zeros(shape, np.float32), [1.0, 2.0, 1.0, 5.0]
-    _core.hold_steady(None if is_first else before, frames, spans, STEADINESS, flat[None], steady, lifetimes)
+    _core.hold_steady(
+        None if is_first else before, frames, [(0, 0)] * 4, spans, STEADINESS, flat[None], steady, lifetimes
+    )
     padded = np.pad(film, ((0, 0), (0, 3), (0, 3), (0, 0)), "edge").astype(float)
     for top in range(0, shape[0], 4):
         for left in range(0, shape[1], 4):
@@ -61,6 +63,30 @@ def test_hold_steady(shape, translucent_share, is_first):
             for mine, theirs, slack in zip(got, wanted, (0.501, 1e-3), strict=True):
                 assert np.abs(mine - theirs[: len(mine), : len(mine[0])]).max() < slack
     assert is_first or shape == (1, 1) or 0.1 < (lifetimes > 0).mean() < 0.9
+
+
+def test_holding_parts_steady_is_like_holding_whole_frames():
+    random, areas = (
+        np.random.default_rng(5),
+        [np.s_[4:, 8:], np.s_[:8, 4:12], np.s_[8:12, 12:], np.s_[:4, :4]],
+    )
+    shown, *film = np.uint8(random.integers(100, 108, (6, 13, 22, 4))) | np.uint8([0, 0, 0, 255])
+    for number, area in enumerate(areas, 1):
+        part = film[number][area].copy()
+        film[number] = film[number - 1].copy()
+        film[number][area] = part
+
+    def held(areas):
+        parts = [frame[area].copy() for frame, area in zip(film[1:], areas, strict=True)]
+        corners = [(rows.start or 0, columns.start or 0) for rows, columns in areas]
+        steady, lifetimes = shown.copy(), np.zeros(parts[0].shape[:2], np.float32)
+        _core.hold_steady(film[0], parts, corners, [1.0] * 4, STEADINESS, shown[0, :0], steady, lifetimes)
+        return steady, lifetimes
+
+    (steady, lifetimes), (wanted, wanted_lifetimes) = held(areas), held([np.s_[:, :]] * 4)
+    assert np.array_equal(steady, wanted)
+    assert np.array_equal(lifetimes, wanted_lifetimes[areas[0]])
+    assert lifetimes.any()
 
 
 def test_an_overlay_skips_what_is_nearer_than_any_entry(level):

@@ -114,8 +114,9 @@ def own_palettes(samples):
 
 @pytest.mark.parametrize("source", FORMATS)
 @pytest.mark.parametrize("format", FORMATS)
-def test_frames_with_their_own_palettes_are_not_made_worse(own_palettes, source, format):
-    result = quantize.convert(quantize.convert(own_palettes, format=source).data, format=format)
+def test_frames_with_their_own_palettes_can_be_stored_exactly(own_palettes, source, format):
+    stored = quantize.convert(own_palettes, format=source, lossy=0)
+    result = quantize.convert(stored.data, format=format, lossy=0)
     assert np.array_equal(frames_of(result.data), frames_of(own_palettes))
     assert read(result.data).durations == (80, 80, 80)
 

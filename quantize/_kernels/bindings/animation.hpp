@@ -48,20 +48,23 @@ inline void bind_animation(nb::module_& m) {
 
     expose(
         m, "hold_steady",
-        +[](std::optional<Pixels> before, std::vector<Pixels> frames, std::vector<float> spans,
-            std::array<float, 5> values, Colors flat, Array<u8, -1, -1, 4> steady, Array<float, -1, -1> lifetimes) {
-            require(!frames.empty() && frames.size() == spans.size() && same_grid(steady, lifetimes));
-            require((!before || same_grid(*before, steady)) && values[0] > 0);
-            std::vector<const Rgba*> window;
-            for (std::size_t n = 0; n < frames.size(); ++n) {
-                require(same_grid(frames[n], steady) && spans[n] > 0);
-                window.push_back(grid<const Rgba>(frames[n]).data);
+        +[](std::optional<Pixels> before, std::vector<Pixels> parts, std::vector<std::array<Size, 2>> corners,
+            std::vector<float> spans, std::array<float, 5> values, Colors flat, Array<u8, -1, -1, 4> steady,
+            Array<float, -1, -1> lifetimes) {
+            require(!parts.empty() && parts.size() == spans.size() && parts.size() == corners.size());
+            require(same_grid(parts[0], lifetimes) && (!before || same_grid(*before, steady)) && values[0] > 0);
+            const Grid<Rgba> canvas = grid<Rgba>(steady);
+            std::vector<Update> window;
+            for (std::size_t n = 0; n < parts.size(); ++n) {
+                const auto& [pixels, top, left, span] =
+                    window.emplace_back(Update{grid<const Rgba>(parts[n]), corners[n][0], corners[n][1], spans[n]});
+                require(span > 0 && top >= 0 && left >= 0 && top % CELL == 0 && left % CELL == 0);
+                require(top <= canvas.rows - pixels.rows && left <= canvas.columns - pixels.columns);
             }
             std::vector<i32> flat_words(flat.shape(0));
             std::copy_n(flat.data(), flat.size(), reinterpret_cast<u8*>(flat_words.data()));
-            hold_steady(before ? grid<const Rgba>(*before).data : nullptr, window, spans,
-                        {values[0], values[1], values[2], values[3], values[4], flat_words}, grid<Rgba>(steady),
-                        lifetimes.data());
+            hold_steady(before ? grid<const Rgba>(*before).data : nullptr, window,
+                        {values[0], values[1], values[2], values[3], values[4], flat_words}, canvas, lifetimes.data());
         });
 }
 

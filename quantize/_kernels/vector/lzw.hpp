@@ -25,7 +25,6 @@ public:
           total_(canvas.pixels.size()),
           indices_(indices),
           goals_(CODES),
-          columns_(CODES),
           errors_(total_ + width_ + 2),
           baseline_(width_, search.first_guess),
           entries_(CODES),
@@ -65,28 +64,34 @@ private:
 
     Short4& error_at(Size pixel) { return errors_[pixel + width_ + 1]; }
 
+    int held_at(Size pixel) const { return canvas_.held ? canvas_.held[pixel] : -1; }
+
+    // Nothing is asked of a held pixel but its index, so those on the way are passed over.
     const Goal& goal_at(Size pixel) {
-        while (aimed_ <= pixel) aim();
-        return goals_[pixel & (CODES - 1)];
+        for (; aimed_ <= pixel; ++aimed_)
+            if (held_at(aimed_) < 0) aim();
+        Goal& goal = goals_[pixel & (CODES - 1)];
+        goal.held = held_at(pixel);
+        return goal;
     }
 
     void aim() {
-        const Size x = aimed_x_, y = aimed_y_;
-        Goal& goal = goals_[aimed_ & (CODES - 1)];
-        if (const int held = canvas_.held ? canvas_.held[aimed_] : -1; held >= 0) {
-            goal.held = held;  // nothing else of it is asked for
-        } else {
-            const Short4* above = &error_at(aimed_ - width_);
-            const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
-            goal = aims_.at(y, x, around + 1);
-            if (overlay_) goal.weight *= overlay_->weights[aimed_];
-            if (x == 0) goal.carry = Short4{};
-        }
-        columns_[aimed_++ & (CODES - 1)] = x;
-        if (++aimed_x_ == width_) aimed_x_ = 0, ++aimed_y_;
+        while (aimed_ >= (aimed_y_ + 1) * width_) ++aimed_y_;
+        const Size x = aimed_ - aimed_y_ * width_;
+        const Short4* above = &error_at(aimed_ - width_);
+        const Short4 around[3] = {x ? above[-1] : Short4{}, above[0], x + 1 < width_ ? above[1] : Short4{}};
+        Goal& goal = goals_[aimed_ & (CODES - 1)] = aims_.at(aimed_y_, x, around + 1);
+        if (overlay_) goal.weight *= overlay_->weights[aimed_];
+        if (x == 0) goal.carry = Short4{};
     }
 
-    float& baseline_at(Size pixel) { return baseline_[columns_[pixel & (CODES - 1)]]; }
+    // For a pixel at or after `at_`.
+    Size column_of(Size pixel) const {
+        const Size x = at_x_ + (pixel - at_);
+        return x < width_ ? x : x % width_;
+    }
+
+    float& baseline_at(Size pixel) { return baseline_[column_of(pixel)]; }
 
     bool shows_through(int index) const { return overlay_ && index == skip_; }
 
@@ -143,8 +148,7 @@ private:
         const int next = growing ? next_ : -1, last = growing ? last_ : -1;
         const i16* helds = canvas_.held + at_;
         const u16* skips = &child(0, skip_);
-        for (Size x = columns_[(at_ + length - 1) & (CODES - 1)]; at_ + length < total_ && code != next && code != last;
-             ++length) {
+        for (Size x = column_of(at_ + length - 1); at_ + length < total_ && code != next && code != last; ++length) {
             const int held = helds[length];
             if (held < 0) break;
             const int painted = child(code, held & INDEX_MASK), skipped = held >= MAY_SKIP ? skips[code] : 0;
@@ -218,19 +222,23 @@ private:
             ++next_;
         }
         codes_.push_back(last_ = best_.code);
-        for (int i = best_.length - 1, code = best_.code; i >= 0; --i, code = entries_[code].parent)
-            indices_[at_ + i] = entries_[code].index;
         const float cost = CODE_BITS + std::max(best_.cost, 0.f);
         const float each = cost / best_.length;
-        const Size start = at_, end = at_ += best_.length;
-        const Goal* const goals = goals_.data();  // the search has aimed at them all
+        const Size start = at_, end = start + best_.length, start_x = at_x_;
+        at_x_ = column_of(end), at_ = end;
+        // A held pixel gets the index that shows, even if it is skipped.
         u8* const indices = indices_;
-        for (Size at = start; at < end; ++at) {
-            const Goal& goal = goals[at & (CODES - 1)];
-            if (goal.held >= 0) indices[at] = goal.held & INDEX_MASK;  // what shows, even if skipped
+        const i16* const helds = canvas_.held;
+        Size free = start;
+        for (; helds && free < end && helds[free] >= 0; ++free) indices[free] = helds[free] & INDEX_MASK;
+        for (Size at = end - 1, code = best_.code; at >= free; --at, code = entries_[code].parent)
+            indices[at] = entries_[code].index;
+        for (Size at = free; at < end; ++at) {
+            const Goal& goal = goals_[at & (CODES - 1)];  // the search has aimed at them all
+            if (helds && helds[at] >= 0) indices[at] = helds[at] & INDEX_MASK;
             else error_at(at) = wanted(goal, error_at(at - 1)) - shown(at, indices[at]);
         }
-        for (Size x = columns_[start & (CODES - 1)], left = best_.length; left; x = 0) {
+        for (Size x = start_x, left = best_.length; left; x = 0) {
             const Size count = std::min(left, width_ - x);
             for (float *baseline = &baseline_[x], *last = baseline + count; baseline < last; ++baseline)
                 *baseline += (each - *baseline) * search_.learning;
@@ -271,15 +279,14 @@ private:
     const LzwSearch search_;
     const Size width_, total_;
     u8* indices_;
-    std::vector<Goal> goals_;    // a ring: no string is longer than there are codes
-    std::vector<Size> columns_;  // likewise
+    std::vector<Goal> goals_;  // a ring: no string is longer than there are codes
     std::vector<Short4> errors_;
     std::vector<float> baseline_, dither_costs_;
     Short4 dither_error_{};
     std::vector<Entry> entries_;
     std::vector<u16> children_, codes_;
     std::vector<Branch> stack_;
-    Size at_ = 0, aimed_ = 0, aimed_x_ = 0, aimed_y_ = 0;
+    Size at_ = 0, at_x_ = 0, aimed_ = 0, aimed_y_ = 0;
     int next_ = 0, last_ = -1, best_root_ = 0;
     Branch best_{};
     Record lifetime_{}, trial_{};

@@ -8,21 +8,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from quantize.arrays import Bytes
+import numpy as np
+
 from quantize.color.alpha import threshold_alpha
-from quantize.model import Frame, IndexedFrame, Palette
+from quantize.color.pixel_art import is_pixel_art
+from quantize.metadata.mark import as_reduced
+from quantize.model import IndexedFrame, Palette
 from quantize.options.settings import Settings
-from quantize.options.values import DEFAULT_LOSSY, MOST_LOSSY, Color
+from quantize.options.values import DEFAULT_LOSSY, MAX_COLORS, MOST_LOSSY, Color
 from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.kinds.photo import Photo
+from quantize.pipeline.packing import exact_without_palette
 from quantize.pipeline.palettes import fit_for_frames, table_for
 from quantize.pipeline.prepare import PreparedImage
-from quantize.pipeline.solver import Goal, Ladder, Trial, spare_rungs
+from quantize.pipeline.solver import Goal, Ladder, Trial, solve, spare_rungs
 from quantize.read.timeline import thinned
 from quantize.remap.dither import Remapper
 from quantize.remap.merging import frames_to_write
 from quantize.remap.spool import Spool
 from quantize.support.parallel import ahead
+from quantize.updates import Update, updates_of
 from quantize.write.formats import Packing
 
 SIZE_SLOPE, LOSS_SLOPE = 0.02, 0.0155  # for each level of `lossy`
@@ -35,11 +40,36 @@ LEAST_FRAMES = 3
 SAVING_OF_FRAMES = 0.7  # their bytes go as this power of their number, since those that are left differ more
 LEAST_SAVING = 0.2  # as a logarithm, for dropping more frames to be worth it
 
+# The grade that the default file is aimed at, and those between which it is left as it comes.
+SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK = 89, 86.5, 93
+KNEE, MOST_LOOK_LOSSY, LOOK_STEP, LOOK_LOSSY_TO_HALVE = 52, 80, 4, 11  # levels of `lossy`
+LOOK_SLOPE, SLACK = 0.022, 2  # for each level; rungs
+FIRST_LEVELS = {0.25: MOST_LOOK_LOSSY, 0.45: KNEE, 0.55: KNEE, 0.9: 24}  # by the share of busy pixels
+QUICK_TO_TRY = 1 << 23  # pixels in all frames
+WORTH_A_LOSS, SURE_SHARE = 0.9, 0.7  # of the exact file's bytes, and of the source's
+
 
 class Animation(Photo):
     @staticmethod
     def share(image: PreparedImage, settings: Settings) -> float | None:
         return 1 if image.picture.is_animated else None
+
+    def default(self) -> Trial:
+        if not self.plan.keeps_look:
+            return super().default()
+        image, exact = self.image, Trial(self.plan.dials.most_colors, 0)
+        parts = (update.pixels for update in updates_of(image.picture.frames))
+        if self._is_quantized and is_pixel_art(image.histogram, self._frame_pixels, parts):
+            return exact
+        ladder, is_quick = self._same_look_ladder(), image.picture.area <= QUICK_TO_TRY
+        start = self._guess(ladder)
+        trial = ladder.trials[start]
+        grade = self.evaluate(trial).scores.grade
+        is_poor = grade < LEAST_SAME_LOOK and self._is_worth_its_loss(trial)
+        if is_poor or (grade > MOST_SAME_LOOK and is_quick):
+            goal = Goal(LEAST_SAME_LOOK if is_poor else SAME_LOOK, trims=False)
+            trial = solve(self.evaluate, ladder, goal, start, SLACK)
+        return trial if self._is_worth_its_loss(trial) else exact
 
     def ladders(self, goal: Goal, default: Trial) -> Iterable[tuple[Ladder, int]]:
         step, most = 1 if goal.size is None else COARSE_STEP, self.plan.dials.most_colors
@@ -66,18 +96,36 @@ class Animation(Photo):
         from quantize.metrics.film_meter import FilmMeter
         from quantize.remap.film import remap_film
 
-        image, plan, threads, palette = self.image, self.plan, self.threads, self.refitted(trial, palette)
+        image, plan, threads = self.image, self.plan, self.threads
+        is_exact = plan.keeps_look and not trial.lossy and image.has_own_palettes
+        if is_exact and (exact := exact_without_palette(image, plan, threads)):
+            return exact
+        if (
+            trial.lossy
+            and len(palette) == MAX_COLORS == len(image.histogram)
+            and plan.dials.fewest_colors < MAX_COLORS
+            and image.marks_unchanged
+            and not image.histogram.has_alpha
+        ):
+            palette = self.palette(trial._replace(colors=MAX_COLORS - 1))  # to make room for a clear entry
+        palette, remapping = self.refitted(trial, palette), plan.remapping
+        remapping = remapping if trial.dithers else remapping._replace(photo_strength=0, flat_strength=0)
+        changes_palette = plan.changes_palette and trial.dithers
         reference = thinned(image.reference, trial.stride) if trial.stride > 1 else image.reference
         remapper = Remapper(
-            image.histogram, table_for(palette, image, bool(plan.palette)), plan.remapping, threads
+            image.histogram, table_for(palette, image, bool(plan.palette)), remapping, threads
         )
-        meter, spool, sources = FilmMeter(reference), Spool(), deque[Bytes]()
+        meter, spool, sources = (
+            FilmMeter(reference, sum(image.durations), plan.keeps_look),
+            Spool(),
+            deque[Update](),
+        )
 
-        def frames() -> Iterator[Frame]:
-            for frame in ahead(reference.frames, threads if reference.is_long else 1):
-                sources.append(frame.pixels)
+        def updates() -> Iterator[Update]:
+            for update in ahead(updates_of(reference.frames), threads if reference.is_long else 1):
+                sources.append(update)
                 keeps_alpha = image.picture is image.reference
-                yield frame if keeps_alpha else Frame(threshold_alpha(frame.pixels), frame.duration)
+                yield update if keeps_alpha else update._replace(pixels=threshold_alpha(update.pixels))
 
         def seen(frames: Iterable[IndexedFrame]) -> Iterator[IndexedFrame]:
             for frame in frames:
@@ -85,16 +133,16 @@ class Animation(Photo):
                 yield frame
 
         indexed = remap_film(
-            frames(),
+            updates(),
             remapper,
             lossy=trial.lossy,
             steadiness=trial.lossy or plan.steadiness,
             frame_count=len(reference.frames),
-            frame_pixels=reference.width * reference.height,
+            frame_pixels=self._frame_pixels,
             cost_model=image.format.cost_model,
             stores_table=image.format.table_room is not None,
             scene_fitting=plan.fitting._replace(effort=plan.fitting.photo_effort)
-            if plan.changes_palette
+            if changes_palette
             else None,
         )
         written, numbers = (
@@ -103,16 +151,52 @@ class Animation(Photo):
         )
         counted = (frame for frame, _ in zip(written, numbers, strict=False))
         data = image.format.write(
-            reference, counted, Packing(plan.effort, False, not remapper.dithers, threads)
+            as_reduced(reference, image.format.name),
+            counted,
+            Packing(plan.effort, False, not remapper.dithers, threads),
         )
         made = Encoding(data, palette, spool, meter=meter, frame_count=next(numbers))
         if trial.stride > 1:
             rates = f"from {self._rate:.3g} to {self._rate / trial.stride:.3g} a second"
             made = replace(made, notes=(f"the frame rate was lowered {rates} to fit",))
-        if not plan.changes_palette:
+        if not changes_palette:
             return made
         first = next(iter(spool)).palette
         return replace(made, palette=first if len(meter.colors) == len(first) else Palette(()))
+
+    def _same_look_ladder(self) -> Ladder:
+        """Return a ladder that raises `lossy`, and from the knee also takes colours and the dither away."""
+        dials, is_flat = self.plan.dials, self.image.histogram.is_flat
+        # What has all its colours is reduced as a still is, even if no palette gives it the same look.
+        least = 0 if self._is_quantized else DEFAULT_LOSSY // (1 + is_flat)
+        trials = [Trial(dials.most_colors, level) for level in range(least, KNEE + 1, LOOK_STEP)]
+        for level in range(KNEE + LOOK_STEP, MOST_LOOK_LOSSY + 1, LOOK_STEP) if is_flat else ():
+            colors = round(dials.most_colors * 2 ** ((KNEE - level) / LOOK_LOSSY_TO_HALVE))
+            trials.append(Trial(max(colors, dials.fewest_colors), level, dithers=False))
+        return Ladder(trials, SIZE_SLOPE * LOOK_STEP, LOOK_SLOPE * LOOK_STEP, luck=0)
+
+    def _guess(self, ladder: Ladder) -> int:
+        """Return the rung that should look the same. The busier the picture, the more a level costs."""
+        histogram = self.image.histogram
+        busy = 1 - int(histogram.flat.sum()) / int(histogram.counts.sum())
+        level = np.interp(busy, list(FIRST_LEVELS), list(FIRST_LEVELS.values()))
+        return min(range(len(ladder.trials)), key=lambda place: abs(ladder.trials[place].lossy - level))
+
+    def _is_worth_its_loss(self, trial: Trial) -> bool:
+        """Whether a file is well under the exact one, which is made only if that is quick or in doubt."""
+        picture, size = self.image.picture, self.evaluate(trial).size
+        is_sure = picture.area > QUICK_TO_TRY and size <= SURE_SHARE * (picture.source_bytes or 0)
+        if is_sure or not self._is_quantized:
+            return True
+        return size <= WORTH_A_LOSS * self.evaluate(Trial(self.plan.dials.most_colors, 0)).size
+
+    @property
+    def _is_quantized(self) -> bool:
+        return len(self.image.histogram) <= MAX_COLORS or self.image.has_own_palettes
+
+    @property
+    def _frame_pixels(self) -> int:
+        return self.image.picture.width * self.image.picture.height
 
     @property
     def _rate(self) -> float:

@@ -86,7 +86,7 @@ class Kind(ABC):
             else:
                 pack = partial(packed, image=image, plan=plan, threads=self.threads)
             # A few frames of an animation will do, unless a score is promised.
-            scorer = None if draft.meter and plan.goal.score is None else self._scorer
+            scorer = None if draft.meter and (plan.keeps_look or plan.goal.score is None) else self._scorer
             self._candidates[trial] = Candidate(draft, image, scorer, pack)
         return self._candidates[trial]
 
