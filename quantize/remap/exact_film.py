@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from quantize.color.histogram import count_colors
 from quantize.model import Palette, Patch
 from quantize.options.values import CLEAR, MAX_COLORS, Color
 from quantize.remap.exact import look_up
-from quantize.remap.lzw import code_layer, lzw_data, table_bits, with_least_table
+from quantize.remap.lzw import TRIAL, code_layer, lzw_data, table_bits, table_bytes, with_least_table
 from quantize.remap.patches import Change, TimedUpdate, changes
 from quantize.remap.strips import Held
 
@@ -23,6 +25,14 @@ OTHER_TRIALS = (8, 24, 56, 400)  # codes by which a full dictionary is judged
 
 class TooManyColorsError(Exception):
     pass
+
+
+class _Stored(NamedTuple):
+    size: int  # with any table of its own
+    codes: int
+    held: Held
+    palette: Palette
+    data: bytes
 
 
 def file_table(updates: Iterable[TimedUpdate], has_clear: bool) -> Palette:
@@ -43,19 +53,22 @@ def exact_patches(
     updates: Iterable[TimedUpdate], table: Palette, has_own_tables: bool
 ) -> Iterator[tuple[Patch, Palette, float]]:
     """Yield each frame's patch, palette and duration. `table` is the file's, which costs nothing to use."""
-    for change, update in changes(updates, erases=True):
-        palette = _palette(update.pixels, change, table)
-        tried = [(code_layer(held, palette), held) for held in _ways(update.pixels, change, palette)]
-        codes, held = min(tried, key=lambda way: len(way[0]))
-        if len(codes) > LZW_ENTRIES:  # then it matters when the dictionary starts anew
-            ways = [codes, *(code_layer(held, palette, trial) for trial in OTHER_TRIALS)]
-            codes = min(ways, key=lambda codes: len(lzw_data(codes, palette)))
+
+    def stored(held: Held, palette: Palette, trial: int = TRIAL) -> _Stored:
+        codes = code_layer(held, palette, trial)
         if has_own_tables:
             # Some decoders show transparency only if each frame has a clear entry.
             _, palette, data = with_least_table(codes, palette, table, keeps_clear=table.clear_index == 0)
         else:
             data = lzw_data(codes, palette)
-        yield Patch(change.box, data, is_erased=change.is_erased), palette, update.duration
+        return _Stored(len(data) + table_bytes(palette, table), len(codes), held, palette, data)
+
+    for change, update in changes(updates, erases=True):
+        palette, by_size = _palette(update.pixels, change, table), attrgetter("size")
+        best = min((stored(held, palette) for held in _ways(update.pixels, change, palette)), key=by_size)
+        if best.codes > LZW_ENTRIES:  # then it matters when the dictionary starts anew
+            best = min(best, *(stored(best.held, palette, trial) for trial in OTHER_TRIALS), key=by_size)
+        yield Patch(change.box, best.data, is_erased=change.is_erased), best.palette, update.duration
 
 
 def _colors(pixels: Bytes, where: Mask) -> Palette:
