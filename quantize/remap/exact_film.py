@@ -20,6 +20,7 @@ from quantize.remap.patches import Change, TimedUpdate, changes
 from quantize.remap.strips import Held
 
 LZW_ENTRIES = 4096
+MANY_FULL = 4  # frames that paint every colour, and so repay a longer table
 OTHER_TRIALS = (8, 24, 56, 400)  # codes by which a full dictionary is judged
 
 
@@ -38,14 +39,14 @@ class _Stored(NamedTuple):
 def file_table(updates: Iterable[TimedUpdate], has_clear: bool) -> Palette:
     """Return the colours that most frames paint, in that order, so that those frames get short codes.
 
-    The picture's own clear colour comes first. One only for skips comes last, if a frame can spare none.
+    The picture's own clear colour comes first. One only for skips comes last, if frames can spare none.
     """
-    frames, fullest = Counter[Color](), 0
+    frames, sizes = Counter[Color](), Counter[int]()
     for update in updates:
         frames.update(painted := _colors(update.pixels, update.lifetimes > 0).colors)
-        fullest = fullest if update.lifetimes.all() else max(fullest, len(painted))
+        sizes[len(painted)] += not update.lifetimes.all()
     ordered = [color for color, _ in frames.most_common(MAX_COLORS)]
-    colors = dict.fromkeys([CLEAR] * has_clear + ordered + [CLEAR] * (fullest == len(frames)))
+    colors = dict.fromkeys([CLEAR] * has_clear + ordered + [CLEAR] * (sizes[len(frames)] >= MANY_FULL))
     return Palette(tuple(colors)[:MAX_COLORS])
 
 

@@ -40,11 +40,11 @@ def two_colored():
     return [frame.convert("1", dither=Image.Dither.NONE) for frame in typing()]
 
 
-def sprites(colors, scale, spread=256):
+def sprites(colors, scale, spread=256, count=4):
     """A sprite that walks over tiles."""
     random = np.random.default_rng(colors)
     palette = np.uint8(random.integers(0, spread, (colors, 3)))
-    frames = np.tile(random.integers(0, colors, (16, 16)), (4, 2, 3))
+    frames = np.tile(random.integers(0, colors, (16, 16)), (count, 2, 3))
     for number, frame in enumerate(frames):
         frame[8:20, 5 * number : 5 * number + 12] = random.integers(0, colors, (12, 12))
     return palette[frames].repeat(scale, 1).repeat(scale, 2)
@@ -84,7 +84,11 @@ def test_arrays_of_few_colours_stay_exact(recording):
 
 
 @pytest.mark.skipif(not shutil.which("gifsicle"), reason="needs gifsicle")
-@pytest.mark.parametrize("frames", [typing(), two_colored(), sprites(16, 4)], ids=["text", "two", "art"])
+@pytest.mark.parametrize(
+    "frames",
+    [typing(), two_colored(), sprites(16, 4), sprites(16, 1, count=8)],
+    ids=["text", "two", "big", "art"],
+)
 def test_without_loss_it_is_exact_and_as_small_as_gifsicle_makes_it(frames):
     data = quantize.convert(source := stored(frames), lossy=0).data
     assert np.array_equal(frames_of(data), frames_of(source))
