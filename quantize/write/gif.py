@@ -44,7 +44,9 @@ def write_exactly(
     picture: Picture, updates: Iterable[TimedUpdate], table: Palette, has_own_tables: bool
 ) -> bytes:
     """Write an animation's pixels as they are. A frame whose colours `table` lacks brings its own."""
-    return _file(picture, table, exact_patches(updates, table, has_own_tables))
+    patches = list(exact_patches(updates, table, has_own_tables))
+    longest = max((len(palette) for _, palette, _ in patches if not table_bytes(palette, table)), default=1)
+    return _file(picture, Palette(table.colors[:longest]), patches)
 
 
 def _file(picture: Picture, file_table: Palette, patches: Iterable[tuple[Patch, Palette, float]]) -> bytes:
