@@ -185,7 +185,8 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
         "command": made.command,
         "rows": [record(row) for row in sweep],
     }
-    lines = [f"{made.name} -> {printable(folder / made.page)}", *_table(made), ""]
+    lines = [f"{made.name} -> {printable(folder / made.page)}", *_table(made)]
+    lines += [*["Figures with ~ are estimates from a sample."] * sweep[0].is_estimate, ""]
     for question, answer in (
         ("Dominant colours", made.dominant),
         ("Smallest file that looks right", made.needed),

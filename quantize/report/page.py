@@ -20,7 +20,7 @@ from quantize.report.cloud import color_cloud
 from quantize.report.index import Entry
 from quantize.report.previews import Previews, data_uri
 from quantize.report.rendering import link, render
-from quantize.report.sweeping import LOOKS_RIGHT, Sweep
+from quantize.report.sweeping import LOOKS_RIGHT, Row, Sweep
 
 ROW_DOWNLOADS = ("hex", "gpl", "css")
 GROUP_DOWNLOADS = (*ROW_DOWNLOADS, "json", "csv", "svg")
@@ -66,6 +66,7 @@ def render_page(
             "option": option_for(k),
             "command": command.line(k),
             "marks": marks,
+            "is_sample": isinstance(values, Row) and values.is_estimate,
             "figures": {column.field: column.text(values) for column in figures.COLUMNS},
             "palette": _palette(palette, title, f"{title}-{k or len(palette)}", ROW_DOWNLOADS),
             "comparison": previews.comparisons[k]._asdict(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from itertools import islice
 
@@ -12,9 +13,10 @@ from quantize.pipeline.prepare import PreparedImage
 from quantize.support.stream import Stream
 
 MOST_CONVERTED = 48_000_000  # pixels of all rows together; the default rows of a 1080p still are under it
+FLAT_FACTOR = 4  # times that for a graphic, whose parts are too unlike for a sample to be trusted
 STILL_PIXELS, FILM_PIXELS = 400_000, 1_000_000  # of a sample
 LARGEST_SHARE = 1 / 3  # a larger sample saves too little
-BAND, FEWEST_BANDS = 32, 4  # rows of pixels; a band is as tall as the score's coarsest pixel
+TILE = 256  # a side; the seams between smaller tiles would hide errors from the score
 BURSTS, SHORTEST_BURST = 2, 2  # runs of frames that follow each other, as their bytes depend on that
 MOST_HELD = 1 << 26  # pixels of a film that are kept in memory, rather than decoded for every pass
 
@@ -29,14 +31,15 @@ def held(image: PreparedImage) -> PreparedImage:
 
 
 def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
-    """Return evenly spaced bands or frames, or None if the whole can be converted for so many rows.
+    """Return evenly spaced tiles or frames, or None if the whole can be converted for so many rows.
 
     It keeps the histogram of the whole, so that its palettes are fitted to all the colours.
     """
     whole = image.picture
-    if whole.area * rows <= MOST_CONVERTED or rows < 3 or image.border:
+    most = MOST_CONVERTED * (FLAT_FACTOR if image.histogram.is_flat else 1)
+    if whole.area * rows <= most or rows < 3 or image.border:
         return None
-    part = _bursts if whole.is_animated else _bands
+    part = _bursts if whole.is_animated else _tiles
     picture = part(whole)
     if picture.area > LARGEST_SHARE * whole.area:
         return None
@@ -49,10 +52,15 @@ def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
     return replace(image, picture=picture, reference=reference, durations=durations)
 
 
-def _bands(picture: Picture) -> Picture:
-    count = max(round(STILL_PIXELS / (picture.width * BAND)), FEWEST_BANDS)
-    rows = _runs(picture.height, count, BAND)
-    return replace(picture.changed(lambda pixels: pixels[rows]), height=len(rows))
+def _tiles(picture: Picture) -> Picture:
+    count = STILL_PIXELS / TILE**2
+    across = min(max(round(math.sqrt(count * picture.width / picture.height)), 1), math.ceil(count))
+    rows, columns = (
+        _runs(picture.height, max(round(count / across), 1), TILE),
+        _runs(picture.width, across, TILE),
+    )
+    tiled = picture.changed(lambda pixels: pixels.take(rows, axis=0).take(columns, axis=1))
+    return replace(tiled, height=len(rows), width=len(columns))
 
 
 def _bursts(picture: Picture) -> Picture:

@@ -145,7 +145,6 @@ class Sweep:
             "closest": is_best and not (self.looks_right or row.kept),
             "original kept": row.kept,
             "not reduced": not (row.kept or row.is_reduced),
-            "estimate": row.is_estimate,
         }
         return [word for word, holds in applies.items() if holds]
 
@@ -273,10 +272,9 @@ def sweep_image(
 
     if sample:
         [last], [like_last] = measure_rows(image, ks[-1:], visit), measure_rows(sample, ks[-1:], None)
-        # The last row is made both ways, which tells how the sample's bytes stand to the whole's.
-        is_told = not (last.kept or like_last.kept)
-        scale = last.bytes / like_last.bytes if is_told else image.picture.area / sample.picture.area
-        rows = [*(_scaled(row, scale, image) for row in measure_rows(sample, ks[:-1], visit)), last]
+        share = sample.picture.area / image.picture.area
+        parts = measure_rows(sample, ks[:-1], visit)
+        rows = [*(_estimate(row, like_last, last, share, image) for row in parts), last]
     else:
         rows = measure_rows(image, ks, visit)
     if searched := _search(image, settings, cores, visit):
@@ -318,11 +316,17 @@ def _search(image: PreparedImage, settings: Settings, threads: int, visit: Visit
     return replace(result, palette=_with_shares(result.palette, chosen.encoding.shown(image), threads))
 
 
-def _scaled(row: Row, scale: float, image: PreparedImage) -> Row:
-    """Return a sample's row as an estimate for the whole."""
-    size = row.bytes if row.kept else round(row.bytes * scale)
-    ratios = ((image.picture.source_bytes or image.raw_bytes) / size, image.raw_bytes / size)
-    return replace(row, bytes=size, ratio=ratios[0], raw_ratio=ratios[1], is_estimate=True)
+def _estimate(row: Row, part: Row, whole: Row, share: float, image: PreparedImage) -> Row:
+    """Return a sample's row as an estimate for the image.
+
+    One k was made both ways, and its bytes and its loss tell how the `part` stands to the `whole`.
+    """
+    scale = 1 / share if part.kept or whole.kept else whole.bytes / part.bytes
+    size, score = row.bytes if row.kept else round(row.bytes * scale), row.ssimulacra2
+    if score is not None and part.psnr is not None and whole.psnr is not None and part.quality < 100:
+        score = round(100 - (100 - score) * (100 - whole.quality) / (100 - part.quality), 1)
+    ratio, raw_ratio = (image.picture.source_bytes or image.raw_bytes) / size, image.raw_bytes / size
+    return replace(row, bytes=size, ratio=ratio, raw_ratio=raw_ratio, ssimulacra2=score, is_estimate=True)
 
 
 def _at(k: int, choice: Choice | None) -> tuple[float | None, float | None]:

@@ -13,7 +13,7 @@ function show() {
   viewer.show(file.comparison, file.k ? `k = ${file.k}` : file.option);
   one(".panel").classList.toggle("searched", isSearched);
   one("#colors").textContent = file.k ?? file.colors;
-  one("#sampled").hidden = !file.marks.includes("estimate");
+  one("#sampled").hidden = !file.is_sample;
   one("#k").setAttribute("aria-valuetext", [`${row.k} colours`, row.figures.bytes, ...row.marks].join(", "));
   one("#marks").replaceChildren(...file.marks.map((mark) => element("span", { className: "pill" }, mark)));
   showPalette(file.palette, one("#swatches"), one("#downloads"));
