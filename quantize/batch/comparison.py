@@ -69,7 +69,7 @@ def compare(
         if _is_same(copy, original):
             after.append(before[-1])
         else:
-            if encoding.frames and is_file_shown:
+            if is_file_shown and not encoding.is_exact:
                 after.append(
                     store(WebPicture(scrub(encoding.data, image.format.name, "none"), image.format.name))
                 )
@@ -112,10 +112,10 @@ def _is_same(pixels: Bytes, other: Bytes | None) -> bool:
 def _pairs(image: PreparedImage, encoding: Encoding) -> Iterator[tuple[Bytes, Bytes]]:
     """Yield each frame of the original with what the result, which may have fewer, shows at that time."""
     if encoding.frames is None or encoding.is_exact:
-        if image.picture is image.reference:  # so that a film is decoded only once
+        if encoding.is_exact and image.picture is image.reference:  # so that a film is decoded only once
             yield from ((pixels, pixels) for pixels in image.reference.pixels)
         else:
-            yield from zip(image.reference.pixels, image.picture.pixels, strict=True)
+            yield from zip(image.reference.pixels, encoding.shown(image), strict=True)
         return
     copies = iter(play(encoding.frames))
     copy = next(copies)

@@ -194,7 +194,7 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
         text = f"{question}: {answer.headline[0].lower()}{answer.headline[1:]}. {' '.join(answer.sentences)}"
         lines.append(click.wrap_text(text, TEXT_WIDTH, subsequent_indent="  "))
     if sweep.smallest or not sweep.recommended.kept:
-        lines += ["", *["If you need a palette file anyway:"] * sweep.keep_original, f"  {made.command}"]
+        lines += ["", *["If you need a new file anyway:"] * sweep.keep_original, f"  {made.command}"]
     console.result(summary, "\n".join([*lines, ""]))
 
 

@@ -6,7 +6,8 @@ Transparent images are laid on a dark and on a light page, and get the worse of 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import count, product
 
 import numpy as np
@@ -20,6 +21,7 @@ from quantize.color.gamut import srgb_curve
 from quantize.color.spaces import IDENTITY, to_vectors
 from quantize.model import Gamut
 from quantize.support.parallel import parallel_map, spans
+from quantize.support.stream import Stream
 
 WINDOW = _core.SSIM_WINDOW
 SSIM_TILE = 256  # a side; the sums of a window's rows then stay in the cache
@@ -36,20 +38,21 @@ def ssim(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> 
     return min(_means(_tile_ssim, original, copy, SSIM_TILE, WINDOW - 1, threads))
 
 
-def delta_e(original: Iterable[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float:
-    """Return the mean CIEDE2000 difference, over a sample of the pixels if a frame is large."""
-    return max(_means(_tile_delta_e, map(_sampled, original), map(_sampled, copy), PAIR_TILE, 0, threads))
+def delta_e(original: Collection[Bytes] | Stream[Bytes], copy: Iterable[Bytes], threads: int = 1) -> float:
+    """Return the mean CIEDE2000 difference, over a sample of the pixels if the frames have many."""
+    sampled = partial(_sampled, frames=len(original))
+    return max(_means(_tile_delta_e, map(sampled, original), map(sampled, copy), PAIR_TILE, 0, threads))
 
 
-def _sampled(frame: Bytes) -> Bytes:
+def _sampled(frame: Bytes, frames: int) -> Bytes:
     """Evenly spaced pixels, at a step that falls in with neither the rows nor a dither's pattern."""
     height, width = frame.shape[:2]
-    if height * width <= MOST_UNSAMPLED:
+    if height * width * frames <= MOST_UNSAMPLED:
         return frame
-    step = next(n for n in count(height * width // DELTA_E_SAMPLE) if math.gcd(n, 2 * width) == 1)
+    step = next(n for n in count(height * width * frames // DELTA_E_SAMPLE) if math.gcd(n, 2 * width) == 1)
     pixels = words(frame).ravel()[::step]
-    rows = pixels[: len(pixels) // PAIR_TILE * PAIR_TILE].copy()
-    return rows.view(np.uint8).reshape(-1, PAIR_TILE, 4)
+    side = min(PAIR_TILE, len(pixels))
+    return pixels[: len(pixels) // side * side].copy().view(np.uint8).reshape(-1, side, 4)
 
 
 def _means(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from quantize.cluster.selection import DOUBTS, METHOD_NAMES, Choice
 from quantize.display.figures import change_text, colours, score_text, size_text
+from quantize.model import VIDEO
 from quantize.options.settings import Settings
 from quantize.options.values import listed
 from quantize.palette.auto_k import MOST_DOMINANT, Basis
@@ -72,8 +73,8 @@ def doubts(choices: Collection[Choice]) -> list[str]:
 def quality_answer(sweep: Sweep, image: PreparedImage) -> Answer:
     """Name the smallest file that looks right."""
     row, best = sweep.recommended, sweep.smallest
-    if best is None:
-        source = (image.picture.source_format or "input").upper()
+    if best is None or sweep.keep_original:
+        source = VIDEO if image.is_footage else (image.picture.source_format or "input").upper()
         return Answer(
             "The original",
             [f"No smaller file scores {LOOKS_RIGHT} on SSIMULACRA2.", MARK, *_instead(sweep, source)],
@@ -95,15 +96,18 @@ def quality_answer(sweep: Sweep, image: PreparedImage) -> Answer:
 
 
 def _instead(sweep: Sweep, source: str) -> list[str]:
-    """Describe the best row, for whoever needs a palette file although the original is better."""
+    """Describe the best new file, for whoever needs one although the original is better."""
     row, original = sweep.recommended, sweep.original_bytes or 0
+
+    def takes(size: int) -> str:
+        change = f"{change_text(original, size)} {'as' if size == original else 'than'} the {source}"
+        return f"takes {size_text(size)}, which is {change}."
+
+    if sweep.smallest:
+        return [f"The smallest new file that looks right {takes(len(sweep.smallest.data))}"]
     if row.kept:
         return [f"At k = {row.k}, convert keeps the original."]
     if not row.is_reduced:
         return [f"At k = {row.k}, convert does not reduce the colours."]
     score = "" if row.ssimulacra2 is None else f" scores {score_text(row.ssimulacra2)} and"
-    change = f"{change_text(original, row.bytes)} {'as' if row.bytes == original else 'than'} the {source}"
-    return [
-        f"The {'best' if sweep.looks_right else 'closest'} row, k = {row.k},"
-        f"{' by an estimate' * row.is_estimate}{score} takes {size_text(row.bytes)}, which is {change}."
-    ]
+    return [f"The closest row, k = {row.k},{' by an estimate' * row.is_estimate}{score} {takes(row.bytes)}"]

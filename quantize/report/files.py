@@ -93,6 +93,7 @@ def make_report(
     sweep = sweep_image(image, ks, settings, threads, visit)
     answers = dominant_answer(sweep, image, settings), quality_answer(sweep, image)
     input_bytes = image.picture.source_bytes or image.raw_bytes
+    advised = None if sweep.keep_original else sweep.smallest
     entry = Entry(
         name=title,
         origin=place.origin,
@@ -103,9 +104,9 @@ def make_report(
         dominant=answers[0].headline,
         dominant_count=len(sweep.groups),
         swatches=swatches(sweep.groups),
-        option=option_for(sweep.smallest_k) if sweep.smallest else None,
+        option=option_for(sweep.smallest_k) if advised else None,
         input_bytes=input_bytes,
-        output_bytes=len(sweep.smallest.data) if sweep.smallest else input_bytes,
+        output_bytes=len(advised.data) if advised else input_bytes,
     )
     page = f"{stem}.html"
     files = {

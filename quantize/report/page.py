@@ -76,7 +76,10 @@ def render_page(
     if (best := sweep.smallest) and not sweep.smallest_k:
         values = {column.field: getattr(best, column.field, None) for column in figures.COLUMNS}
         searched = file(
-            None, SimpleNamespace(**values | {"bytes": len(best.data)}), best.palette, ["recommended"]
+            None,
+            SimpleNamespace(**values | {"bytes": len(best.data)}),
+            best.palette,
+            ["recommended"] * (not sweep.keep_original),
         )
         searched["colors"] = best.colors
     data = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,7 +15,7 @@ from quantize.support.stream import Stream
 
 MOST_CONVERTED = 48_000_000  # pixels of all rows together; the default rows of a 1080p still are under it
 FLAT_FACTOR = 4  # times that for a graphic, whose parts are too unlike for a sample to be trusted
-STILL_PIXELS, FILM_PIXELS = 400_000, 1_000_000  # of a sample
+STILL_PIXELS, FILM_PIXELS = 400_000, 600_000  # of a sample
 LARGEST_SHARE = 1 / 3  # a larger sample saves too little
 TILE = 256  # a side; the seams between smaller tiles would hide errors from the score
 BURSTS, SHORTEST_BURST = 2, 2  # runs of frames that follow each other, as their bytes depend on that
@@ -39,7 +40,7 @@ def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
     most = MOST_CONVERTED * (FLAT_FACTOR if image.histogram.is_flat else 1)
     if whole.area * rows <= most or rows < 3 or image.border:
         return None
-    part = _bursts if whole.is_animated else _tiles
+    part = _bursts if whole.is_animated else partial(_tiles, pixels=STILL_PIXELS)
     picture = part(whole)
     if picture.area > LARGEST_SHARE * whole.area:
         return None
@@ -52,14 +53,16 @@ def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
     return replace(image, picture=picture, reference=reference, durations=durations)
 
 
-def _tiles(picture: Picture) -> Picture:
-    count = STILL_PIXELS / TILE**2
+def _tiles(picture: Picture, pixels: float) -> Picture:
+    if picture.width * picture.height <= pixels:
+        return picture
+    count = pixels / TILE**2
     across = min(max(round(math.sqrt(count * picture.width / picture.height)), 1), math.ceil(count))
     rows, columns = (
         _runs(picture.height, max(round(count / across), 1), TILE),
         _runs(picture.width, across, TILE),
     )
-    tiled = picture.changed(lambda pixels: pixels.take(rows, axis=0).take(columns, axis=1))
+    tiled = picture.changed(lambda frame: frame.take(rows, axis=0).take(columns, axis=1))
     return replace(tiled, height=len(rows), width=len(columns))
 
 
@@ -69,7 +72,7 @@ def _bursts(picture: Picture) -> Picture:
     frames: list[Frame] = [
         frame for number, frame in enumerate(islice(picture.frames, max(numbers) + 1)) if number in numbers
     ]
-    return replace(picture, frames=Stream.of(frames))
+    return _tiles(replace(picture, frames=Stream.of(frames)), max(FILM_PIXELS / len(frames), TILE**2))
 
 
 def _runs(total: int, count: int, length: int) -> list[int]:

@@ -77,7 +77,8 @@ class Row:
     def is_reduced(self) -> bool:
         """Whether the file has at most k colours, which `convert` does not force when that would do harm."""
         in_use = np.count_nonzero(self.palette.shares or ())  # a table that is kept may be longer
-        return bool(self.colors <= self.k or 0 < in_use <= self.k)
+        has_many_palettes = self.k == MAX_COLORS and self.psnr is not None  # one for each frame
+        return bool(self.colors <= self.k or 0 < in_use <= self.k or has_many_palettes)
 
     @property
     def quality(self) -> float:
@@ -99,9 +100,7 @@ class Sweep:
     basis: Basis = field(repr=False)  # which colours the methods looked at
     original_bytes: int | None  # None for pixels that came from memory
     groups: Palette = field(repr=False)  # the dominant colours as they were counted, with their shares
-    smallest: Result | None = field(
-        repr=False, compare=False
-    )  # that looks right; None if that is the original
+    smallest: Result | None = field(repr=False, compare=False)  # of the new files that look right
     smallest_k: int | None  # the row that it is, or None if `quality=80` makes it
 
     def __len__(self) -> int:
@@ -123,7 +122,8 @@ class Sweep:
     def recommended(self) -> Row:
         """The smallest row that looks right or keeps the original. If there is none, the closest."""
         if good := [row for row in self.rows if row.kept or row.reaches(LOOKS_RIGHT)]:
-            return min(good, key=lambda row: (row.k != self.smallest_k, row.bytes, -row.quality))
+            advised = None if self.keep_original else self.smallest_k
+            return min(good, key=lambda row: (row.k != advised, row.bytes, -row.quality))
         return max(self.rows, key=lambda row: (row.is_reduced, row.quality, -row.bytes))
 
     @property
@@ -133,15 +133,16 @@ class Sweep:
     @property
     def keep_original(self) -> bool:
         """Whether the source's own file is the smallest that looks right."""
-        return self.original_bytes is not None and self.smallest is None
+        size = len(self.smallest.data) if self.smallest else math.inf
+        return self.original_bytes is not None and size >= self.original_bytes
 
     def marks(self, row: Row) -> list[str]:
         """Return the words that single a row out."""
-        is_best = row is self.recommended
+        is_best, is_advised = row is self.recommended, row.k == self.smallest_k and not self.keep_original
         applies = {
             "dominant": row.k == self.dominant,
-            "recommended": row.k == self.smallest_k,
-            "best k": is_best and self.looks_right and not (row.k == self.smallest_k or row.kept),
+            "recommended": is_advised,
+            "best k": is_best and self.looks_right and not (is_advised or row.kept),
             "closest": is_best and not (self.looks_right or row.kept),
             "original kept": row.kept,
             "not reduced": not (row.kept or row.is_reduced),
@@ -186,7 +187,7 @@ class Sweep:
         advice = (
             notebook.paragraph("The original is the smallest file that looks right.") * self.keep_original
         )
-        if self.smallest:
+        if self.smallest and not self.keep_original:
             keyword = f"colors={self.smallest_k}" if self.smallest_k else f"quality={LOOKS_RIGHT}"
             size = size_text(len(self.smallest.data))
             advice = notebook.paragraph(f"The smallest file that looks right takes {size}, with {keyword}.")
@@ -279,21 +280,12 @@ def sweep_image(
         rows = measure_rows(image, ks, visit)
     if searched := _search(image, settings, cores, visit):
         good[None] = searched
-    original_bytes = image.picture.source_bytes
-    smaller = [k for k in (*ks, None) if k in good and len(good[k].data) < (original_bytes or math.inf)]
-    best = min(smaller, key=lambda k: len(good[k].data), default=None)
+    best = min((k for k in (*ks, None) if k in good), key=lambda k: len(good[k].data), default=None)
     auto = count.auto() if choices and choices["elbow"].doubt != "too few values" else None
     dominant = None if auto is None else next((k for k in ks if k >= auto), None)
     groups = count.groups(auto) if auto and dominant else Palette(())
     return Sweep(
-        tuple(rows),
-        choices,
-        dominant,
-        count.basis,
-        original_bytes,
-        groups,
-        good[best] if smaller else None,
-        best,
+        tuple(rows), choices, dominant, count.basis, image.picture.source_bytes, groups, good.get(best), best
     )
 
 
@@ -309,8 +301,6 @@ def _search(image: PreparedImage, settings: Settings, threads: int, visit: Visit
     if chosen.kept:
         return None
     result = measure(image, chosen, settings, threads)
-    if len(result.data) >= (image.picture.source_bytes or math.inf):
-        return None
     if visit:
         visit(None, image, chosen.encoding)
     return replace(result, palette=_with_shares(result.palette, chosen.encoding.shown(image), threads))

@@ -1,19 +1,14 @@
-"""Processor time of `quantize report` on a 4 MP photo."""
+"""Processor time of `quantize report` on a 4 MP photo and on a six-second 1080p clip, beside `convert`."""
 
 import resource
 import subprocess
-import time
-from statistics import median
 
-from common import QUANTIZE, print_table, tiled
-from quantize.options.resolving import resolve
-from quantize.options.table import Options
-from quantize.pipeline.prepare import prepare
-from quantize.pipeline.run import best_file
-from quantize.report.sweeping import DEFAULT_KS
+from common import QUANTIZE, corpus, print_table, tiled
 
 SIZE = (2448, 1632)
-ROUNDS = 3
+LOOPED = ["ffmpeg", "-v", "error", "-stream_loop", "1", "-i"]
+FULL_HD = ["-vf", "scale=1920:1080,fps=30", "-preset", "ultrafast", "-crf", "20"]
+COMMANDS = (["report"], ["convert"], ["convert", "--quality", "80"])
 
 
 def children_seconds():
@@ -21,30 +16,22 @@ def children_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def report_seconds(photo):
+def seconds(command, source):
     start = children_seconds()
-    subprocess.run([*QUANTIZE, "report", photo, "-o", photo.parent / "pages", "--force", "-q"], check=True)
-    return children_seconds() - start
-
-
-def conversion_seconds(photo):
-    """What no report can go under: making the file of each row."""
-    settings = resolve(Options())
-    image, start = prepare(photo, None, settings, 1), time.process_time()
-    ordered = {}
-    for k in DEFAULT_KS:
-        best_file(image, settings, 1, k, ordered)
-    return time.process_time() - start
+    # A search that finds no file fails, and has taken its time all the same.
+    subprocess.run(
+        [*QUANTIZE, *command, source, "-o", source.parent / "out", "-f", "-q", "-j", "1"], check=False
+    )
+    return f"{children_seconds() - start:.1f} s"
 
 
 def main(scratch):
     tiled(*SIZE).save(photo := scratch / "photo.jpg", quality=92)
-    runs = {
-        "`report`": lambda: report_seconds(photo),
-        f"Its {len(DEFAULT_KS)} conversions alone": lambda: conversion_seconds(photo),
-    }
-    rounds = [[run() for run in runs.values()] for _ in range(ROUNDS)]
-    medians = map(median, zip(*rounds, strict=True))
+    subprocess.run(
+        [*LOOPED, corpus() / "clips/bunny.mp4", *FULL_HD, clip := scratch / "clip.mp4"], check=True
+    )
+    sources = {"A 4 MP photo": photo, "A six-second 1080p clip": clip}
     print_table(
-        ["A 4 MP photo", "CPU time"], [[name, f"{s:.1f} s"] for name, s in zip(runs, medians, strict=True)]
+        ["CPU time", *(f"`{' '.join(command)}`" for command in COMMANDS)],
+        [[name, *(seconds(command, source) for command in COMMANDS)] for name, source in sources.items()],
     )

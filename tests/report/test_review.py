@@ -46,6 +46,13 @@ def test_both_sides_are_the_true_pixels(convert, way):
     assert file["bytes"] == [row["input_bytes"], Path(row["output"]).stat().st_size]
 
 
+def test_a_result_in_true_colour_is_shown_as_it_is(convert):
+    Image.fromarray(data.astronaut()[::6, ::6]).save("a.png")
+    [row] = convert("a.png", "--quality", 91, "--review", "review", "--json").rows
+    assert row["colors"] > 256 and row["psnr"]
+    np.testing.assert_array_equal(shown(reviewed()["a.png"], "after"), pixels(row["output"]))
+
+
 def test_a_dry_run_writes_only_the_review(convert):
     photo("in/a.png"), Path("in/bad.png").write_text("no image")
     before = contents("in")
