@@ -16,6 +16,7 @@ GRADIENT_LEVELS, LEAST_DOMINANCE, MOST_SIMILAR_PANELS = 4, 0.4, 3
 SMALLEST_STEP = 0.25  # of the least flat area
 # Step or not, a colour is kept if it covers this many entries' worth, or if opaque this share.
 SURE_ENTRIES, SURE_SHARE = 2, 0.08
+MISSED_LEVELS = 4  # in any one channel
 RIPPLE_LEVELS = 12  # summed over the channels
 MOST_RIPPLED = 1 << 20  # colours; an image with more is no flat artwork
 MOST_CANDIDATES = 1024  # bounds the table of pairs
@@ -39,6 +40,20 @@ def flat_colors(histogram: Histogram, k: int) -> Palette:
     return Palette.from_array(
         steps.colors[(steps.flat >= least) & (2 * steps.flat >= steps.counts) & is_no_step]
     )
+
+
+def fill_colors(histogram: Histogram) -> Palette:
+    """Return the colours of flat areas, however small."""
+    is_fill = (histogram.flat >= FEWEST_FLAT_PIXELS) & (3 * histogram.flat >= histogram.counts)
+    return Palette.from_array(histogram.colors[is_fill])
+
+
+def missed_fills(histogram: Histogram, palette: Palette) -> Palette:
+    """Return the fills that no entry comes near, the furthest first."""
+    fills = fill_colors(histogram).array
+    gaps = np.abs(fills[:, None].astype(np.int16) - palette.array).max(axis=2).min(axis=1)
+    order = np.argsort(-gaps, kind="stable")
+    return Palette.from_array(fills[order[gaps[order] > MISSED_LEVELS]])
 
 
 def ripples(histogram: Histogram, flat: Bytes) -> Bytes:

@@ -78,6 +78,14 @@ def test_pixel_art_stays_exact(colors, scale, spread):
     assert np.array_equal(at_ticks(quantize.convert(stored(frames)).data), frames)
 
 
+def test_a_small_mark_that_soon_passes_keeps_its_colour():
+    frames = np.stack(typing(size=(400, 300)))
+    frames[1, 200:212, 50:62] = mark = (40, 20, 150)  # near the navy of some lines
+    result = quantize.convert(stored(frames, "PNG"), format="gif")
+    assert result.colors < 64
+    assert (at_ticks(result.data)[1, 200:212, 50:62] == mark).all()
+
+
 def test_arrays_of_few_colours_stay_exact(recording):
     frames = np.stack(recording)
     assert np.array_equal(frames_of(quantize.convert(frames, format="gif").data)[..., :3], frames)

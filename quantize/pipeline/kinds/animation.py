@@ -11,6 +11,7 @@ from itertools import count
 import numpy as np
 
 from quantize.color.alpha import threshold_alpha
+from quantize.color.flat import fill_colors, missed_fills
 from quantize.color.pixel_art import is_pixel_art
 from quantize.metadata.mark import as_reduced
 from quantize.model import IndexedFrame, Palette
@@ -88,6 +89,10 @@ class Animation(Photo):
         return [(ladder, start)]
 
     def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
+        if not trial.dithers:
+            palette = super().fit(trial, pinned)
+            missed = missed_fills(self.image.histogram, palette).colors[: trial.colors // 4]
+            return super().fit(trial, (*pinned, *missed)) if missed else palette
         if not self.image.marks_unchanged or pinned:
             return super().fit(trial, pinned)
         return fit_for_frames(self.image.histogram, trial.colors, self.plan.fitting, self.threads)
@@ -115,6 +120,9 @@ class Animation(Photo):
         remapper = Remapper(
             image.histogram, table_for(palette, image, bool(plan.palette)), remapping, threads
         )
+        if not trial.dithers:  # at so much loss, a cursor or a small bar would be speckled
+            flat = dict.fromkeys((*remapper.flat.colors, *fill_colors(image.histogram).colors))
+            remapper.flat = Palette(tuple(flat)[: MAX_COLORS - 1])
         meter, spool, sources = (
             FilmMeter(reference, sum(image.durations), plan.keeps_look),
             Spool(),
