@@ -22,21 +22,17 @@ SMALL_STREAM, SMALL_LEVEL = 1 << 15, 11  # bytes; on so few, this level is quick
 
 # The last two stand for a filter of each row's own; _kernels/filters.hpp explains them.
 FILTERS = NONE, SUB, UP, AVERAGE, PAETH, LEAST_SUM, FEWEST_PAIRS = range(7)
-FEW_FILTERS = (NONE, SUB, UP, PAETH, LEAST_SUM)  # the others gain nothing on many indices
+FEW_FILTERS = (NONE, SUB, UP, PAETH, LEAST_SUM)  # the others gain nothing on indices
 TRIAL_BYTES = 1 << 15  # filters are compared on about this much, in a few bands
 TRIAL_BANDS = 4
 TRIAL_LEVEL = 4
+CLOSE = 1.04  # a filter whose trial is within this of the best may well win
 
 
 def compress_rows(rows: Bytes, packing: Packing, pixel_bytes: int = 1) -> bytes:
     is_small = rows.size <= SMALL_STREAM and packing.is_thorough and packing.effort == "default"
-    kinds = [NONE]
-    if packing.tries_filters:
-        tried = FILTERS if is_small or pixel_bytes > 1 else FEW_FILTERS
-        kinds = sorted(tried, key=lambda kind: estimated_size(rows, pixel_bytes, kind))
-    streams = [
-        filtered(rows, pixel_bytes, kind) for kind in kinds[: 1 + (is_small or packing.effort == "best")]
-    ]
+    kinds = _likely_filters(rows, pixel_bytes, packing, is_small) if packing.tries_filters else [NONE]
+    streams = [filtered(rows, pixel_bytes, kind) for kind in kinds]
     if is_small:
         return min((_deflate(stream, SMALL_LEVEL) for stream in streams), key=len)
     data, stream = min(
@@ -47,6 +43,15 @@ def compress_rows(rows: Bytes, packing: Packing, pixel_bytes: int = 1) -> bytes:
 
         return min(data, zopfli.zlib.compress(stream.tobytes(), numiterations=8), key=len)
     return data
+
+
+def _likely_filters(rows: Bytes, pixel_bytes: int, packing: Packing, is_small: bool) -> list[int]:
+    """Return the best filter by a quick trial, and the next if there is time for it."""
+    tried = FILTERS if pixel_bytes > 1 else FEW_FILTERS
+    (least, best), (size, second), *_ = sorted(
+        (estimated_size(rows, pixel_bytes, kind), kind) for kind in tried
+    )
+    return [best, second] if packing.effort == "best" or (is_small and size < CLOSE * least) else [best]
 
 
 def estimated_size(rows: Bytes, pixel_bytes: int, kind: int) -> float:

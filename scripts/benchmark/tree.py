@@ -31,7 +31,7 @@ def in_place(scratch):
     paths = sorted(root.rglob("*.png"))
     theirs = dict(zip(paths, on_all_cores(peers, paths), strict=True))
     plain = [path for path in paths if path.read_bytes()[COLOR_TYPE] != INDEXED]
-    for number, options in enumerate(["", "--metadata none", "--metadata none --force --quality 90"]):
+    for number, options in enumerate(["", "--metadata none"]):
         copy = scratch / str(number)
         for path in paths:
             (copy / path.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
