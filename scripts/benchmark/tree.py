@@ -52,9 +52,9 @@ def beyond_palettes(path, format):
     if format == "webp":
         image.save(file := BytesIO(), format, lossless=True)
         data = file.getvalue()
-    if not quantize.convert(data, quality=TARGET, colors=256, jobs=1).kept:
-        return None
     result = quantize.convert(data, quality=TARGET, jobs=1)
+    if result.palette:
+        return None
     return len(result.data) / len(data), result.ssimulacra2, butteraugli(image, result.image)
 
 
