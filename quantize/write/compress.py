@@ -65,7 +65,7 @@ def bands(rows: Bytes, size: int) -> Bytes:
     height, between = max(2, size // TRIAL_BANDS // rows[0].size), -(-len(rows) // TRIAL_BANDS)
     if height >= between:
         return rows
-    return np.vstack([rows[band][(between - height) // 2 :][:height] for band in spans(len(rows), between)])
+    return np.vstack([rows[band][:height] for band in spans(len(rows), between)])
 
 
 def filtered(rows: Bytes, pixel_bytes: int, kind: int) -> Bytes:

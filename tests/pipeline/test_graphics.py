@@ -62,11 +62,12 @@ def test_every_swatch_keeps_its_colour():
     assert np.array_equal(shown(quantize.convert(image))[middles][..., :3], np.array(image)[middles])
 
 
-def test_more_swatches_than_entries_leave_the_file_as_it_is(tmp_path):
+def test_more_swatches_than_entries_leave_every_pixel_as_it_is(tmp_path):
     image, _ = with_swatches(256)
     image.save(path := tmp_path / "grid.png")
     result = quantize.convert(path)
-    assert "flat colours" in result.kept and np.array_equal(shown(result)[..., :3], image)
+    assert "flat colours" in result.notes[0] and np.array_equal(shown(result)[..., :3], image)
+    assert "flat colours" in quantize.convert(result.data).kept
 
 
 def test_few_colours_come_back_exact():
