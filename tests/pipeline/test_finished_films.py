@@ -132,3 +132,10 @@ def test_a_long_gif_is_never_put_together_frame_by_frame(monkeypatch, lossy):
     monkeypatch.setattr(Table, "paint", lambda *given: painted.append(1) or paint(*given))
     assert quantize.convert(source, lossy=lossy).data == wanted
     assert len(painted) <= 1
+
+
+@pytest.mark.parametrize("keywords", [{}, {"lossy": 0}, {"quality": 99}, {"max_size": 1 << 20}], ids=str)
+@pytest.mark.parametrize("count", [1, 6])
+def test_the_reason_for_keeping_a_file_names_an_option(count, keywords):
+    source = quantize.convert(stored(two_colored()[-count:]), lossy=0).data
+    assert " -" in quantize.convert(source, **keywords).kept
