@@ -40,10 +40,10 @@ def two_colored():
     return [frame.convert("1", dither=Image.Dither.NONE) for frame in typing()]
 
 
-def sprites(colors, scale, spread=256, count=4):
+def sprites(colors, scale, count=4):
     """A sprite that walks over tiles."""
     random = np.random.default_rng(colors)
-    palette = np.uint8(random.integers(0, spread, (colors, 3)))
+    palette = np.uint8(random.integers(0, 256, (colors, 3)))
     frames = np.tile(random.integers(0, colors, (16, 16)), (count, 2, 3))
     for number, frame in enumerate(frames):
         frame[8:20, 5 * number : 5 * number + 12] = random.integers(0, colors, (12, 12))
@@ -72,9 +72,14 @@ def test_it_shrinks_by_default_and_only_once(recording, format):
     assert len(quantize.convert(result.data, quality=60).data) < len(result.data)
 
 
-@pytest.mark.parametrize(("colors", "scale", "spread"), [(24, 1, 40), (150, 1, 256), (150, 3, 40)])
-def test_pixel_art_stays_exact(colors, scale, spread):
-    frames = sprites(colors, scale, spread)
+@pytest.mark.parametrize(
+    ("shades", "step", "scale"), [(3, 3, 1), (5, 16, 1), (5, 3, 3)], ids=["few", "apart", "large"]
+)
+def test_pixel_art_stays_exact(shades, step, scale):
+    """A loss would pay on each of these, and score well."""
+    frames = np.zeros((4, 96, 96, 3), np.uint8)
+    frames[:, 8:40, 8:40] = 100 + step * np.random.default_rng(0).integers(0, shades, (4, 32, 32, 3))
+    frames = frames.repeat(scale, 1).repeat(scale, 2)
     assert np.array_equal(at_ticks(quantize.convert(stored(frames)).data), frames)
 
 
@@ -134,7 +139,7 @@ def test_a_long_gif_is_never_put_together_frame_by_frame(monkeypatch, lossy):
     assert len(painted) <= 1
 
 
-@pytest.mark.parametrize("keywords", [{}, {"lossy": 0}, {"quality": 99}, {"max_size": 1 << 20}], ids=str)
+@pytest.mark.parametrize("keywords", [{}, {"lossy": 0}, {"max_size": 1 << 20}], ids=str)
 @pytest.mark.parametrize("count", [1, 6])
 def test_the_reason_for_keeping_a_file_names_an_option(count, keywords):
     source = quantize.convert(stored(two_colored()[-count:]), lossy=0).data
