@@ -78,7 +78,7 @@ def test_it_shrinks_by_default_and_only_once(recording, format):
 def test_pixel_art_stays_exact(shades, step, scale):
     """A loss would pay on each of these, and score well."""
     frames = np.zeros((4, 96, 96, 3), np.uint8)
-    frames[:, 8:40, 8:40] = 100 + step * np.random.default_rng(0).integers(0, shades, (4, 32, 32, 3))
+    frames[:, 8:40, 8:40] = 20 + step * np.random.default_rng(0).integers(0, shades, (4, 32, 32, 3))
     frames = frames.repeat(scale, 1).repeat(scale, 2)
     assert np.array_equal(at_ticks(quantize.convert(stored(frames)).data), frames)
 
