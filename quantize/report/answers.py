@@ -86,11 +86,11 @@ def quality_answer(sweep: Sweep, image: PreparedImage) -> Answer:
         MARK,
     ]
     if sweep.smallest_k is None:
-        sentences.append(f"--quality {LOOKS_RIGHT} finds it by trying both the colours and the loss.")
+        sentences.append("A search over both the colours and the loss found it.")
     if sweep.looks_right and row.bytes < len(best.data) and not row.is_estimate:
         sentences.append(f"The file at k = {row.k} is smaller, but a part of its picture suffers.")
     sentences.append(
-        f"For no visible difference use --quality {LOOKS_THE_SAME}; if small flaws will do, {LOOKS_GOOD}."
+        f"A quality of {LOOKS_THE_SAME} gives no visible difference, and {LOOKS_GOOD} small flaws."
     )
     return Answer(size_text(len(best.data)), sentences)
 

@@ -17,7 +17,8 @@ MOST_CONVERTED = 48_000_000  # pixels of all rows together; the default rows of 
 FLAT_FACTOR = 4  # times that for a graphic, whose parts are too unlike for a sample to be trusted
 STILL_PIXELS, FILM_PIXELS = 400_000, 600_000  # of a sample
 LARGEST_SHARE = 1 / 3  # a larger sample saves too little
-TILE = 256  # a side; the seams between smaller tiles would hide errors from the score
+# Sides. The seams between small tiles hide errors from the score, but two large ones miss most of a frame.
+STILL_TILE, FILM_TILE = 256, 128
 BURSTS, SHORTEST_BURST = 2, 2  # runs of frames that follow each other, as their bytes depend on that
 MOST_HELD = 1 << 26  # pixels of a film that are kept in memory, rather than decoded for every pass
 
@@ -40,7 +41,7 @@ def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
     most = MOST_CONVERTED * (FLAT_FACTOR if image.histogram.is_flat else 1)
     if whole.area * rows <= most or rows < 3 or image.border:
         return None
-    part = _bursts if whole.is_animated else partial(_tiles, pixels=STILL_PIXELS)
+    part = _bursts if whole.is_animated else partial(_tiles, pixels=STILL_PIXELS, side=STILL_TILE)
     picture = part(whole)
     if picture.area > LARGEST_SHARE * whole.area:
         return None
@@ -53,14 +54,14 @@ def sample_of(image: PreparedImage, rows: int) -> PreparedImage | None:
     return replace(image, picture=picture, reference=reference, durations=durations)
 
 
-def _tiles(picture: Picture, pixels: float) -> Picture:
+def _tiles(picture: Picture, pixels: float, side: int) -> Picture:
     if picture.width * picture.height <= pixels:
         return picture
-    count = pixels / TILE**2
+    count = max(pixels / side**2, 1)
     across = min(max(round(math.sqrt(count * picture.width / picture.height)), 1), math.ceil(count))
     rows, columns = (
-        _runs(picture.height, max(round(count / across), 1), TILE),
-        _runs(picture.width, across, TILE),
+        _runs(picture.height, max(round(count / across), 1), side),
+        _runs(picture.width, across, side),
     )
     tiled = picture.changed(lambda frame: frame.take(rows, axis=0).take(columns, axis=1))
     return replace(tiled, height=len(rows), width=len(columns))
@@ -72,7 +73,7 @@ def _bursts(picture: Picture) -> Picture:
     frames: list[Frame] = [
         frame for number, frame in enumerate(islice(picture.frames, max(numbers) + 1)) if number in numbers
     ]
-    return _tiles(replace(picture, frames=Stream.of(frames)), max(FILM_PIXELS / len(frames), TILE**2))
+    return _tiles(replace(picture, frames=Stream.of(frames)), FILM_PIXELS / len(frames), FILM_TILE)
 
 
 def _runs(total: int, count: int, length: int) -> list[int]:

@@ -8,7 +8,7 @@ from common import QUANTIZE, corpus, print_table, tiled
 SIZE = (2448, 1632)
 LOOPED = ["ffmpeg", "-v", "error", "-stream_loop", "1", "-i"]
 FULL_HD = ["-vf", "scale=1920:1080,fps=30", "-preset", "ultrafast", "-crf", "20"]
-COMMANDS = (["report"], ["convert"], ["convert", "--quality", "80"])
+COMMANDS = (["report"], ["convert"])
 
 
 def children_seconds():
@@ -18,9 +18,8 @@ def children_seconds():
 
 def seconds(command, source):
     start = children_seconds()
-    # A search that finds no file fails, and has taken its time all the same.
     subprocess.run(
-        [*QUANTIZE, *command, source, "-o", source.parent / "out", "-f", "-q", "-j", "1"], check=False
+        [*QUANTIZE, *command, source, "-o", source.parent / "out", "-f", "-q", "-j", "1"], check=True
     )
     return f"{children_seconds() - start:.1f} s"
 

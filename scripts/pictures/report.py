@@ -30,7 +30,7 @@ def main():
         page.wait_for_selector("#stage[aria-busy=false]")
         shots = {"report": shot, "review": page.screenshot()}
     for name, shot in shots.items():
-        quantize.convert(shot, effort="best", lossy=0).save(ROOT / f"docs/images/{name}.png")
+        quantize.convert(shot, quality=92).save(ROOT / f"docs/images/{name}.png")
 
 
 if __name__ == "__main__":

@@ -151,7 +151,12 @@ def test_a_perfect_fit_has_its_dot_on_every_curve():
 
 @pytest.mark.parametrize("is_film", [False, True])
 def test_rows_of_a_large_image_are_estimates_but_the_answer_is_real(monkeypatch, is_film):
-    for name, value in {"MOST_CONVERTED": 0, "STILL_PIXELS": 48 * 96, "TILE": 48, "FILM_PIXELS": 0}.items():
+    for name, value in {
+        "MOST_CONVERTED": 0,
+        "STILL_PIXELS": 48 * 96,
+        "STILL_TILE": 48,
+        "FILM_PIXELS": 0,
+    }.items():
         monkeypatch.setattr(sampling, name, value)
     source = (
         [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.camera()[:400, 200:248]
