@@ -157,7 +157,7 @@ class Histogram:
         return len(self.counts)
 
     def __getitem__(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> Histogram:
-        rows = np.flatnonzero(which) if which.dtype == bool else which
+        rows = which.nonzero()[0] if which.dtype == bool else which
         colors = self.colors.take(rows, axis=0)
         return Histogram(colors, self.counts.take(rows), self.flat.take(rows), self.gamut)
 
@@ -179,7 +179,11 @@ class Histogram:
 
     @property
     def visible(self) -> Histogram:
-        return self[self.colors[:, 3] > 0] if self.has_clear else self
+        return self._without_clear if self.has_clear else self
+
+    @cached_property
+    def _without_clear(self) -> Histogram:
+        return self[self.colors[:, 3] > 0]
 
     @cached_property
     def flatness(self) -> float:

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from quantize.arrays import Bytes, is_opaque, words
 from quantize.color.alpha import PAGES
-from quantize.metrics.ssimulacra2 import SCALES, TILE, Reference, Rows, count_scales, estimated_errors
+from quantize.metrics.ssimulacra2 import (
+    SCALES,
+    TILE,
+    ErrorMap,
+    Reference,
+    Rows,
+    count_scales,
+    estimated_errors,
+)
 from quantize.model import Box, Gamut
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
@@ -53,7 +61,7 @@ class Scorer:
                 each.errors(copy) for each in self._references(number, frame, Box(0, 0, *frame.shape[:2]))
             ]
             wholes.append(min(errors.score for errors in maps))
-            regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
+            regions.append(_worst_region(maps, wholes[-1]))
             thin.append(self._at_every_scale(frame, copy) if min(frame.shape[:2]) < THIN else 100)
         return Scores(_mean(wholes), min(_mean(wholes), _mean(thin), region_grade(_mean(regions))))
 
@@ -112,8 +120,13 @@ def estimate(pairs: Iterable[tuple[Bytes, Rows]], gamut: Gamut | None, threads: 
         else:
             is_estimate = True
         wholes.append(min(errors.score for errors in maps))
-        regions.append(min(errors.worst_region(REGION_TILES) for errors in maps))
+        regions.append(_worst_region(maps, wholes[-1]))
     return Scores(_mean(wholes), min(_mean(wholes), region_grade(_mean(regions))), is_estimate)
+
+
+def _worst_region(maps: list[ErrorMap], whole: float) -> float:
+    is_one_region = max(maps[0].areas.shape) <= REGION_TILES
+    return whole if is_one_region else min(errors.worst_region(REGION_TILES) for errors in maps)
 
 
 def region_grade(score: float) -> float:

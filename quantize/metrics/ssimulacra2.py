@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -133,55 +133,69 @@ class Reference:
         used: slice = slice(None),
     ) -> None:
         self._pixels, self._page, self._space, self._threads = _tiled(pixels), page, XYB.of(gamut), threads
-        height, width = self._pixels.shape[:2]
-        self._scales = scales or count_scales(self._pixels)
-        weights = WEIGHTS[: 18 * self._scales].reshape(3, self._scales, 6)
-        counts = np.zeros((3, self._scales), bool)
-        counts[:, used] = weights[:, used].max(axis=2) >= LEAST_WEIGHT
-        self._planes, self._weights = np.argwhere(counts).tolist(), weights[counts]
-        # The finest scale of a large image counts only in Y, so half of the pyramid need not be stored.
-        self._depths = [3 if x or b else int(y) for x, y, b in counts.T.tolist()]
-        self._bands = spans(-(-height // TILE), max(BAND_PIXELS // width, 2 * OVERLAP) // TILE)
+        shape = self._pixels.shape[:2]
+        self._terms = _terms(
+            shape, scales or count_scales(self._pixels), used.start or 0, used.stop or SCALES
+        )
+        self._bands = spans(-(-shape[0] // TILE), max(BAND_PIXELS // shape[1], 2 * OVERLAP) // TILE)
         self._whole = self._pyramid(self._pixels) if len(self._bands) == 1 else None
-        rows, columns = (np.diff([*range(0, side, TILE), side]) / side for side in (height, width))
-        self._areas = rows[:, None] * columns
 
     def errors(self, copy: Rows) -> ErrorMap:
-        bands = parallel_map(
-            partial(self._sum_band, copy if copy.shape == self._pixels.shape else _tiled(copy[:])),
-            self._bands,
-            self._threads,
-        )
-        return ErrorMap(np.concatenate(bands, axis=2), self._weights, self._areas)
+        copy = copy if copy.shape == self._pixels.shape else _tiled(copy[:])
+        sums = np.concatenate(parallel_map(partial(self._sum_band, copy), self._bands, self._threads), axis=2)
+        return ErrorMap(sums / self._terms.pixels, self._terms.weights, self._terms.areas)
 
     def _sum_band(self, copy: Rows, band: slice) -> Planes:
-        first, last = band.start * TILE, band.stop * TILE
+        first, last, terms = band.start * TILE, band.stop * TILE, self._terms
         rows = slice(top := max(0, first - OVERLAP), last + OVERLAP)
         originals, copies = self._whole or self._pyramid(self._pixels[rows]), self._pyramid(copy[rows])
-        sums = np.empty((len(self._planes), 6, *self._areas[band].shape), np.float32)
-        for out, (channel, scale) in zip(sums, self._planes, strict=True):
-            a, b = (planes[scale][channel % self._depths[scale]] for planes in (originals, copies))
-            span = (first - top) >> scale, min((last - top) >> scale, len(a))
-            _core.sum_errors(a, b, *span, TILE >> scale, BLUR, STABILISER, out)
-            out /= math.prod(_size_at(scale, copy))
+        sums = np.empty((len(terms.planes), 6, *terms.areas[band].shape), np.float32)
+        for out, (channel, scale) in zip(sums, terms.planes, strict=True):
+            a, b = originals[scale][channel], copies[scale][channel]
+            end = min((last - top) >> scale, len(a))
+            _core.sum_errors(a, b, (first - top) >> scale, end, TILE >> scale, BLUR, STABILISER, out)
         return sums
 
     def _pyramid(self, pixels: Bytes) -> list[Planes]:
+        height, width = pixels.shape[:2]
         scales = [
-            np.empty((depth, *_size_at(scale, pixels)), np.float32)
-            for scale, depth in enumerate(self._depths[: max(scale for _, scale in self._planes) + 1])
+            np.empty((depth, -(-height >> scale), -(-width >> scale)), np.float32)
+            for scale, depth in enumerate(self._terms.depths)
         ]
         _core.build_pyramid(np.ascontiguousarray(pixels), self._space.transform, self._page, scales)
         return scales
 
 
+class _Terms(NamedTuple):
+    """What is compared in an image of one size."""
+
+    depths: list[int]  # the channels that each scale stores: all, only Y, or none
+    planes: list[tuple[int, int]]  # a stored channel and a scale
+    weights: Floats  # (planes, 6)
+    pixels: Planes  # (planes, 1, 1, 1): of each plane
+    areas: Floats  # (down, across): each tile's share of the image
+
+
+@lru_cache(maxsize=32)
+def _terms(shape: tuple[int, ...], scales: int, first: int, stop: int) -> _Terms:
+    weights, counts = WEIGHTS[: 18 * scales].reshape(3, scales, 6), np.zeros((3, scales), bool)
+    counts[:, first:stop] = weights[:, first:stop].max(axis=2) >= LEAST_WEIGHT
+    # The finest scale of a large image counts only in Y, so half of the pyramid need not be stored.
+    depths = [3 if x or b else int(y) for x, y, b in counts.T.tolist()]
+    planes = [(channel % depths[scale], scale) for channel, scale in np.argwhere(counts).tolist()]
+    pixels = np.array([math.prod(_size_at(scale, shape)) for _, scale in planes], np.float32)
+    rows, columns = (np.diff([*range(0, side, TILE), side]) / side for side in shape)
+    depths = depths[: max(scale for _, scale in planes) + 1]
+    return _Terms(depths, planes, weights[counts], pixels[:, None, None, None], rows[:, None] * columns)
+
+
 def count_scales(pixels: Bytes) -> int:
     """As in the reference program, a scale is used if the one before it was large enough."""
-    return 1 + sum(min(_size_at(scale, pixels)) >= SMALLEST_SIDE for scale in range(SCALES - 1))
+    return 1 + sum(min(_size_at(scale, pixels.shape)) >= SMALLEST_SIDE for scale in range(SCALES - 1))
 
 
-def _size_at(scale: int, pixels: Rows) -> tuple[int, int]:
-    return -(-pixels.shape[0] >> scale), -(-pixels.shape[1] >> scale)
+def _size_at(scale: int, shape: tuple[int, ...]) -> tuple[int, int]:
+    return -(-shape[0] >> scale), -(-shape[1] >> scale)
 
 
 def _tiled(frame: Bytes) -> Bytes:

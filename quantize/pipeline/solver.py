@@ -34,8 +34,10 @@ class Ladder(NamedTuple):
 
     def place(self, trial: Trial) -> int:
         """Return the number of the rung that is most like a trial."""
-        gaps = [(abs(each.colors - trial.colors), abs(each.lossy - trial.lossy)) for each in self.trials]
-        return gaps.index(min(gaps))
+        gaps = [abs(each.colors - trial.colors) for each in self.trials]
+        least = min(gaps)
+        nearest = (place for place, gap in enumerate(gaps) if gap == least)
+        return min(nearest, key=lambda place: abs(self.trials[place].lossy - trial.lossy))
 
     def where(self, is_allowed: Callable[[Trial], bool]) -> Ladder:
         return self._replace(trials=list(filter(is_allowed, self.trials)))

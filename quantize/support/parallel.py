@@ -13,6 +13,8 @@ Value = TypeVar("Value")
 
 def parallel_map(function: Callable[[Item], Value], items: Sequence[Item], threads: int) -> list[Value]:
     """Return `function` of each item, in order. The caller works too, so Ctrl-C is felt between items."""
+    if threads < 2 or len(items) < 2:
+        return [function(item) for item in items]
     waiting = iter(range(len(items)))
     values: dict[int, Value] = {}
     errors: list[BaseException] = []
