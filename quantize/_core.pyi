@@ -70,6 +70,7 @@ class RepeatSearch:
         *,
         chains: Sequence[tuple[int, int]],
         similar_chains: Sequence[tuple[int, int]],
+        recent: int,
         per_run: int,
         margin: int,
         beam: int,
@@ -200,6 +201,7 @@ def write_vp8l(
     height: int,
     row_bytes: int,
     tile_bits: int,
+    groups: int,
     palette: _U8,
     distance_codes: _I32,
     /,
@@ -216,9 +218,23 @@ def parse_near_repeats(
     classes: _U8,
     depth: int,
     scale: float,
+    distance_codes: _I32,
     out: _U8,
     /,
 ) -> _U16: ...
+def solve_entries(
+    numbers: _I32,
+    weights: _F32,
+    indices: _U8,
+    colors: _U8,
+    points: _I16,
+    palette: _U8,
+    entries: _I16,
+    is_free: _U8,
+    scales: _F64,
+    moves: _F64,
+    /,
+) -> None: ...
 def write_deflate(tokens: _U16, last: bool, /) -> _U8: ...
 def write_lzw(codes: _U16, root_bits: int, /) -> _U8: ...
 

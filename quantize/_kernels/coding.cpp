@@ -5,7 +5,7 @@
 namespace quantize {
 namespace {
 
-constexpr Size CHUNK = 4096;  // tokens; blocks are runs of whole chunks
+constexpr Size CHUNKS = 48, LEAST_CHUNK = 64, MOST_CHUNK = 2048;  // of tokens; blocks are runs of whole chunks
 
 // The codes for one dynamic block, and what they and the symbols cost.
 class Block {
@@ -48,6 +48,38 @@ private:
     CodeDescription header_;
 };
 
+TokenCounts between(const TokenCounts& before, TokenCounts after) {
+    for (std::size_t s = 0; s < after.size(); ++s) after[s] -= before[s];
+    return after;
+}
+
+// About the bits of the symbols and of their codes.
+i64 rough_bits(const TokenCounts& counts) {
+    constexpr int CODE_BITS = 3;  // for each symbol that is used
+    auto bits = [](const u32* first, const u32* end) {
+        const float total = rough_log2(std::accumulate(first, end, 1));
+        u32 sum = 0;
+        for (; first < end; ++first) {
+            const float count = static_cast<i32>(*first);
+            sum += static_cast<i32>(count * (total - rough_log2(count)) + 0.5f) + CODE_BITS * (*first > 0);
+        }
+        return sum;
+    };
+    const u32* distances = counts.data() + LENGTH_SYMBOLS;
+    return bits(counts.data(), distances) + bits(distances, distances + DISTANCE_SYMBOLS);
+}
+
+Size best_cut(const std::vector<TokenCounts>& before, Size first, Size end) {
+    std::pair<i64, Size> best{std::numeric_limits<i64>::max(), 0};
+    for (Size cut = first + 1; cut < end; ++cut)
+        best = std::min(
+            best,
+            {rough_bits(between(before[first], before[cut])) + rough_bits(between(before[cut], before[end])), cut});
+    return best.second;
+}
+
+}  // namespace
+
 std::vector<i32> symbol_costs(const u32* counts, int symbols) {
     constexpr float PRIOR = 0.4f;  // nothing is impossible
     const float total = rough_log2(std::accumulate(counts, counts + symbols, 0.f) + PRIOR * symbols);
@@ -55,14 +87,6 @@ std::vector<i32> symbol_costs(const u32* counts, int symbols) {
     for (int s = 0; s < symbols; ++s)
         costs[s] = COST_UNIT * std::clamp(total - rough_log2(counts[s] + PRIOR), 1.f, 15.f);
     return costs;
-}
-
-}  // namespace
-
-TokenCounts tally(const Token* begin, const Token* end) {
-    TokenCounts counts{};
-    for (const Token* token = begin; token < end; ++token) count_token(counts, *token);
-    return counts;
 }
 
 TokenCosts::TokenCosts(const TokenCounts& counts) {
@@ -73,27 +97,39 @@ TokenCosts::TokenCosts(const TokenCounts& counts) {
         const Symbol symbol = length_symbol(length);
         lengths[length] = by_length[symbol.code] + COST_UNIT * symbol.extra_bits;
     }
+    std::fill(lengths.begin() + LONGEST_MATCH, lengths.end(), lengths[LONGEST_MATCH]);
     for (int code = 0; code < DISTANCE_SYMBOLS; ++code)
         distances[code] = by_distance[code] + COST_UNIT * std::max(code / 2 - 1, 0);
 }
 
 std::vector<u8> write_deflate(const Token* tokens, Size count, bool last) {
-    BitWriter out;
-    Size start = 0;
-    TokenCounts open = tally(tokens, tokens + std::min(CHUNK, count));
-    Block block(open);
-    for (Size at = CHUNK; at < count; at += CHUNK) {
-        const TokenCounts chunk = tally(tokens + at, tokens + std::min(at + CHUNK, count));
-        for (std::size_t s = 0; s < open.size(); ++s) open[s] += chunk[s];
-        Block joined(open), alone(chunk);
-        if (joined.bits <= block.bits + alone.bits) {
-            block = std::move(joined);
-            continue;
-        }
-        block.write(out, tokens + start, tokens + at, false);
-        start = at, open = chunk, block = std::move(alone);
+    const Size chunk = std::clamp(count / CHUNKS, LEAST_CHUNK, MOST_CHUNK);
+    std::vector<TokenCounts> before(1);  // each chunk
+    for (Size at = 0; at < count || !at; at += chunk) {
+        before.push_back(before.back());
+        for (Size n = at; n < std::min(at + chunk, count); ++n) count_token(before.back(), tokens[n]);
     }
-    block.write(out, tokens + start, tokens + count, last);
+    BitWriter out;
+    // Each block is cut where that gains most, for as long as the gain pays for another header.
+    struct Span {
+        Size first, end;
+        Block block;
+    };
+    auto span = [&](Size first, Size end) { return Span{first, end, Block(between(before[first], before[end]))}; };
+    for (std::vector<Span> open{span(0, before.size() - 1)}; !open.empty();) {
+        const Span whole = std::move(open.back());
+        open.pop_back();
+        if (whole.end - whole.first > 1) {
+            const Size cut = best_cut(before, whole.first, whole.end);
+            Span left = span(whole.first, cut), right = span(cut, whole.end);
+            if (left.block.bits + right.block.bits < whole.block.bits) {
+                open.push_back(std::move(right)), open.push_back(std::move(left));
+                continue;
+            }
+        }
+        whole.block.write(out, tokens + whole.first * chunk, tokens + std::min(whole.end * chunk, count),
+                          last && open.empty());
+    }
     if (!last) out.put(0, 3), out.align(), out.put(0xFFFF0000, 32);  // an empty stored block
     out.align();
     return std::move(out.bytes);

@@ -39,16 +39,17 @@ void count_token(Counts& counts, Token token) {
     if (token.length) ++counts[LENGTH_SYMBOLS + distance_symbol(token.value).code];
 }
 
-TokenCounts tally(const Token* begin, const Token* end);
-
 constexpr int COST_UNIT = 32;  // to a bit
+
+// The entropy of each symbol among those counted.
+std::vector<i32> symbol_costs(const u32* counts, int symbols);
 
 // The entropy of each token among those counted, with its extra bits.
 struct TokenCosts {
     explicit TokenCosts(const TokenCounts& counts);
 
     std::array<i32, 256> literals;
-    std::array<i32, LONGEST_MATCH + 17> lengths{};  // padded for vectors
+    std::array<i32, LONGEST_MATCH + 19> lengths{};  // padded for vectors
     std::array<i32, DISTANCE_SYMBOLS> distances;
 };
 

@@ -89,6 +89,7 @@ using RunSearch = std::vector<std::pair<int, int>>;
 struct RepeatSearch {
     RunSearch chains;          // over the stream's bytes
     RunSearch similar_chains;  // over their classes, under a Loss
+    int recent;                // entries that a search reads of the chain over three bytes
     i32 per_run;               // what passing a run is expected to cost; the more, the greedier
     i32 margin;                // by which a place may trail the best and still start new tokens
     i32 beam;                  // by which a match's end may trail the best path there and still be offered
@@ -106,6 +107,8 @@ struct Loss {
     const u8* classes;  // for each byte; those of one class look alike
     int depth;
     float scale;  // the cost of a unit of squared error at weight 1
+    // Null for deflate. For WebP, the number that stands for each distance; a match may then be of any length.
+    const i32* distance_codes;
 };
 
 constexpr int MOST_PARSED = 1 << 21;  // bytes, so that costs fit 30 bits
@@ -160,7 +163,8 @@ struct Kernels {
     void (*diffuse)(const Canvas&, const Diffusion&, Size, float*, u8*);
     void (*pattern)(const Canvas&, Grid<const u8>, float, u8*);
     std::vector<Token> (*remap_for_deflate)(const Canvas&, const Pricing&, const Overlay*, const Search&, int, u8*);
-    std::vector<Token> (*parse_repeats)(Grid<const u8>, const TokenCounts*, const RepeatSearch&, const Loss*, u8*);
+    std::vector<Token> (*parse_repeats)(Grid<const u8>, const std::vector<Token>*, const RepeatSearch&, const Loss*,
+                                        u8*);
     std::vector<u16> (*remap_for_lzw)(const Canvas&, const Pricing&, const Overlay*, const LzwSearch&, int, int, u8*);
     double (*squared_error)(const Rgba*, const u8*, Size, const std::array<Rgba, 256>&);
     void (*build_pyramid)(Grid<const Rgba>, const Transform&, int, const std::vector<Planes>&);

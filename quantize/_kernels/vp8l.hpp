@@ -9,6 +9,7 @@ struct Vp8lImage {
     int width, height;
     int row_bytes;                           // of the packed indices that the tokens stand for
     int tile_bits;                           // each square of that many bytes a side has its own codes
+    int groups;                              // unless above 0: then the tiles share at most so many
     std::vector<std::array<u8, 4>> palette;  // RGBA
 };
 

@@ -14,6 +14,7 @@ import numpy as np
 from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point, xyb_space
+from quantize.color.flat import flat_colors
 from quantize.model import Histogram, Palette, mix, ramp
 
 # Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo. On a small image
@@ -24,6 +25,7 @@ RIM_STEP = 9  # levels; an outline may lie behind a rim of pixels that rounding 
 SMOOTH_STEP = 3  # levels; a neighbour this far away is half as smooth as an equal one
 SMOOTH_GAIN = 24.0  # what a pixel among equals weighs beyond the 1 of a pixel on an edge
 MOST_BANDING = 2.5  # the mean squared error of smooth areas, in levels, up to which their steps hardly show
+FAINT_STEPS, WIDE_AREA = 0.3, 18_000  # the same for contours, and the pixels under which they show less
 SAME_FILL = 2.5  # levels
 LEAST_FILL = 12  # pixels inside an area of one colour, for it to be seen as a thing
 LEAST_MARK, MOST_MARKS = 2, 200  # a dot in a legend is smaller, but with so many they are enlarged pixels
@@ -58,11 +60,16 @@ class WeightedPixels:
         return bool(self._soft_edges.sum() > self._hard_edges.sum())
 
     @property
+    def is_gradient(self) -> bool:
+        """Whether nearly all of its edges are the steps of gradients."""
+        return bool(self._soft_edges.sum() > 3 * self._hard_edges.sum())
+
+    @cached_property
     def smoothness(self) -> Floats:
         """For each colour, from 0 if its pixels lie on edges to 1 if they lie among equals."""
         return (self.color_weights / self.histogram.counts - 1) / SMOOTH_GAIN
 
-    @property
+    @cached_property
     def tempered_weights(self) -> Floats:
         """A colour weighs as the 3/4 power of its pixels, so a small icon can stand up to a page of text."""
         return self.color_weights / np.sqrt(np.sqrt(self.histogram.counts))
@@ -101,6 +108,11 @@ class GraphicMatch:
         gaps = (graphic.points - self.entries.take(self.indices, axis=0)).astype(np.int32)
         self.errors: Floats = np.einsum("ij,ij->i", gaps, gaps) / (UNIT * UNIT)  # squared, in levels
 
+    @cached_property
+    def flat(self) -> Palette:
+        """The colours of the areas that are large enough for an entry of their own."""
+        return flat_colors(self.graphic.histogram, len(self.palette))
+
     @property
     def busy_error(self) -> float:
         """The error, shared out over the pixels that are not flat: between its plain and its weighted sum."""
@@ -110,7 +122,17 @@ class GraphicMatch:
         )
         return math.sqrt(plain * weighted) / graphic.busy_pixels
 
-    @property
+    @cached_property
+    def contours(self) -> float:
+        """The error of wide gradients, over that up to which their steps do not show as lines."""
+        graphic, smoothness = self.graphic, self.graphic.smoothness
+        pixels = graphic.histogram.counts * smoothness * smoothness * smoothness * (self.errors > 0)
+        area = float(pixels.sum())
+        return (
+            float((pixels * self.errors).sum()) * area / (FAINT_STEPS * (area * area + WIDE_AREA * WIDE_AREA))
+        )
+
+    @cached_property
     def has_banding(self) -> bool:
         """Whether smooth areas are so far off that they need a dither."""
         graphic = self.graphic

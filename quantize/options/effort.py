@@ -47,6 +47,7 @@ class RepeatEffort(NamedTuple):
 
     chains: tuple[tuple[int, int], ...]
     similar_chains: tuple[tuple[int, int], ...] = ()
+    recent: int = 0
     per_run: float = 1
     margin: float = 0
     beam: float = 0
@@ -79,8 +80,8 @@ _LONG_SEARCH = SearchEffort(
     skip_match_above=inf,
     lzw_patience=6,
 )
-_SHORT_REPEATS = RepeatEffort(chains=((4, 2),), similar_chains=((2, 3),), per_run=5, patience=0)
-_LONG_REPEATS = RepeatEffort(((1, 8), (3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), per_run=2, passes=2)
+_SHORT_REPEATS = RepeatEffort(chains=((5, 1),), similar_chains=((2, 3),), recent=3, per_run=4, patience=0)
+_LONG_REPEATS = RepeatEffort(((3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), recent=32, per_run=2, passes=2)
 PRESETS: dict[Effort, Preset] = {
     "fast": Preset(
         fit=FitEffort(1 << 14, passes=4, swaps=0),
@@ -97,7 +98,7 @@ PRESETS: dict[Effort, Preset] = {
         search=SearchEffort(buckets=2, depth=16),
         large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
         graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
-        repeats=RepeatEffort(((1, 2), (3, 3), (8, 2)), similar_chains=((1, 4), (3, 4)), per_run=3),
+        repeats=RepeatEffort(((5, 1),), similar_chains=((1, 2), (3, 3)), recent=5, per_run=3, patience=8),
         dense_repeats=_SHORT_REPEATS,
         photo_price=1.03,
     ),
@@ -106,7 +107,7 @@ PRESETS: dict[Effort, Preset] = {
         photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
         search=_LONG_SEARCH,
         large_search=_LONG_SEARCH,
-        graphic_fit=GraphicEffort(1 << 16, rounds=4, passes=6, swaps=3),
+        graphic_fit=GraphicEffort(1 << 16, rounds=2, passes=10, swaps=0),
         repeats=_LONG_REPEATS,
         dense_repeats=_LONG_REPEATS,
         refits=2,
@@ -114,8 +115,10 @@ PRESETS: dict[Effort, Preset] = {
     ),
 }
 EXACT_REPEATS: dict[Effort, RepeatEffort] = {
-    "default": RepeatEffort(chains=((1, 4), (3, 4), (8, 4))),
-    "best": RepeatEffort(chains=((1, 32), (3, 32), (8, 32)), per_run=0, margin=4, beam=4, passes=3),
+    "default": RepeatEffort(chains=((4, 2),), recent=6),
+    "best": RepeatEffort(
+        chains=((1, 32), (3, 32), (8, 32)), recent=32, per_run=0, margin=4, beam=4, passes=3
+    ),
 }
 PLAIN_FIT = FitEffort(1 << 21, passes=300, swaps=1)  # textbook k-means runs until it converges
 PICKING_SAMPLE = 1 << 17  # pixels that main colours are picked from; more changes nothing that can be seen

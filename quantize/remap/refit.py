@@ -11,6 +11,7 @@ from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import to_fixed_point
 from quantize.color.flat import flat_colors
+from quantize.color.graphic import GraphicMatch
 from quantize.model import IndexedFrame, Palette
 from quantize.options.values import Color
 from quantize.remap.dither import Remapper
@@ -21,6 +22,8 @@ from quantize.support.parallel import parallel_map
 # An entry's plain mean would undo the dither. What the eye keeps is the error's blur, so that counts more.
 BLURRED_WEIGHT = 8
 STEPS = 3
+# For a graphic: the side of the squares whose mean errors count, and the shares of their powers 2 and 4.
+SCALES = ((1, 0.2, 0.8), (6, 0.15, 0.1))
 
 
 def refit_palette(
@@ -51,6 +54,28 @@ def refit_palette(
     for index, (r, g, b) in enumerate(space.inverse(entries.astype(np.float64)).tolist()):
         if free[index] and (r, g, b, 255) not in colors:
             colors[index] = (r, g, b, 255)
+    return Palette(tuple(colors))
+
+
+def refit_graphic(match: GraphicMatch, indices: Bytes, locked: Iterable[Color]) -> Palette:
+    """Move entries to suit the pixels that got them, seen from near and far. Locked and flat ones stay."""
+    graphic, palette = match.graphic, match.palette
+    held = {*locked, *match.flat.colors, *graphic.fills.colors}
+    is_free = np.array([color[3] > 0 and color not in held for color in palette.colors], np.uint8)
+    moves, before = np.empty((len(palette), 4)), palette.array.astype(np.float64)
+    pixels = graphic.numbers, graphic.weights, indices, graphic.histogram.colors, graphic.points
+    _core.solve_entries(*pixels, palette.array, match.entries, is_free, np.array(SCALES), moves)
+
+    old = before[:, 3:]
+    alpha = np.where(old < 255, np.rint(old + moves[:, 3:]).clip(1, 254), 255)
+    # What rounding takes from the alpha is made up for, as it would show on a grey page.
+    light = before[:, :3] * old / 255 + moves[:, :3] + (alpha - old - moves[:, 3:]) / 2
+    moved = np.rint(np.hstack([light * 255 / alpha, alpha])).clip(0, 255).astype(np.uint8)
+    colors, taken = list(palette.colors), set(palette.colors)
+    for index, color in enumerate(Palette.from_array(moved).colors):
+        if is_free[index] and color not in taken:
+            colors[index] = color
+            taken.add(color)
     return Palette(tuple(colors))
 
 

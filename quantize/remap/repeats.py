@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
-from quantize.color.flat import flat_colors
 from quantize.color.graphic import SMOOTH_GAIN, GraphicMatch
 from quantize.model import Box, IndexedFrame, Patch, mix
 from quantize.options.effort import RepeatEffort
@@ -26,14 +25,15 @@ from quantize.remap.rows import (
     pieces,
     repeat_search,
     unpack_rows,
+    webp_distance_codes,
     zlib_stream,
 )
 from quantize.remap.strips import Held, Problem, strips
 from quantize.remap.strokes import endangers_strokes, for_pixels, is_coarse, near_strokes, stroke_weights
 from quantize.support.parallel import parallel_map
 
-PRICE = 1.35  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
-SMALL_PRICE = 0.9  # every pixel of an icon is looked at
+PRICE = 1.65  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
+SMALL_PRICE = 0.95  # every pixel of an icon is looked at
 LEAST_ERROR = 0.05  # so that an image which its palette nearly fits can still be made smaller
 CLASS_SHARE = 0.3  # near matches are found by merging the entries into this share as many classes
 DENSE = 40_000  # pixels that are not flat
@@ -50,24 +50,30 @@ class RepeatRemapper:
         self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
 
     def remap(self, cost_model: CostModel, remapping: Remapping) -> IndexedFrame:
+        """Return the frame. Its patch holds a zlib stream, LZW data or, for WebP, the tokens of the parse."""
         graphic, palette = self._graphic, self._match.palette
         if not self._price:
             return IndexedFrame(self._match.indices.take(graphic.numbers), palette)
         effort = remapping.dense_repeats if graphic.busy_pixels > DENSE else remapping.repeats
-        indices, data = self._for_lzw() if cost_model == "lzw" else self._for_deflate(effort)
+        indices, data = (
+            self._for_lzw() if cost_model == "lzw" else self._parse(effort, cost_model == "deflate")
+        )
         return IndexedFrame(indices, palette, patch=Patch(Box(0, 0, *indices.shape), data))
 
-    def _for_deflate(self, effort: RepeatEffort) -> tuple[Bytes, bytes]:
+    def _parse(self, effort: RepeatEffort, is_png: bool) -> tuple[Bytes, bytes]:
         graphic, match, depth = self._graphic, self._match, bit_depth(len(self._match.palette))
         height, width = len(graphic.numbers), len(graphic.numbers[0])
         per_byte, search = 8 // depth, repeat_search(effort)
-        row_bytes, picture = 1 + -(-width // per_byte), np.s_[:, per_byte : per_byte + width]
+        row_bytes = is_png + -(-width // per_byte)
+        picture = np.s_[:, is_png * per_byte : is_png * per_byte + width]
         model = graphic.points, self._held_from, match.entries, self._classes(depth), depth
+        codes = np.empty(0, np.int32) if is_png else webp_distance_codes(row_bytes)
+        prices = _core.COST_UNIT / self._price, codes
         parts = pieces(height, row_bytes)
 
-        def remap(rows: slice) -> tuple[Bytes, Bytes]:
+        def parse(rows: slice) -> tuple[Bytes, Bytes]:
             shape = rows.stop - rows.start, row_bytes * per_byte
-            # The filter byte, and the spare bits at a row's end, are pixels held at index 0.
+            # PNG's filter byte, and the spare bits at a row's end, are pixels held at index 0.
             numbers, nearest = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
             weights = np.full(shape, HELD)
             numbers[picture], weights[picture] = graphic.numbers[rows], self._weights(rows)
@@ -75,16 +81,16 @@ class RepeatRemapper:
             if self._held is not None:
                 weights[picture][self._held[rows] >= 0] = HELD
             wanted, tokens = pack_rows(nearest, depth), NO_TOKENS
-            shown, scale = np.empty_like(wanted), _core.COST_UNIT / self._price
+            shown = np.empty_like(wanted)
             for _ in range(effort.passes):
                 tokens = _core.parse_near_repeats(
-                    wanted, tokens, search, numbers, weights, *model, scale, shown
+                    wanted, tokens, search, numbers, weights, *model, *prices, shown
                 )
-            return shown, _core.write_deflate(tokens, rows == parts[-1])
+            return shown, _core.write_deflate(tokens, rows == parts[-1]) if is_png else tokens.view(np.uint8)
 
-        solved = parallel_map(remap, parts, self._threads)
-        indices = np.concatenate([unpack_rows(rows[:, 1:], depth, width) for rows, _ in solved])
-        return indices, zlib_stream(solved)
+        solved = parallel_map(parse, parts, self._threads)
+        indices = np.concatenate([unpack_rows(rows[:, int(is_png) :], depth, width) for rows, _ in solved])
+        return indices, zlib_stream(solved) if is_png else b"".join(tokens.data for _, tokens in solved)
 
     def _for_lzw(self) -> tuple[Bytes, bytes]:
         graphic, match = self._graphic, self._match
@@ -124,9 +130,9 @@ class RepeatRemapper:
     @cached_property
     def _held_from(self) -> NDArray[np.float32]:
         """For each colour, the weight from which a pixel keeps its index: clear ones, and flat areas."""
-        graphic, colors = self._graphic, self._graphic.histogram.colors
-        flat = np.vstack(
-            [flat_colors(graphic.histogram, len(self._match.palette)).array, graphic.fills.array]
+        colors, flat = (
+            self._graphic.histogram.colors,
+            np.vstack([self._match.flat.array, self._graphic.fills.array]),
         )
         held_from = np.where(np.isin(words(colors), words(flat)), np.float32(FLAT_WEIGHT), HELD)
         held_from[colors[:, 3] == 0] = 0

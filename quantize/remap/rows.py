@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import deflate
 import numpy as np
+from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Bytes
@@ -18,6 +19,12 @@ from quantize.support.parallel import spans
 NO_TOKENS = np.empty(0, np.uint16)
 PIECE_BYTES = 1 << 20  # of rows that are parsed for repeats as one; each piece loses a window's worth
 ANIMATION_DEPTH = 8  # of an APNG, since FFmpeg misplaces a frame of fewer bits that has a left offset
+
+# WebP has short numbers for the nearest places, as (columns back, rows up), in this order.
+NEIGHBOURS = sorted(
+    ((x, y) for x in range(-7, 9) for y in range(8) if y or x > 0),
+    key=lambda place: (place[0] ** 2 + place[1] ** 2, abs(place[0]), place[0] < 0),
+)
 
 
 def bit_depth(colors: int) -> int:
@@ -46,10 +53,20 @@ def pieces(height: int, row_bytes: int) -> list[slice]:
     return spans(height, PIECE_BYTES // row_bytes)
 
 
+def webp_distance_codes(row_bytes: int) -> NDArray[np.int32]:
+    """Return the number by which WebP codes each distance."""
+    codes = np.arange(_core.WINDOW + 1, dtype=np.int32) + np.int32(len(NEIGHBOURS))
+    for code, (x, y) in reversed(list(enumerate(NEIGHBOURS, 1))):
+        if 0 < (distance := x + y * row_bytes) <= _core.WINDOW:
+            codes[distance] = code
+    return codes
+
+
 def repeat_search(effort: RepeatEffort) -> _core.RepeatSearch:
     return _core.RepeatSearch(
         chains=effort.chains,
         similar_chains=effort.similar_chains,
+        recent=effort.recent,
         per_run=round(effort.per_run * _core.COST_UNIT),
         margin=round(effort.margin * _core.COST_UNIT),
         beam=round(effort.beam * _core.COST_UNIT),

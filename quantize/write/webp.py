@@ -15,14 +15,14 @@ from quantize.metadata import containers, exif
 from quantize.metadata.blocks import exif_tags
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.metadata.refresh import refreshed
-from quantize.model import Box, Frame, IndexedFrame, Patch, Picture, play
+from quantize.model import Box, Frame, IndexedFrame, Patch, Picture
 from quantize.options.values import Effort
 from quantize.remap.patches import WEBP_GRID, Layout, layouts
 from quantize.support.parallel import parallel_map
 from quantize.support.stream import with_previous
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.timing import Clock
-from quantize.write.vp8l import code_indices
+from quantize.write.vp8l import code_indices, code_tokens
 
 MOST_SIDE, MOST_PLAYS, MOST_DURATION = 16383, 0xFFFF, 0xFFFFFF  # the format's limits
 
@@ -37,11 +37,14 @@ BLEND, REPLACE = 0, 2  # ANMF flags
 def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:
     if picture.is_animated:
         return _write_layers(picture, frames, packing)
+    (frame,), chunks = frames, []
+    if frame.patch:
+        chunks.append(riff_chunk(b"VP8L", code_tokens(frame.patch.data, frame.indices.shape, frame.palette)))
     if picture.area <= LARGE_PHOTO or packing.is_thorough or packing.effort == "best":
-        return write_true_color(picture, play(frames), packing)
-    (frame,) = frames
-    chunk = riff_chunk(b"VP8L", code_indices(frame.indices, frame.palette, packing.threads))
-    return _file(picture, [Patch(Box(0, 0, *frame.indices.shape), chunk)], [])
+        chunks.append(_compress(frame.shown(None), packing.effort))
+    else:
+        chunks.append(riff_chunk(b"VP8L", code_indices(frame.indices, frame.palette, packing.threads)))
+    return _file(picture, [Patch(Box(0, 0, *frame.indices.shape), min(chunks, key=len))], [])
 
 
 def _write_layers(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:

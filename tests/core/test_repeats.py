@@ -53,7 +53,15 @@ def near_parse(depth, effort, scale):
     model = wanted.astype(np.int32), np.ones(wanted.shape, np.float32), colors, held_from, colors
     classes = np.arange(256, dtype=np.uint8) // 4
     tokens = _core.parse_near_repeats(
-        rows, NO_TOKENS, repeat_search(effort), *model, classes, depth, scale, shown
+        rows,
+        NO_TOKENS,
+        repeat_search(effort),
+        *model,
+        classes,
+        depth,
+        scale,
+        np.empty(0, np.int32),
+        shown,
     )
     assert np.array_equal(inflate(tokens), shown.ravel())
     return wanted, unpack_rows(shown, depth, wanted.shape[1]), tokens
@@ -76,6 +84,41 @@ def test_every_vector_level_gives_the_same_tokens(level, depth):
     tokens = near_parse(depth, EFFORTS[1], scale=0.05)[2]
     assert _core.use_vector_level("portable")
     assert np.array_equal(tokens, near_parse(depth, EFFORTS[1], scale=0.05)[2])
+
+
+def test_blocks_are_cut_where_the_symbols_change():
+    random = np.random.default_rng(0)
+    bytes_ = np.concatenate([random.integers(low, low + 16, 700) for low in (0, 100, 200)])
+    tokens = np.column_stack([np.zeros_like(bytes_), bytes_]).astype(np.uint16).ravel()
+    assert np.array_equal(inflate(tokens), bytes_)
+    assert len(_core.write_deflate(tokens, True)) < 4.7 / 8 * len(bytes_)  # one code would take 5.6 bits
+
+
+@pytest.mark.parametrize("scales", [[(1, 1, 0)], [(1, 0.2, 0.8)], [(1, 0.3, 0.7), (4, 0.2, 0.1)]])
+def test_entries_take_a_newton_step(scales):
+    random = np.random.default_rng(0)
+    colors, palette = (random.integers(0, 256, (count, 4), np.uint8) for count in (50, 12))
+    numbers, weights = random.integers(0, 50, (20, 24), np.int32), 1 + random.random((20, 24), np.float32)
+    indices, is_free = random.integers(0, 12, (20, 24), np.uint8), np.arange(12) > 1
+    indices[:4] = 0
+    points, entries, moves = colors.astype(np.int16), palette.astype(np.int16), np.empty((12, 4))
+    mapping = numbers, weights, indices, colors, points, palette, entries, is_free.astype(np.uint8)
+    _core.solve_entries(*mapping, np.array(scales, float), moves)
+
+    def premultiplied(values):
+        return np.column_stack([values[:, :3] * (values[:, 3:] / 255), values[:, 3]])
+
+    residuals = premultiplied(colors)[numbers] - premultiplied(palette)[indices]
+    each = residuals, points[numbers] - entries[indices], weights, np.eye(12)[indices][..., is_free]
+    matrix = pulls = 0
+    for side, squares, fourths in scales:
+        sums = [a.reshape(20 // side, side, 24 // side, side, -1).sum(axis=(1, 3), dtype=float) for a in each]
+        residual, gap, weight, members = (a[sums[3].any(axis=2)] for a in sums)
+        error = np.square(gap).sum(axis=1, keepdims=True)
+        plain, steep = squares * weight / (weight * error).sum(), fourths * error / (error * error).sum()
+        matrix += members.T @ (members * (plain + 2.5 * steep))
+        pulls += members.T @ (residual * (plain + steep))
+    assert np.allclose(moves[is_free], np.linalg.solve(matrix, pulls), atol=0.5) and not moves[:2].any()
 
 
 def test_smoothness_is_as_defined():

@@ -4,10 +4,12 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 import quantize
+from quantize.pipeline.kinds import graphic
 from read_back import distinct, score, shown, visible_rgba
 
 INKS = [(20, 20, 20), (200, 30, 30), (20, 90, 200), (20, 130, 60), (130, 40, 160)]
@@ -55,6 +57,22 @@ def with_swatches(count):
         left, top = 10 + n % 32 * 16, 230 + n // 32 * 16
         draw.rectangle((left, top, left + 12, top + 12), (n % 8 * 30 + 9, n // 8 % 8 * 30 + 9, n // 64 * 40))
     return image, np.s_[236 : 236 + count // 2 : 16, 16:522:16]
+
+
+def test_a_smooth_heat_map_gets_the_colours_to_hide_its_contours():
+    y, x = np.mgrid[:240, :320]
+    field = colormaps["viridis"].resampled(1024)(0.5 + np.sin(x / 70) * np.cos(y / 55) / 2, bytes=True)
+    pixels = np.array(screenshot().convert("L").convert("RGBA"))[140:, :400].repeat(2, 0)[:300]
+    pixels[60:, 40:360] = field
+    errors = shown(quantize.convert(pixels))[60:, 40:360, :3] - field[..., :3].astype(float)
+    assert np.square(errors).mean() < 0.6
+
+
+def test_refitting_after_the_parse_raises_the_score(monkeypatch):
+    image = screenshot()
+    refitted = quantize.convert(image, colors=40, lossy=60)
+    monkeypatch.setattr(graphic, "LEAST_REFITTED", 101)
+    assert score(image, refitted) > score(image, quantize.convert(image, colors=40, lossy=60)) + 0.2
 
 
 def test_every_swatch_keeps_its_colour():

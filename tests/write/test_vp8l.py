@@ -10,6 +10,7 @@ import quantize
 from faults import photo_crop
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.model import Palette
+from quantize.remap.rows import NEIGHBOURS
 from quantize.write import vp8l, webp
 from read_back import shown
 
@@ -30,8 +31,8 @@ def test_any_shape_and_depth(shape, colors):
 
 
 def test_a_copy_from_each_near_place():
-    rows = np.random.default_rng(0).integers(0, 256, (9 * len(vp8l.NEIGHBOURS), 64), np.uint8)
-    for number, (x, y) in enumerate(vp8l.NEIGHBOURS):
+    rows = np.random.default_rng(0).integers(0, 256, (9 * len(NEIGHBOURS), 64), np.uint8)
+    for number, (x, y) in enumerate(NEIGHBOURS):
         for column in range(16, 48):
             rows[9 * number + 8, column] = rows[9 * number + 8 - y, column - x]
     assert_decodes(rows, 256)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../count.hpp"
+#include "../refit.hpp"
 #include "../vp8l.hpp"
 #include "arrays.hpp"
 
@@ -11,18 +12,28 @@ namespace quantize::bindings {
 using Tokens = Array<const u16, -1>;
 using Rows = Array<const u8, -1, -1>;
 
-inline bool is_valid(Token token) {
+template <int SHORTEST = SHORTEST_MATCH>
+bool is_valid(Token token) {
     if (!token.length) return token.value < 256;
-    return token.length >= SHORTEST_MATCH && token.length <= LONGEST_MATCH && token.value >= 1 && token.value <= WINDOW;
+    return token.length >= SHORTEST && token.length <= LONGEST_MATCH && token.value >= 1 && token.value <= WINDOW;
+}
+
+// A negative number counts as a very high one.
+template <class T, class Natural = std::make_unsigned_t<T>>
+Natural highest(const T* values, std::size_t count) {
+    Natural most = 0;
+    for (std::size_t n = 0; n < count; ++n) most = std::max<Natural>(most, values[n]);
+    return most;
 }
 
 inline Fresh<u16> parse_repeats(const Rows& rows, const Tokens& earlier, const RepeatSearch& search, const Loss* loss,
                                 u8* out) {
     const Token *begin = reinterpret_cast<const Token*>(earlier.data()), *end = begin + earlier.size() / 2;
-    require(rows.size() > 0 && rows.size() <= MOST_PARSED && std::all_of(begin, end, is_valid));
-    const TokenCounts counts = tally(begin, end);
+    require(rows.size() > 0 && rows.size() <= MOST_PARSED);
+    require(std::all_of(begin, end, loss && loss->distance_codes ? is_valid<1> : is_valid<>));
+    const std::vector<Token> tokens(begin, end);
     return to_numpy<u16>(
-        kernels->parse_repeats(grid<const u8>(rows), begin < end ? &counts : nullptr, search, loss, out));
+        kernels->parse_repeats(grid<const u8>(rows), begin < end ? &tokens : nullptr, search, loss, out));
 }
 
 inline void bind_repeats(nb::module_& m) {
@@ -30,8 +41,9 @@ inline void bind_repeats(nb::module_& m) {
     m.attr("WINDOW") = WINDOW;
     m.attr("MOST_PARSED") = MOST_PARSED;
     nb::class_<RepeatSearch>(m, "RepeatSearch")
-        .def(nb::init<RunSearch, RunSearch, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
-             nb::arg("similar_chains"), nb::arg("per_run"), nb::arg("margin"), nb::arg("beam"), nb::arg("patience"));
+        .def(nb::init<RunSearch, RunSearch, int, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
+             nb::arg("similar_chains"), nb::arg("recent"), nb::arg("per_run"), nb::arg("margin"), nb::arg("beam"),
+             nb::arg("patience"));
 
     expose(
         m, "measure_smoothness",
@@ -45,23 +57,44 @@ inline void bind_repeats(nb::module_& m) {
         });
 
     expose(
+        m, "solve_entries",
+        +[](Array<const i32, -1, -1> numbers, Weights weights, Rows indices, Colors colors, FixedPointPalette points,
+            Colors palette, FixedPointPalette entries, Array<const u8, -1> is_free, Array<const double, -1, 3> scales,
+            Array<double, -1, 4> moves) {
+            require(same_grid(numbers, weights) && same_grid(numbers, indices) && same_grid(colors, points));
+            require(same_grid(palette, entries) && same_grid(palette, moves) && is_free.size() == palette.shape(0));
+            require(palette.shape(0) <= 256 && highest(indices.data(), indices.size()) < palette.shape(0));
+            require(highest(numbers.data(), numbers.size()) < colors.shape(0));
+            std::vector<Scale> terms;
+            for (const double* row = scales.data(); row < scales.data() + scales.size(); row += 3) {
+                require(row[0] >= 1 && row[0] <= 256);
+                terms.push_back({static_cast<int>(row[0]), row[1], row[2]});
+            }
+            solve_entries(
+                {grid<const i32>(numbers), weights.data(), indices.data(), rgba(colors), rgba(palette),
+                 fixed_point(points), fixed_point(entries), is_free.data(), static_cast<Size>(is_free.size())},
+                terms, reinterpret_cast<std::array<double, 4>*>(moves.data()));
+        });
+
+    expose(
         m, "parse_repeats", +[](Rows rows, Tokens earlier, const RepeatSearch& search) {
             return parse_repeats(rows, earlier, search, nullptr, std::vector<u8>(rows.size()).data());
         });
 
     expose(
         m, "write_vp8l",
-        +[](Tokens tokens, int width, int height, int row_bytes, int tile_bits, Colors palette,
+        +[](Tokens tokens, int width, int height, int row_bytes, int tile_bits, int groups, Colors palette,
             Array<const i32, WINDOW + 1> distance_codes) {
             const Token *begin = reinterpret_cast<const Token*>(tokens.data()), *end = begin + tokens.size() / 2;
             const auto* colors = reinterpret_cast<const std::array<u8, 4>*>(palette.data());
             const i32* codes = distance_codes.data();
             Size bytes = 0;
             for (const Token* token = begin; token < end; ++token) bytes += std::max<int>(token->length, 1);
-            require(std::all_of(begin, end, is_valid) && row_bytes > 0 && bytes == Size{row_bytes} * height);
-            require(bytes > 0 && tile_bits >= 2 && tile_bits <= 9 && palette.size() > 0 && palette.shape(0) <= 256);
+            require(std::all_of(begin, end, is_valid<1>) && row_bytes > 0 && bytes == Size{row_bytes} * height);
+            require(bytes > 0 && groups >= 0 && tile_bits >= 2 && tile_bits <= 9 && palette.size() > 0 &&
+                    palette.shape(0) <= 256);
             require(std::all_of(codes + 1, codes + WINDOW + 1, [](i32 code) { return code > 0 && code < 1 << 20; }));
-            const Vp8lImage image{width, height, row_bytes, tile_bits, {colors, colors + palette.shape(0)}};
+            const Vp8lImage image{width, height, row_bytes, tile_bits, groups, {colors, colors + palette.shape(0)}};
             return to_numpy<u8>(write_vp8l(image, begin, end - begin, codes));
         });
 
@@ -69,14 +102,15 @@ inline void bind_repeats(nb::module_& m) {
         m, "parse_near_repeats",
         +[](Rows rows, Tokens earlier, const RepeatSearch& search, Array<const i32, -1, -1> color_numbers,
             Weights weights, FixedPointPalette colors, Array<const float, -1> held_from, FixedPointPalette palette,
-            Array<const u8, 256> classes, int depth, float scale, Indices out) {
+            Array<const u8, 256> classes, int depth, float scale, Array<const i32, -1> distance_codes, Indices out) {
             require((depth == 1 || depth == 2 || depth == 4 || depth == 8) && palette.shape(0) <= 1u << depth);
             require(same_grid(rows, out) && same_grid(color_numbers, weights) &&
                     weights.size() == rows.size() * (8 / depth));
-            const u32* numbers = reinterpret_cast<const u32*>(color_numbers.data());
-            const u32 highest =
-                std::reduce(numbers, numbers + weights.size(), 0u, [](u32 a, u32 b) { return std::max(a, b); });
-            require(highest < colors.shape(0) && held_from.size() == colors.shape(0));
+            require(highest(color_numbers.data(), weights.size()) < colors.shape(0) &&
+                    held_from.size() == colors.shape(0));
+            const i32* codes = distance_codes.size() ? distance_codes.data() : nullptr;
+            require(!codes ||
+                    (distance_codes.size() == WINDOW + 1 && *std::min_element(codes, codes + WINDOW + 1) > 0));
             const Loss loss{color_numbers.data(),
                             weights.data(),
                             fixed_point(colors),
@@ -85,7 +119,8 @@ inline void bind_repeats(nb::module_& m) {
                             static_cast<Size>(palette.shape(0)),
                             classes.data(),
                             depth,
-                            scale};
+                            scale,
+                            codes};
             return parse_repeats(rows, earlier, search, &loss, out.data());
         });
 }

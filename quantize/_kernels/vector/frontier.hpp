@@ -12,8 +12,9 @@ public:
     static constexpr i32 UNREACHED = 1 << 30;
 
     // A place's baseline is `per_run` for each run that starts before it.
-    Frontier(const std::vector<i32>& run_starts, i32 per_run)
+    Frontier(const std::vector<i32>& run_starts, i32 per_run, i32 shortest)
         : size_(run_starts.back()),
+          shortest_(shortest),
           baseline_(new i32[size_ + PADDING]),
           excess_(size_ + PADDING, UNREACHED),
           last_tokens_(new Token[size_ + PADDING]) {
@@ -44,7 +45,7 @@ public:
     void offer_lengths(Size at, i32 distance, i32 first, i32 longest, Ints bases, const i32* length_costs) {
         const Ints lengths = LANE_NUMBERS + first, known = load<Ints>(&excess_[at + first]);
         const Ints excess = bases + load<Ints>(length_costs + first) - load<Ints>(&baseline_[at + first]);
-        const Ints better = Ints(excess < known) & Ints(lengths <= longest) & Ints(lengths >= SHORTEST_MATCH);
+        const Ints better = Ints(excess < known) & Ints(lengths <= longest) & Ints(lengths >= shortest_);
         const Ints tokens = Ints(Naturals(lengths) | static_cast<u32>(distance) << 16);
         store(&excess_[at + first], better ? excess : known);
         store(&last_tokens_[at + first], better ? tokens : load<Ints>(&last_tokens_[at + first]));
@@ -68,7 +69,8 @@ private:
     static constexpr int PADDING = 2 * MOST_LANES + 2;
 
     const Size size_;
-    Size reached_ = 0;  // no path ends further on
+    const i32 shortest_;  // match
+    Size reached_ = 0;    // no path ends further on
     std::unique_ptr<i32[]> baseline_;
     std::vector<i32> excess_;
     std::unique_ptr<Token[]> last_tokens_;

@@ -7,6 +7,7 @@
 
 #include "../kernels.hpp"
 #include "frontier.hpp"
+#include "recent_finder.hpp"
 #include "run_finder.hpp"
 #include "simd.hpp"
 #include "substitutes.hpp"
@@ -27,17 +28,21 @@ inline i32 equal_bytes(const u8* a, const u8* b, i32 most) {
 
 class RepeatParser {
 public:
-    RepeatParser(Grid<const u8> rows, const TokenCounts* counts, const RepeatSearch& search, const Loss* loss)
+    RepeatParser(Grid<const u8> rows, const std::vector<Token>* earlier, const RepeatSearch& search, const Loss* loss)
         : size_(rows.size()),
           row_(rows.columns),
           search_(search),
+          distance_codes_(loss ? loss->distance_codes : nullptr),
+          shortest_(distance_codes_ ? 1 : SHORTEST_MATCH),
           wanted_(padded(rows.data, size_)),
           shown_(wanted_),
           finder_(wanted_.data(), size_, search.chains),
-          frontier_(finder_.starts(), search.per_run),
-          counts_(counts ? *counts : guess_counts()),
-          costs_(counts_),
-          relearn_after_(counts ? size_ : FIRST_LESSON) {
+          recent_(shown_.data(), search.recent),
+          frontier_(finder_.starts(), search.per_run, shortest_),
+          distances_shown_(size_ + LOOK_AHEAD),
+          prior_(earlier ? summarise(*earlier) : TokenCounts{}),
+          learnt_(guess_counts()),
+          costs_(earlier ? prior_ : learnt_) {
         if (!loss) return;
         substitutes_.emplace(*loss, wanted_.data(), size_).price_literals(costs_);
         told_ = wanted_;
@@ -49,8 +54,8 @@ public:
 
     std::vector<Token> run(u8* out) {
         for (Size at = 0, visited = 0; at < size_; at = frontier_.next_after(at, search_.margin)) {
-            if (++visited > relearn_after_) relearn(at);
-            if (substitutes_) follow_path_to(at);
+            follow_path_to(at);
+            if (++visited % LESSON == 0) relearn();
             try_literals(at);
             try_matches(at);
         }
@@ -62,8 +67,11 @@ public:
     }
 
 private:
-    static constexpr int BLOCK = 8;  // bytes by which a match grows where it differs
-    static constexpr Size FIRST_LESSON = 256, MOST_BETWEEN_LESSONS = 4096;
+    static constexpr int BLOCK = 8;            // bytes by which a match grows where it differs
+    static constexpr int LESSON = 256;         // places visited before the costs are renewed
+    static constexpr u32 FORGETTING = 3;       // one part in so many of the counts goes each time
+    static constexpr Size PRIOR_TOKENS = 300;  // what an earlier parse counts for
+    static constexpr int LOOK_AHEAD = 3;
     static constexpr Size GUESSED_LITERALS = 200, GUESSED_MATCHES = 8;  // in all, and for a common symbol
 
     // Literals are mostly the first bytes of runs, and short matches are likelier than long ones.
@@ -80,13 +88,35 @@ private:
         return counts;
     }
 
-    // Without given counts, the costs follow the tokens of the best path so far.
-    void relearn(Size at) {
-        follow_path_to(at);
-        for (; counted_ < followed_.size(); ++counted_) count_token(counts_, frontier_.last_token(followed_[counted_]));
-        costs_ = TokenCosts(counts_);
+    TokenCounts summarise(const std::vector<Token>& tokens) const {
+        TokenCounts counts{};
+        for (const Token token : tokens) count_token(counts, as_coded(token));
+        for (u32& count : counts) count = (count * PRIOR_TOKENS + tokens.size() / 2) / tokens.size();
+        return counts;
+    }
+
+    // The token of deflate that costs about the same.
+    Token as_coded(Token token) const {
+        if (!distance_codes_ || !token.length) return token;
+        return {u16(std::min(token.length + SHORTEST_MATCH - shortest_, LONGEST_MATCH)),
+                u16(std::min(distance_codes_[token.value], WINDOW))};
+    }
+
+    i32 distance_cost(i32 distance) const {
+        return costs_.distances[distance_symbol(as_coded({1, u16(distance)}).value).code];
+    }
+
+    const i32* length_costs() const { return costs_.lengths.data() + SHORTEST_MATCH - shortest_; }
+
+    // The costs follow the latest tokens of the best path, as the codes of a block do.
+    void relearn() {
+        for (; counted_ < followed_.size(); ++counted_)
+            count_token(learnt_, as_coded(frontier_.last_token(followed_[counted_])));
+        TokenCounts counts;
+        for (std::size_t s = 0; s < counts.size(); ++s)
+            counts[s] = prior_[s] + learnt_[s], learnt_[s] -= (learnt_[s] + 1) / FORGETTING;
+        costs_ = TokenCosts(counts);
         if (substitutes_) substitutes_->price_literals(costs_);
-        relearn_after_ += std::min(relearn_after_ / 2, MOST_BETWEEN_LESSONS);
     }
 
     static std::vector<u8> padded(const u8* bytes, Size size) {
@@ -105,7 +135,7 @@ private:
 
     void try_matches(Size at) {
         const i32 room = std::min<Size>(LONGEST_MATCH, size_ - at), furthest = std::min<Size>(at, WINDOW);
-        if (room < SHORTEST_MATCH) return;
+        if (room < shortest_) return;
         distances_.clear();
         u16 listed[64] = {};  // by their low bits
         auto list = [&](Size distance) {
@@ -114,9 +144,17 @@ private:
             if (substitutes_) substitutes_->prefetch(at - distance);
         };
         // Pictures repeat themselves most just behind and just above.
-        for (Size distance : {Size{1}, row_, row_ - 1, row_ + 1, 2 * row_}) list(distance);
-        finder_.find(at, list);
-        if (similar_) similar_->find(at, list);
+        list(1), list(row_);
+        if (at) list(distances_shown_[at - 1]);
+        if (equal_bytes(&wanted_[at], &wanted_[at + 1], room) < room) {  // in a long run, no other does better
+            for (Size distance : {row_ - 1, row_ + 1, 2 * row_}) list(distance);
+            if (distance_codes_) list(2), list(row_ - 2), list(row_ + 2);
+            // What was copied in the row above, such as a letter, may well go on in this one.
+            if (at >= row_) list(distances_shown_[at - row_ + LOOK_AHEAD]);
+            finder_.find(at, list);
+            recent_.find(at, &wanted_[at], list);
+            if (similar_) similar_->find(at, list);
+        }
         for (i32 distance : distances_)
             distance > 1 ? try_match<false>(at, distance, room) : try_match<true>(at, distance, room);
     }
@@ -125,15 +163,18 @@ private:
     template <bool IS_RUN>
     void try_match(Size at, i32 distance, i32 room) {
         const u8 *wanted = &wanted_[at], *source = &shown_[at - distance];
-        const i32 start = frontier_.cost(at) + costs_.distances[distance_symbol(distance).code];
-        const i32* length_costs = costs_.lengths.data();
+        const auto [back, saved] = reach_back(at, distance);
+        const i32 start = frontier_.cost(at) + distance_cost(distance) - saved;
+        const i32* length_costs = this->length_costs();
+        room = std::min(room, LONGEST_MATCH - back);
         for (i32 base = start, length = 0;;) {
             i32 end = length;
             if (!IS_RUN) end += equal_bytes(wanted + length, source + length, room - length);
             else if (wanted[end] == *source) end += 1 + equal_bytes(wanted + end + 1, wanted + end, room - end - 1);
             if (!substitutes_ || end - length >= BLOCK) {
-                if (end >= SHORTEST_MATCH && base + length_costs[end] < frontier_.cost(at + end) + search_.beam)
-                    frontier_.offer_match(at, distance, length + 1, end, base, length_costs);
+                if (back + end >= shortest_ &&
+                    base + length_costs[back + end] < frontier_.cost(at + end) + search_.beam)
+                    frontier_.offer_match(at - back, distance, back + length + 1, back + end, base, length_costs);
                 if (!substitutes_ || (length = end) == room) return;
             }
             // Beyond `at`, `shown_` holds the wanted bytes, which a match that overlaps itself no longer shows.
@@ -141,13 +182,33 @@ private:
             for (const i32 last = length + BLOCK; length < last; length += LANES) {
                 const Ints costs = substitutes_->costs<IS_RUN>(at + length, at - distance + (IS_RUN ? 0 : length));
                 const Ints bases = base + running_sums(costs);
-                frontier_.offer_lengths(at, distance, length + 1, room, bases, length_costs);
+                frontier_.offer_lengths(at - back, distance, back + length + 1, back + room, bases, length_costs);
                 base = bases[LANES - 1];
             }
             if (length >= room || base > frontier_.cost(at + length) + search_.patience ||
                 base - start > search_.patience + frontier_.baseline(at + length) - frontier_.baseline(at))
                 return;
         }
+    }
+
+    // A match can take the place of the tokens before it that show the same. Returns their bytes and their cost.
+    std::pair<i32, i32> reach_back(Size at, i32 distance) const {
+        Size from = at;
+        i32 saved = 0;
+        // WebP's writer joins matches into longer ones than are parsed here.
+        if (distance_codes_ && frontier_.last_token(at).length > LONGEST_MATCH / 2 &&
+            distances_shown_[at - 1] == distance)
+            return {0, distance_cost(distance) + length_costs()[LONGEST_MATCH]};
+        for (auto place = followed_.rbegin() + 1; from > distance && shown_[from - 1] == shown_[from - 1 - distance];) {
+            const Size length = from - *place;
+            if (*place < distance || at - *place > LONGEST_MATCH - 2 * BLOCK ||
+                equal_bytes(&shown_[*place], &shown_[*place - distance], length) < length)
+                break;
+            const Token token = frontier_.last_token(from);
+            saved += token.length ? length_costs()[length] + distance_cost(token.value) : costs_.literals[token.value];
+            from = *place++;
+        }
+        return {at - from, saved};
     }
 
     // Makes `shown_` that of the best path to `end`, from where that parts from the path followed last.
@@ -165,6 +226,7 @@ private:
             else
                 for (Size at = from; at < to; ++at) shown_[at] = shown_[at - value];
             if (substitutes_) tell_substitutes(from, to);
+            std::fill(&distances_shown_[from], &distances_shown_[to], length ? value : 0);
             followed_.push_back(to);
         }
     }
@@ -176,23 +238,27 @@ private:
 
     const Size size_, row_;
     const RepeatSearch& search_;
+    const i32* const distance_codes_;
+    const i32 shortest_;  // match
     const std::vector<u8> wanted_;
     std::vector<u8> shown_, told_, classes_;  // `told_` is what `substitutes_` takes to be shown
     RunFinder finder_;
+    RecentFinder recent_;
     std::optional<RunFinder> similar_;
     std::optional<Substitutes> substitutes_;
     Frontier frontier_;
-    std::vector<i32> distances_;  // the candidates at one place
-    TokenCounts counts_;
+    std::vector<i32> distances_;        // the candidates at one place
+    std::vector<u16> distances_shown_;  // for each byte, that of its token on the path followed
+    const TokenCounts prior_;
+    TokenCounts learnt_;
     TokenCosts costs_;
-    Size relearn_after_;       // places visited
     std::size_t counted_ = 1;  // of `followed_`
     std::vector<Size> followed_{0}, pending_;
 };
 
-inline std::vector<Token> parse_repeats(Grid<const u8> rows, const TokenCounts* counts, const RepeatSearch& search,
-                                        const Loss* loss, u8* out) {
-    return RepeatParser(rows, counts, search, loss).run(out);
+inline std::vector<Token> parse_repeats(Grid<const u8> rows, const std::vector<Token>* earlier,
+                                        const RepeatSearch& search, const Loss* loss, u8* out) {
+    return RepeatParser(rows, earlier, search, loss).run(out);
 }
 
 }  // namespace quantize::QUANTIZE_LEVEL

@@ -47,7 +47,6 @@ public:
         Size run = run_;
         while (starts_[run] > at) --run;
         const i32 left = keyed_length(starts_[run + 1] - at), place = starts_[run + 1] - left;
-        if (starts_[run + 1] - at >= LONGEST_MATCH) return;
         const i32 earliest = place - std::min<Size>(at, WINDOW);
         for (const Chain& chain : chains_) {
             const Entry* entry = &chain.entries[chain.heads[key(chain, run, left)]];

@@ -131,5 +131,5 @@ class Kind(ABC):
             low, high = (min(level, ceiling) for level in levels(colors))
             low, high = 0 if colors == most else low, ceiling if colors == fewest else high
             span = [high - step * number for number in range(int((high - low) / step) + 1)]
-            trials += [first._replace(colors=colors, lossy=level) for level in sorted({low, *span})]
+            trials += [Trial(colors, level, *first[2:]) for level in sorted({low, *span})]
         return trials

@@ -11,6 +11,7 @@ import numpy as np
 
 from quantize.arrays import words
 from quantize.color.graphic import GraphicMatch, WeightedPixels
+from quantize.metrics.scorer import THIN
 from quantize.model import Palette, mix, ramp
 from quantize.options.resolving import dither_of
 from quantize.options.settings import Distance, Settings
@@ -24,6 +25,7 @@ from quantize.pipeline.packing import QUICKLY_PACKED
 from quantize.pipeline.palettes import fewest_colors
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, solve, spare_rungs
+from quantize.remap.refit import refit_graphic
 from quantize.remap.repeats import RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES
 from quantize.remap.strips import Held
@@ -38,7 +40,9 @@ SIZE_SLOPE, LOSS_SLOPE, LUCK = 0.021, 0.03, 12
 SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK = 92.3, 90.5, 94.5
 QUICK_TO_TRY, SLACK = 10_000, 4  # the busy pixels past which a file is made again only if far too good; rungs
 # 100 - score is about LOSS * (mean squared error) ^ LOSS_POWER, to within a fifth.
-LOSS, LOSS_POWER, FIRST_COLORS = 9.4, 0.3, 40
+LOSS, SMALL_LOSS, LOSS_POWER, FIRST_COLORS = 9.6, 10.4, 0.3, 40
+LEAST_CLIMB = 1.15  # the factor on the colours, each time that a gradient needs more
+LEAST_REFITTED = 24  # under this `lossy`, too few pixels leave their nearest entries to move them
 WORTH_A_DITHER = 1.5  # points; it adds about a third to the bytes
 MOST_DITHERED_LOSSY = 56  # with more, fewer colours without a dither are better
 MOST_FILLS = 200  # with more, as in a heat map, the rest of the picture would get too few entries
@@ -121,12 +125,15 @@ class Graphic(Photo):
                 self._match(trial), trial.lossy, super().held(trial, palette), self.threads
             )
             frame = remapper.remap(image.format.cost_model, plan.remapping)
+            if trial.lossy >= LEAST_REFITTED and self._may_refit(trial, palette):
+                locked = (*plan.fitting.lock, *self.pinned(trial))
+                frame = frame._replace(palette=refit_graphic(self._match(trial), frame.indices, locked))
             data = image.format.write(image.picture, [frame], Packing(plan.effort, threads=self.threads))
             # Its parse is nearly as good as a second one. What is left to gain is a filter, on gradients.
-            is_packed = image.picture.area > QUICKLY_PACKED and not pixels.is_shaded and plan.effort != "best"
-            made = Encoding(
-                data, palette, [frame._replace(patch=None)], is_packed=is_packed and trial.pins_fills
+            is_packed = (
+                image.picture.area > QUICKLY_PACKED and not pixels.is_gradient and plan.effort != "best"
             )
+            made = Encoding(data, frame.palette, [frame._replace(patch=None)], is_packed=is_packed)
         return replace(made, flaw=MERGED_FILLS) if trial.pins_fills and self._kept_fills is None else made
 
     def pinned(self, trial: Trial) -> tuple[Color, ...]:
@@ -143,6 +150,15 @@ class Graphic(Photo):
         of_fills = entries.take(self._pixels.numbers)
         return of_fills if held is None else np.maximum(held, of_fills)
 
+    def _may_refit(self, trial: Trial, palette: Palette) -> bool:
+        """Whether entries may leave the places that the fit gave them."""
+        plan = self.plan
+        is_ordered = plan.orders_wcss and trial.colors == plan.dials.most_colors
+        is_thin = min(self._pixels.numbers.shape) < THIN  # then a better score only buys too few colours
+        return not (
+            is_ordered or is_thin or plan.fitting.allowed.is_confined or palette.holds(self.image.histogram)
+        )
+
     def _same_look(self, first: Trial) -> Trial:
         """Return a trial with about as few colours as leave the picture looking the same, at this `lossy`."""
         scale = round(math.exp(SLOPE * (first.lossy - DEFAULT_LOSSY)), 5)
@@ -151,15 +167,32 @@ class Graphic(Photo):
         least_lossy = first.lossy / 4 + 1.25 * max(first.lossy - DEFAULT_LOSSY, 0)
         ladder = self._ladder(first, max(min(first.lossy, DEFAULT_LOSSY), least_lossy))
         ladder = ladder.where(lambda trial: trial.lossy >= least_lossy)
-        start = self._guess(ladder, aim)
+        guess = self._guess(ladder, aim)
+        start = self._smooth_enough(ladder, guess)
+        most = most if start == guess else 100
         grade = self.evaluate(ladder.trials[start]).scores.grade
-        # It goes only as far as it must, so that two images that are alike get files that are alike.
+        # A large image goes only as far as it must, so that two that are alike get files that are alike.
         if not least <= grade <= (most if self._pixels.busy_pixels < QUICK_TO_TRY else (most + 100) / 2):
-            goal = Goal(least if grade < least else aim, trims=False)
+            goal = Goal(mix(least, aim, self._pixels.smallness) if grade < least else aim, trims=False)
             start = ladder.trials.index(solve(self.evaluate, ladder, goal, start, SLACK))
-        # The score hardly sees steps in a smooth area.
-        more = ladder.trials[start::-SLACK] if first.lossy <= DEFAULT_LOSSY else ()
-        return next((trial for trial in more if not self._match(trial).has_banding), ladder.trials[start])
+        return ladder.trials[self._smooth_enough(ladder, start)]
+
+    def _smooth_enough(self, ladder: Ladder, place: int) -> int:
+        """Return a rung from `place` up that has the colours for the picture's gradients, or all of them.
+
+        The score hardly sees steps in a smooth area. Whoever asks for more loss accepts them.
+        """
+        while (
+            self.plan.dials.lossy <= DEFAULT_LOSSY
+            and (trial := ladder.trials[place]).colors < ladder.trials[0].colors
+        ):
+            match = self._match(trial)
+            if match.contours <= 1 and not match.has_banding:
+                break
+            # Along a gradient the squared error falls as the square of the entries.
+            colors = math.ceil(trial.colors * max(math.sqrt(match.contours), LEAST_CLIMB))
+            place = min(ladder.place(trial._replace(colors=colors)), place - 1)
+        return place
 
     def _guess(self, ladder: Ladder, score: float) -> int:
         """Return the rung that should give a score, from the error of a rough palette."""
@@ -168,7 +201,10 @@ class Graphic(Photo):
         place = ladder.place(Trial(FIRST_COLORS + len(pinned), DEFAULT_LOSSY))
         for _ in range(2):
             trial = ladder.trials[place]
-            loss = LOSS * max(rough_error(self._pixels, trial.colors, pinned), 1e-4) ** LOSS_POWER
+            loss = (
+                mix(LOSS, SMALL_LOSS, self._pixels.smallness)
+                * max(rough_error(self._pixels, trial.colors, pinned), 1e-4) ** LOSS_POWER
+            )
             rungs = spare_rungs(100.5 - loss, score, ladder)
             wanted = math.log2(trial.colors) - rungs / COUNTS_TO_HALVE
             colors = round(min(max(2**wanted, ladder.trials[-1].colors), first.colors))
