@@ -18,6 +18,7 @@ from quantize.support.stream import Stream
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
 Hidden = Literal["none", "color", "data"]
+PICTURE = 255  # among a page's indices, a pixel that is neither paper nor ink
 FLAT_SHARES = (0.15, 0.25)  # photographs stay under the first unless much of them is burnt out
 
 
@@ -84,6 +85,16 @@ class Storage:
     pixels: Bytes | None = field(default=None, compare=False, repr=False)
 
 
+class Page(NamedTuple):
+    """What was found on a page that was cleaned."""
+
+    indices: Bytes  # (height, width) into `inks`, or PICTURE
+    inks: Palette  # the paper, then the washes, the ruling and the pens
+    washes: int  # how many are highlighter or pale fills, which lie under writing
+    rulings: int
+    has_pictures: bool
+
+
 class Frame(NamedTuple):
     """All that is on screen at one time."""
 
@@ -109,12 +120,13 @@ class Picture:
     is_cropped: bool = False
     is_resized: bool = False
     is_retimed: bool = False
+    page: Page | None = None  # if it was cleaned
     name: str = ""  # for a format that names its contents
 
     @property
     def is_edited(self) -> bool:
         """Whether the source no longer shows the same."""
-        return self.is_cropped or self.is_resized or self.is_retimed
+        return self.is_cropped or self.is_resized or self.is_retimed or self.page is not None
 
     @property
     def is_animated(self) -> bool:

@@ -1,0 +1,83 @@
+"""From a picture of a page to the clean page."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from quantize.arrays import Bytes, Floats, words
+from quantize.errors import InputError
+from quantize.model import PICTURE, Page, Palette, Picture
+from quantize.page.filters import cell_means, dilated, interpolated, repeated
+from quantize.page.inks import find_inks
+from quantize.page.paper import find_paper, is_dark_board
+from quantize.page.ruling import lift_ruling
+from quantize.page.strokes import find_strokes, measure_darkness
+from quantize.page.washes import lift_washes
+
+CELLS_A_SIDE, LEAST_HALF_CELL = 350, 2  # a cell is about as wide as a stroke: 8 pixels on A4 at 300 dpi
+SAME_TINT, MOST_TINTS = 48, 16  # levels within which two highlights or ruled lines have one colour
+
+
+def cleaned(picture: Picture) -> Picture:
+    """Return an opaque still as flat paper and inks, with any pictures on it left as pictures."""
+    if picture.is_animated:
+        raise InputError("--document cleans still pages, and this is an animation")
+    page, pixels = clean(picture.pixels.first)
+    inks = len(page.inks) - 1
+    found = f"{inks} ink{'s' * (inks != 1)}" + " and a picture" * page.has_pictures
+    note = f"cleaned to {found}" if inks or page.has_pictures else "cleaned to a blank page"
+    return replace(picture.changed(lambda _: pixels), page=page, notes=(*picture.notes, note))
+
+
+def clean(pixels: Bytes) -> tuple[Page, Bytes]:
+    """Return what is on a page, and its clean pixels."""
+    shape = pixels.shape[:2]
+    cell = 2 * max(round(math.sqrt(shape[0] * shape[1]) / CELLS_A_SIDE / 2), LEAST_HALF_CELL)
+    light = np.ascontiguousarray(pixels[..., :3].transpose(2, 0, 1))
+    cells = np.dstack([cell_means(plane, cell) for plane in light])
+    if is_board := is_dark_board(cells):  # chalk is ink in the negative
+        light, cells = ~light, ~cells
+    paper = find_paper(cells)
+    for plane, ground in zip(light, paper.colors.transpose(2, 0, 1), strict=True):
+        ground = interpolated(np.ascontiguousarray(ground), cell, shape)
+        plane[:] = np.minimum(plane, ground) * np.float32(255) / ground
+    in_picture = repeated(paper.pictures, cell, shape)
+    photos = light[:, in_picture].T if paper.pictures.any() else np.empty((0, 3), np.uint8)
+    light |= repeated((paper.pictures | paper.surround) * np.uint8(255), cell, shape)
+
+    indices, colors = np.zeros(shape, np.uint8), [np.full(3, 255.0)]
+    for wash in lift_washes(light, paper.fills, cell):
+        indices[wash.box][wash.mask] = _tint_index(colors, wash.color, 1)
+    washes = len(colors) - 1
+    darkness, floor = measure_darkness(light, paper.colors.max(axis=2), cell)
+    lines, lifted = lift_ruling(light, darkness, cell // 2)
+    for line in lines:
+        indices[line.places] = _tint_index(colors, line.color, 1 + washes)
+    strokes = find_strokes(darkness, floor + dilated(lifted, 1) // 4, cell)
+    tints = len(colors) - 1
+    pens, chosen = find_inks(light, strokes, cell)
+    indices.ravel()[strokes.places] = len(colors) + chosen
+
+    table = np.rint([*colors, *pens]).astype(np.uint8)
+    inks = Palette.from_array(_opaque(~table if is_board else table))
+    clean_pixels = inks.paint(indices)
+    if len(photos):
+        indices[in_picture] = PICTURE
+        words(clean_pixels)[in_picture] = words(_opaque(~photos if is_board else photos))
+    return Page(indices, inks, washes, tints - washes, bool(len(photos))), clean_pixels
+
+
+def _tint_index(colors: list[Floats], color: Floats, first: int) -> int:
+    """Return the index of a wash's or a line's colour, which is added unless one from `first` is like it."""
+    gaps = [np.abs(color - other).max() for other in colors[first:]]
+    if gaps and (min(gaps) < SAME_TINT or len(gaps) == MOST_TINTS):
+        return first + int(np.argmin(gaps))
+    colors.append(color)
+    return len(colors) - 1
+
+
+def _opaque(colors: Bytes) -> Bytes:
+    return np.ascontiguousarray(np.pad(colors, ((0, 0), (0, 1)), constant_values=255))

@@ -1,0 +1,130 @@
+"""The printed lines of ruled and squared paper. Each is lifted off the page, and drawn again whole or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from quantize.arrays import Bytes, Floats
+from quantize.page.filters import cell_maxima, dilated, opened, regions
+
+RUN = 32  # half cells, over which a line is straight and unbroken
+MOST_RISE = 5  # in a run, which is 9 degrees
+WHOLE, PIECE = 0.4, 0.1  # shares of the page's side
+LEAST_LINES = 4  # that make a ruling
+LEAST_DARKNESS, FAINT, DARKEST = 8, 42, 125
+BLOCK = 8  # half cells, in each of which a line's place and darkness are measured
+PHASES = 4  # parts of a pixel
+
+Places = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows and columns
+
+
+class Line(NamedTuple):
+    color: Floats
+    places: Places
+
+
+class _Trace(NamedTuple):
+    start: int
+    middles: Floats  # the row in each column from there on, in half cells
+    darkness: float
+    span: float
+
+
+def lift_ruling(light: Bytes, darkness: Bytes, half: int) -> tuple[list[Line], Bytes]:
+    """Take the lines out of `light` and `darkness`. Return those to be drawn, and how dark all had been."""
+    cells, lifted, lines = cell_maxima(darkness, half), np.zeros_like(darkness), []
+    families = [list(_traces(cells)), list(_traces(np.ascontiguousarray(cells.T)))]
+    is_ruled = any(sum(trace.span > WHOLE for trace in traces) >= LEAST_LINES for traces in families)
+    for is_down, traces in enumerate(families if is_ruled else ()):
+        whole = [trace.darkness for trace in traces if trace.span > WHOLE]
+        usual = float(np.median(whole)) if len(whole) >= LEAST_LINES else FAINT / 2
+        planes = [each.swapaxes(-1, -2) if is_down else each for each in (light, darkness, lifted)]
+        for trace in traces:
+            if trace.span < WHOLE and trace.darkness > 1.3 * usual:  # it was drawn
+                continue
+            color, places = _lift(trace, planes[0], planes[1], planes[2], half)
+            if trace.darkness > (usual / 2 if usual > FAINT else max(2 * usual, FAINT)):
+                lines.append(Line(color, places[::-1] if is_down else places))
+    return lines, lifted
+
+
+def _traces(cells: Bytes) -> Iterator[_Trace]:
+    """Yield the long, thin and pale lines that run across."""
+    thick = cells.copy()
+    np.maximum(thick[1:], cells[:-1], out=thick[1:])
+    runs = np.maximum.reduce([_along(thick, rise) for rise in range(-MOST_RISE, MOST_RISE + 1)])
+    ridges = runs - opened(runs, 3)
+    labels, _ = regions((ridges > LEAST_DARKNESS) & (ridges > dilated(ridges, 3) // 2))
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        rows, columns = box
+        if (length := columns.stop - columns.start) > max(PIECE * cells.shape[1], 1.5 * RUN):
+            mask = labels[box] == number
+            middles = (mask * np.arange(rows.start, rows.stop)[:, None]).sum(axis=0) / mask.sum(axis=0)
+            darkness = float(np.percentile((cells[box] * mask).max(axis=0), 40))
+            if darkness < DARKEST:
+                yield _Trace(columns.start, _smooth(middles, 2 * RUN + 1), darkness, length / cells.shape[1])
+
+
+def _along(cells: Bytes, rise: int) -> Bytes:
+    """Return for each cell the darkness that lasts for a whole run through it, at one slope."""
+    cells = np.pad(cells, ((MOST_RISE + 1, MOST_RISE + 1), (0, RUN)))
+    flat = cells.ravel()
+    steps = [round(rise * length / RUN) * cells.shape[1] + length for length in (1, 2, 4, 8, 16)]
+    for step in map(abs, steps):
+        np.minimum(flat[:-step], flat[step:].copy(), out=flat[:-step])
+    for step in map(abs, steps):
+        np.maximum(flat[step:], flat[:-step].copy(), out=flat[step:])
+    return cells[MOST_RISE + 1 : -MOST_RISE - 1, :-RUN]
+
+
+def _lift(trace: _Trace, light: Bytes, darkness: Bytes, lifted: Bytes, half: int) -> tuple[Floats, Places]:
+    """Divide out a line's usual cross-section, which leaves what crosses it. Return its colour and pixels."""
+    height, width = darkness.shape
+    columns = np.arange(trace.start * half, min((trace.start + len(trace.middles)) * half, width))
+    reach = np.arange(-2 * half - 1, 2 * half + 2)[:, None]
+    blocks = len(columns) // (BLOCK * half)
+
+    def in_blocks(values: NDArray[np.generic]) -> Floats:
+        cut = values[..., : blocks * BLOCK * half].astype(float)
+        return np.asarray(np.median(cut.reshape(*cut.shape[:-1], blocks, -1), axis=-1))
+
+    def spread(values: Floats) -> Floats:
+        return _smooth(values.repeat(BLOCK * half), BLOCK * half + 1, len(columns))
+
+    middles = _smooth(trace.middles.repeat(half) * half, 2 * half + 1, len(columns))
+    rows = np.clip(np.rint(middles).astype(np.intp) + reach, 0, height - 1)
+    sections = in_blocks(darkness[rows, columns])
+    weights = np.maximum(sections - sections.max(axis=0) / 2, 0) + 1 / 1024
+    shifts = (weights * reach).sum(axis=0) / weights.sum(axis=0)
+    middles += spread(ndimage.median_filter(shifts, 5, mode="nearest"))
+
+    rows = np.clip(np.rint(middles).astype(np.intp) + reach, 0, height - 1)
+    phases = np.clip((middles - np.rint(middles) + 0.5) * PHASES, 0, PHASES - 1).astype(np.intp)
+    band = np.concatenate([255 - light[:, rows, columns], darkness[rows, columns][None]])
+    taken = np.empty(band.shape, np.float32)
+    for phase in np.unique(phases):
+        taken[..., phases == phase] = np.median(band[..., phases == phase][..., ::3], axis=2, keepdims=True)
+    usual = taken[3].max(axis=0).mean() + 1
+    strengths = ndimage.median_filter(in_blocks(band[3, half:-half].max(axis=0)), 3, mode="nearest")
+    color = 255 - taken[:3, len(reach) // 2].mean(axis=1, dtype=float)
+    thickness = max(round(np.count_nonzero(taken[3] > 0.6 * usual) / len(columns)), 1)
+    taken *= spread(np.clip(strengths / usual, 0.3, 1.6)).astype(np.float32)
+
+    left = 255 - np.minimum((255 - band) * np.float32(255) / np.maximum(255 - taken, 1), 255).astype(np.uint8)
+    light[:, rows, columns], darkness[rows, columns] = 255 - left[:3], left[3]
+    lifted[rows, columns] = np.maximum(lifted[rows, columns], np.minimum(taken[3], 255))
+    top = np.rint(_smooth(middles, 4 * BLOCK * half + 1) - (thickness - 1) / 2).astype(np.intp)
+    drawn = np.clip(top + np.arange(thickness)[:, None], 0, height - 1)
+    return color, (drawn, np.broadcast_to(columns, drawn.shape))
+
+
+def _smooth(values: Floats, window: int, length: int = 0) -> Floats:
+    """Return the running mean, with a slope kept to both ends. The last value is repeated up to `length`."""
+    values = np.pad(values, (0, max(length - len(values), 0)), "edge")[: length or None]
+    sums = np.cumsum(np.pad(values, (window // 2 + 1, window // 2), "reflect", reflect_type="odd"))
+    return (sums[window:] - sums[:-window]) / window
