@@ -94,6 +94,12 @@ class Page(NamedTuple):
     rulings: int
     has_pictures: bool
 
+    @property
+    def groups(self) -> tuple[range, range, range]:
+        """The indices of the washes, of the ruling and of the pens."""
+        ruling, pens = 1 + self.washes, 1 + self.washes + self.rulings
+        return range(1, ruling), range(ruling, pens), range(pens, len(self.inks))
+
 
 class Frame(NamedTuple):
     """All that is on screen at one time."""

@@ -18,6 +18,7 @@ ROWS = [
     "metrics",
     "metadata",
     "read",
+    "page",
     "palette",
     "remap",
     "write",
@@ -65,7 +66,7 @@ def test_there_is_no_cycle():
 
 def test_libraries_stay_in_their_places():
     for library, places in (
-        ("PIL", {"color", "read", "palette", "write", "result"}),
+        ("PIL", {"color", "read", "page", "palette", "write", "result"}),
         ("click", {"cli"}),
         ("tqdm", {"cli"}),
     ):

@@ -12,8 +12,9 @@ FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 SAMPLES = Path(__file__).resolve().parent.parent / "sample_images"
 BLACK, BLUE, RED, GREEN, PENCIL = (35, 35, 40), (40, 60, 170), (205, 45, 50), (30, 135, 80), (175, 175, 178)
 YELLOW, PINK, RULING = (255, 245, 110), (255, 170, 205), (150, 180, 230)
-WORDS = """mix the liquid in a jar with 2.5 grams of salt and wait until it is quite clear then weigh 0.75 litres
-again before noon if the first figure differs by 1.8 percent write it down while light still falls inside"""
+WORDS = """mix the liquid in a jar with 2.5 grams of salt and wait until it is quite clear then weigh 0.75
+litres again before noon if the first figure differs by 1.8 percent write it down while light still
+falls inside"""
 
 
 def prose(seed, lines, words):
@@ -36,7 +37,9 @@ class Sheet:
         return np.asarray(mask) > 200
 
     def write(self, place, text, color=BLACK):
-        return self.mark(color, lambda pen: pen.text(place, text, 255, self.font, spacing=self.font.size * 0.7))
+        return self.mark(
+            color, lambda pen: pen.text(place, text, 255, self.font, spacing=self.font.size * 0.7)
+        )
 
     def fill(self, box, color):
         return self.mark(color, lambda pen: pen.rectangle(box, 255))
@@ -49,7 +52,9 @@ class Sheet:
         back = Sheet(*self.image.size, self.font.size)
         back.write((self.font.size, self.font.size * 2), text, (round(255 * (1 - 1.6 * strength)),) * 3)
         back = back.image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-        self.image = ImageChops.multiply(self.image, back.filter(ImageFilter.GaussianBlur(self.font.size / 16)))
+        self.image = ImageChops.multiply(
+            self.image, back.filter(ImageFilter.GaussianBlur(self.font.size / 16))
+        )
 
     def paste_photo(self, box, name="chelsea.png"):
         with Image.open(SAMPLES / name) as photo:
@@ -59,7 +64,9 @@ class Sheet:
 def captured(image, paper=(236, 230, 215), falloff=0.3, shadow=0, glare=0, blur=0.6, noise=3, seed=0):
     """Return the image in uneven light, with a lens's blur, a sensor's noise and a JPEG's loss."""
     pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(blur)), np.float32)
-    y, x = np.meshgrid(*(np.linspace(0, 1, n, dtype="f") for n in pixels.shape[:2]), indexing="ij", sparse=True)
+    y, x = np.meshgrid(
+        *(np.linspace(0, 1, n, dtype="f") for n in pixels.shape[:2]), indexing="ij", sparse=True
+    )
     light = (1 - falloff * (x * x + y) / 2) * (1 - shadow * np.clip((x + y / 2 - 0.9) * 30, 0, 1))
     pixels *= light[..., None] * np.float32(paper) / 255
     pixels += (255 - pixels) * glare * np.exp(-((x - 0.4) ** 2 + (y - 0.35) ** 2) / 0.015)[..., None]

@@ -58,6 +58,10 @@ class Destination:
         return None if format_named(self.output) else Path(self.output)
 
     @property
+    def is_pdf(self) -> bool:
+        return self.output is not None and format_named(self.output) == "pdf"
+
+    @property
     def writes(self) -> bool:
         return not (self.dry_run or self.check)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 
 from quantize.batch.failure import Failure, attempt
 from quantize.batch.globs import Globs
 from quantize.batch.inputs import PIPE, Input, identity, images_in, is_marked, why_unreadable
+from quantize.batch.naming import natural_order
 from quantize.errors import ArgumentError, InputError
 from quantize.read.decode import probe
 
@@ -50,18 +50,12 @@ def _frames_in(folder: str, exclude: Globs, outputs: set[tuple[int, int]]) -> li
     # Equal frames give a still. It is told from a frame, which no output may replace, by its suffix.
     suffixes = {os.path.splitext(name)[1] for name in names if identity(name) not in outputs}
     frames = [name for name in names if os.path.splitext(name)[1] in suffixes and not is_marked(name)]
-    return sorted(frames or names, key=_natural_order)
+    return sorted(frames or names, key=lambda name: natural_order(_stem(name)))
 
 
 def _is_animation(path: str) -> bool:
     header = attempt(lambda: probe(path))
     return not isinstance(header, Failure) and header.frames > 1
-
-
-def _natural_order(path: str) -> list[str | int]:
-    """Return a key by which 2 comes before 10."""
-    parts = re.split(r"([0-9]+)", _stem(path).casefold())
-    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
 
 
 def _stem(path: str) -> str:

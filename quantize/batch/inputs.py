@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 from quantize.batch.globs import Globs
 from quantize.batch.hidden import is_bookkeeping, is_hidden
 from quantize.errors import InputError, OutputError
-from quantize.read.decode import IMAGE_SUFFIXES
+from quantize.read.decode import IMAGE_SUFFIXES, TiffPage
 from quantize.support.scratch import Scratch
 
 PIPE = "-"
@@ -37,12 +37,17 @@ class Input:
     leads_out: bool = False  # a link to a file outside the folder that was searched, and not itself named
     data: Scratch | None = field(default=None, repr=False)  # what a pipe held, since it reads only once
     frames: tuple[str, ...] = field(default=(), repr=False)  # the files that are joined to make it
+    page: tuple[int, str] | None = None  # of a TIFF with several: its directory, and its title
     problem: str | None = None  # why it is already known to be unreadable
 
     @property
-    def source(self) -> str | Scratch | tuple[str, ...]:
+    def file(self) -> str | Scratch:
+        return self.name if self.data is None else self.data
+
+    @property
+    def source(self) -> str | Scratch | tuple[str, ...] | TiffPage:
         """What to hand to the decoder."""
-        return self.frames or (self.name if self.data is None else self.data)
+        return TiffPage(self.file, *self.page) if self.page else self.frames or self.file
 
 
 class Search(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -81,6 +82,18 @@ def namesakes(
         for index, name in enumerate(names)
     )
     return [None if other is None else everyone[other] for other in claimants]
+
+
+def numbered_page(name: str, number: int, pages: int) -> str:
+    """Return a name such as notes-07.png, with enough zeros for any program to list the pages in order."""
+    stem, suffix = os.path.splitext(name)
+    return f"{stem}-{number:0{len(str(pages))}}{suffix}"
+
+
+def natural_order(name: str) -> list[str | int]:
+    """Return a key by which 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
 
 
 def folded_stem(name: str) -> str:

@@ -23,7 +23,15 @@ from quantize.batch.inputs import (
     is_marked,
 )
 from quantize.batch.masks import with_masks
-from quantize.batch.naming import NameChoices, folded, folded_stem, folder_name, namesakes, unique_names
+from quantize.batch.naming import (
+    NameChoices,
+    folded,
+    folded_stem,
+    folder_name,
+    namesakes,
+    numbered_page,
+    unique_names,
+)
 from quantize.errors import ArgumentError, InputError
 from quantize.model import SEQUENCE, VIDEO
 from quantize.options.table import Options
@@ -53,6 +61,11 @@ def assign_outputs(
     jobs = list(_one_job_a_file(inputs, mirrored=folder is not None))
     if destination.output is None:
         jobs = _beside_inputs(jobs, format, destination.skip_existing)
+    elif folder is None and options.document and len(jobs) > 1:
+        if destination.output == PIPE:
+            raise ArgumentError(f"standard output takes one page, not {len(jobs)}; give -o a PDF or a folder")
+        names = (numbered_page(destination.output, number + 1, len(jobs)) for number in range(len(jobs)))
+        jobs = [_to_one_file([job], name, format) for job, name in zip(jobs, names, strict=True)]
     elif folder is None:
         jobs = [_to_one_file(jobs, destination.output, format)]
     elif os.path.lexists(folder) and not os.path.isdir(folder):
@@ -69,10 +82,14 @@ def assign_outputs(
 def _one_job_a_file(inputs: Sequence[Input], mirrored: bool) -> Iterator[Job]:
     """Skip symlinks to other inputs, except that a mirror has every name of its folder."""
     links = {item for item in inputs if item.data is None and os.path.islink(item.name)}
-    owners = {os.path.realpath(item.name): item for item in inputs if item not in links} if links else {}
+    owners = (
+        {(os.path.realpath(item.name), item.page): item for item in inputs if item not in links}
+        if links
+        else {}
+    )
     for item in inputs:
         may_repeat = item in links and item.problem is None and not (mirrored and item.in_folder)
-        owner = owners.setdefault(os.path.realpath(item.name), item) if may_repeat else item
+        owner = owners.setdefault((os.path.realpath(item.name), item.page), item) if may_repeat else item
         yield Job(item, skip=None if owner is item else f"the same file as {owner.name}")
 
 
@@ -97,6 +114,8 @@ def _in_place(job: Job, format: Format | None) -> Job:
 
 def _to_one_file(jobs: Sequence[Job], output: str, format: Format | None) -> Job:
     named = format_of_suffix(_suffix(output))
+    if _suffix(output) == ".pdf":
+        raise ArgumentError("cannot write .pdf files without --document, which cleans scanned pages")
     if output != PIPE and named is None:
         raise ArgumentError(
             f"cannot write {_suffix(output)} files; end -o in {_SUFFIXES}, or in / for a folder"

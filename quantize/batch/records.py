@@ -10,6 +10,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def with_fingerprints(
         if (digest := digests.get(job.input)) is None:
             return job
         # The input's name can say what kind of image it is, and the output's is written into a C header.
-        names = os.path.abspath(job.input.name), os.path.basename(str(job.output))
+        names = os.path.abspath(job.input.name), os.path.basename(str(job.output)), *(job.input.page or ())
         masks = job.masks and job.masks.stem
         return replace(job, fingerprint=(digest, _digest(common, names, job.format, masks)))
 
@@ -48,9 +49,18 @@ def input_digest(item: Input) -> str | None:
     if item.data is not None:
         return None
     try:
+        if item.page:
+            status = os.stat(item.name)
+            return _digest_of_pages(os.path.abspath(item.name), status.st_size, status.st_mtime_ns)
         return _digest(bool(item.frames), [_hash(Copy(Path(name))) for name in item.frames or (item.name,)])
     except OSError:
         return None
+
+
+@lru_cache(64)
+def _digest_of_pages(name: str, size: int, time: int) -> str:
+    """Read a TIFF once for all its pages, unless it changes."""
+    return _hash(Copy(Path(name)))
 
 
 def record_of(job: Job, contents: Contents, masks: Mapping[str, Contents]) -> str:

@@ -29,6 +29,7 @@ from quantize.options.table import ANIMATION, BUILDS, OUTPUT, RUNNING, ConvertKe
             "quantize convert photo.jpg --palette epaper7 --resize 800x480 --fit cover -o panel.h",
             "For e-paper",
         ),
+        ("quantize convert scans/ --document -o notes.pdf", "Clean scanned pages, and bind them"),
         ("quantize convert - < in.png > out.png", "Work in a pipe"),
     ],
 )
@@ -118,6 +119,10 @@ def convert(
     if keep_format and (in_place or animate or values["format"]):
         other = "--in-place" if in_place else "--animate" if animate else "--format"
         raise ArgumentError(f"give --keep-format or {other}, not both")
+    if values["document"] and (animate or keep_format):
+        raise ArgumentError(f"give --document or {'--animate' if animate else '--keep-format'}, not both")
+    if values["document"] and in_place and not force:
+        raise ArgumentError("--document changes how a page looks, so --in-place needs --force")
     if masks and os.path.isdir(masks) and identity(masks) in map(identity, inputs):
         raise ArgumentError(f"--masks {masks} is an input, so its masks would be too; name another folder")
     if output is None and inputs == (PIPE,) and not in_place:
@@ -134,7 +139,9 @@ def convert(
         check,
         review and os.path.abspath(review),
     )
-    options = to_options(**values)
+    binds = values["document"] and destination.is_pdf
+    # A PDF carries no metadata, but a page's size comes from its resolution.
+    options = to_options(**values | {"metadata": None} if binds else values)
     if options.palette and shared_palette and not options.has_catalogue:
         raise ArgumentError("give --palette or --shared-palette, not both, unless -k picks from the palette")
     settings = resolve(
@@ -150,7 +157,20 @@ def convert(
         found = console.join_inputs(inputs, search, output)
     else:
         found = console.find_inputs(inputs, search)
-    jobs = assign_outputs(found, destination, options, values["palette"], shared_palette)
+    if options.document and not in_place:
+        from quantize.batch.pages import as_pages
+
+        found = as_pages(found)
+    binding = None
+    if binds:
+        from quantize.batch.binding import Binding
+
+        binding = Binding(found, destination, options, values["palette"], shared_palette)
+    jobs = (
+        binding.jobs
+        if binding
+        else assign_outputs(found, destination, options, values["palette"], shared_palette)
+    )
 
     summary, page = Summary(destination), None
     if review is not None:
@@ -169,7 +189,9 @@ def convert(
                 jobs, settings = with_shared_palette(
                     jobs, settings, workers, options.threads, console.advance
                 )
-        for job, outcome in console.track(convert_all(jobs, settings, destination, workers), len(jobs)):
+        converted = convert_all(jobs, settings, binding.page_destination if binding else destination, workers)
+        outcomes = console.track(converted, len(jobs))
+        for job, outcome in binding.bind(outcomes) if binding else outcomes:
             show_outcome(console, job, outcome, destination)
             summary.add(job.input.name, outcome)
             if page:

@@ -51,7 +51,7 @@ def resolve(
 ) -> Settings:
     # Colours that are named, or that many images share, are sRGB.
     names_colors = options.palette or options.lock or allowed_colors(options).is_confined or shared
-    keeps_gamut = not (options.srgb or names_colors)
+    keeps_gamut = not (options.srgb or names_colors or options.document)
     reading = Reading(
         options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)
     )

@@ -175,6 +175,8 @@ class ConvertKeywords(SweepKeywords, ExtractKeywords, total=False):
         "Write the smallest file that reaches this SSIMULACRA2 score (90 looks the same, 70 is good).")]
     max_size: Annotated[int | str | None, Option(
         QUALITY, "Write the best file within a size such as 50kB, 1.5MB or 64KiB.", "SIZE", read=_size)]
+    document: Annotated[bool, _flag(
+        READING, "Clean scanned or photographed pages: white paper, one colour a pen. -o can then be a PDF.")]
     bleed: Annotated[bool, _flag(
         DEVICES, "Give clear pixels the colours beside them, so that a scaled sprite has no dark halo.")]
     despeckle: Annotated[int | None, _number(

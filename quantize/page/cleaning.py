@@ -8,8 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from quantize.arrays import Bytes, Floats, words
+from quantize.color.alpha import flatten
 from quantize.errors import InputError
 from quantize.model import PICTURE, Page, Palette, Picture
+from quantize.options.values import Color
 from quantize.page.filters import cell_means, dilated, interpolated, repeated
 from quantize.page.inks import find_inks
 from quantize.page.paper import find_paper, is_dark_board
@@ -17,15 +19,16 @@ from quantize.page.ruling import lift_ruling
 from quantize.page.strokes import find_strokes, measure_darkness
 from quantize.page.washes import lift_washes
 
+WHITE = (255, 255, 255, 255)
 CELLS_A_SIDE, LEAST_HALF_CELL = 350, 2  # a cell is about as wide as a stroke: 8 pixels on A4 at 300 dpi
 SAME_TINT, MOST_TINTS = 48, 16  # levels within which two highlights or ruled lines have one colour
 
 
-def cleaned(picture: Picture) -> Picture:
-    """Return an opaque still as flat paper and inks, with any pictures on it left as pictures."""
+def cleaned(picture: Picture, background: Color | None) -> Picture:
+    """Return a still as flat paper and inks, with any pictures on it left as pictures."""
     if picture.is_animated:
         raise InputError("--document cleans still pages, and this is an animation")
-    page, pixels = clean(picture.pixels.first)
+    page, pixels = clean(flatten(picture.pixels.first, background or WHITE))
     inks = len(page.inks) - 1
     found = f"{inks} ink{'s' * (inks != 1)}" + " and a picture" * page.has_pictures
     note = f"cleaned to {found}" if inks or page.has_pictures else "cleaned to a blank page"

@@ -85,7 +85,7 @@ def _extreme(plane: Plane, radius: int, pick: np.ufunc) -> Plane:
         reach = 0
         while reach < radius:
             step = min(reach + 1, radius - reach)
-            before, plane = plane.swapaxes(0, axis), cast("Plane", plane.copy())
+            before, plane = plane.swapaxes(0, axis), plane.copy()
             after = plane.swapaxes(0, axis)
             pick(after[step:], before[:-step], out=after[step:])
             pick(after[:-step], before[step:], out=after[:-step])

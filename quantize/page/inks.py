@@ -20,7 +20,7 @@ def find_inks(light: Bytes, strokes: Strokes, cell: int) -> tuple[Floats, NDArra
     if not len(strokes.places):
         return np.empty((0, 3)), np.empty(0, np.intp)
     taken = 255.0 - light.reshape(3, -1).take(strokes.places, axis=1)
-    # A JPEG's colour is blurred and a scanner's has fringes, so pixels are judged a piece of stroke at a time.
+    # A JPEG's colour is blurred and a scanner's has fringes, so a piece of stroke is judged as one.
     rows, columns = np.divmod(strokes.places, light.shape[2])
     side = max(cell, 6)
     tiles = (rows // side * light.shape[2] + columns // side) * 4 + strokes.depths // 64
@@ -28,7 +28,7 @@ def find_inks(light: Bytes, strokes: Strokes, cell: int) -> tuple[Floats, NDArra
         strokes.marks.astype(np.int64) << 32 | tiles, return_index=True, return_inverse=True
     )
     areas, marks = np.bincount(pieces), strokes.marks[first]
-    sums = np.stack([np.bincount(pieces, values) for values in (*taken, strokes.depths)], 1)
+    sums = np.stack([np.bincount(pieces, values) for values in (*taken, strokes.depths)], 1, dtype=float)
     shades = shades_of(sums[:, :3], sums[:, 3] / areas)
 
     pens = _pens(shades, areas, marks, cell)

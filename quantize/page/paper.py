@@ -73,7 +73,7 @@ def _bare_paper(ground: Bytes) -> Mask:
     is_even = (gradient(ground) <= EDGE * ground.max(axis=2, keepdims=True) + 2).all(axis=2)
     labels, count = regions(is_even)
     if not count:
-        return is_even
+        return np.asarray(is_even)
     areas = np.bincount(labels.ravel())
     sums = np.stack([np.bincount(labels.ravel(), ground[..., channel].ravel()) for channel in range(3)], 1)
     means = sums / np.maximum(areas, 1)[:, None] + 1

@@ -1,4 +1,4 @@
-"""The printed lines of ruled and squared paper. Each is lifted off the page, and drawn again whole or not at all."""
+"""The lines of ruled and squared paper. Each is lifted off, and drawn again whole or not at all."""
 
 from __future__ import annotations
 

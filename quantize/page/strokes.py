@@ -38,7 +38,9 @@ def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     _drop_show_through(is_marked, darkness, peaks, floor, cell)
     places, marks = _without_specks(is_marked, cell)
     own = darkness.take(places)
-    depths = np.where(opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places), own, peaks.take(places))
+    depths = np.where(
+        opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places), own, peaks.take(places)
+    )
     return Strokes(places, marks, depths, own > 0.85 * depths)
 
 
@@ -100,7 +102,8 @@ def _without_specks(is_marked: Mask, cell: int) -> tuple[Places, Labels]:
     places = np.flatnonzero(is_marked)
     marks = regions(is_marked)[0].take(places)
     areas = np.bincount(marks)[marks]
-    places, marks, areas = (each[areas > cell * cell // 20] for each in (places, marks, areas))
+    is_seen = areas > cell * cell // 20
+    places, marks, areas = places[is_seen], marks[is_seen], areas[is_seen]
     rows, columns = (each // cell for each in np.divmod(places, is_marked.shape[1]))
     highest = np.zeros(cell_maxima(is_marked, cell).shape, np.int32)
     lowest = np.full_like(highest, np.iinfo(np.int32).min)

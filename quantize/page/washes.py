@@ -50,7 +50,9 @@ def _is_highlight(color: Floats, colors: Bytes, area: Mask, lightest: Bytes) -> 
     """Whether an area is of one colour, and either written over or broader than a marker's stroke."""
     is_even = np.median(np.abs(colors - color).max(axis=1)) < (255 - color.min()) / 6
     is_written = (lightest[area] < 0.75 * color.max()).mean() > 0.02
-    return bool(is_even and np.ptp(color) > LEAST_CHROMA and (is_written or eroded(area, 2 * NARROWEST).any()))
+    return bool(
+        is_even and np.ptp(color) > LEAST_CHROMA and (is_written or eroded(area, 2 * NARROWEST).any())
+    )
 
 
 def _lift(light: Bytes, area: Mask, color: Floats, half: int) -> Mask:
@@ -69,4 +71,4 @@ def _lift(light: Bytes, area: Mask, color: Floats, half: int) -> Mask:
         amount = dilated(mask, 2)
     for plane, level in zip(light, color, strict=True):
         plane[:] = np.minimum(plane / np.maximum(1 - amount * np.float32(1 - level / 255), 0.1), 255)
-    return mask
+    return np.asarray(mask)

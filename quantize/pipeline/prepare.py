@@ -118,6 +118,10 @@ def prepare(
     # What these options made is cropped, resized and retimed already.
     reading = settings.reading._replace(editing=UNEDITED) if mark == "same" else settings.reading
     reference, output = _read(source, format, reading, threads, progress)
+    if settings.options.document and mark != "same":
+        from quantize.page.cleaning import cleaned
+
+        reference = cleaned(reference, background)
     if mark == "none" and reference.is_animated and reference.source_format == output.name:
         mark = "other" if has_mark(source_bytes(source), output.name) else "none"
     blocks, uncarried = _extras(source, reference, output, settings)

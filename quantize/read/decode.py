@@ -6,7 +6,7 @@ import errno
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from itertools import islice, takewhile
@@ -41,11 +41,31 @@ from quantize.updates import PatchedFrames, Update
 if TYPE_CHECKING:
     from PIL import Image
 
-__all__ = ["IMAGE_SUFFIXES", "Header", "OneSource", "Source", "decode", "is_sequence", "probe"]
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "Header",
+    "OneSource",
+    "Source",
+    "TiffPage",
+    "decode",
+    "is_sequence",
+    "probe",
+    "tiff_pages",
+]
+
+
+@dataclass(frozen=True)
+class TiffPage:
+    """One page of a TIFF that has several."""
+
+    file: str | Scratch
+    directory: int
+    title: str  # such as "page 2 of 3"
+
 
 OneSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]"
 # A list is the frames of an animation. So are several images in what a pipe held.
-Source: TypeAlias = "OneSource | list[Any] | tuple[OneSource, ...] | SpooledFrames | Scratch"
+Source: TypeAlias = "OneSource | list[Any] | tuple[OneSource, ...] | SpooledFrames | Scratch | TiffPage"
 _File: TypeAlias = "str | os.PathLike[str] | bytes | memoryview | Scratch"
 
 # What a search of a folder picks up. A file's own bytes, not its name, say how it is read.
@@ -233,6 +253,19 @@ def probe(source: Source) -> Header:
         return reader.header
 
 
+def tiff_pages(file: str | Scratch) -> list[TiffPage]:
+    """Return the pages of a TIFF that has several, and none for any other image."""
+    with explained(None), ExitStack() as stack:
+        if identify(stream := _open_stream(file, stack)) != "tiff":
+            return []
+        from quantize.read.tiff import page_directories
+
+        with explained("tiff"):
+            found = page_directories(stream)
+    pages = [TiffPage(file, each, f"page {number} of {len(found)}") for number, each in enumerate(found, 1)]
+    return pages if len(pages) > 1 else []
+
+
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
     """Yield a reader and the file's size."""
@@ -241,6 +274,12 @@ def _opened(source: Source) -> Iterator[tuple[Reader, int | None]]:
             from quantize.read.array import ArrayReader
 
             yield ArrayReader(source), None
+        elif isinstance(source, TiffPage):
+            from quantize.read.tiff import TiffReader
+
+            with explained("tiff"):
+                page = TiffReader(_open_stream(source.file, stack), source.directory, source.title)
+                yield page, page.stored_bytes
         elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Scratch):
             stream = _open_stream(source, stack)
             size, format = stream.seek(0, os.SEEK_END), identify(stream)

@@ -1,4 +1,4 @@
-"""The first page of a TIFF, through tifffile."""
+"""One page of a TIFF, through tifffile."""
 
 from __future__ import annotations
 
@@ -59,12 +59,47 @@ def single_page_end(stream: IO[bytes]) -> int:
     return 0
 
 
-class TiffReader:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._notes = stream, list[str]()
+def page_directories(stream: IO[bytes]) -> list[int]:
+    """Return the number of each page's directory. The others hold previews."""
+    file = _opened(stream)
+    directories = list(_page_directories(file))
+    # tifffile ends quietly at a link that leads past the end of the file.
+    stream.seek(file.pages.next_page_offset or 0)
+    if (
+        int.from_bytes(stream.read(file.tiff.offsetsize), "little" if file.byteorder == "<" else "big")
+        >= file.filehandle.size
+    ):
+        raise TruncatedError
+    return directories
+
+
+def _opened(stream: IO[bytes]) -> TiffFile:
+    stream.seek(0)
+    return TiffFile(stream, name="", is_lsm=False, is_ndpi=False, is_scanimage=False)
+
+
+def _page_directories(file: TiffFile) -> Iterator[int]:
+    seen = set()
+    for number in range(file.filehandle.size):
         try:
-            self._file = TiffFile(stream, name="", is_lsm=False, is_ndpi=False, is_scanimage=False)
-            self._page = page = self._file.pages.first
+            page = file.pages.get(number, cache=False)
+        except IndexError:
+            return
+        if page.offset in seen:
+            return
+        seen.add(page.offset)
+        if not (number and isinstance(page, TiffPage) and page.is_reduced):
+            yield number
+
+
+class TiffReader:
+    def __init__(self, stream: IO[bytes], directory: int = 0, title: str | None = None) -> None:
+        """A page that has no `title` stands for the whole file."""
+        self._stream, self._directory, self._title = stream, directory, title
+        self._notes = [title] if title else []
+        try:
+            self._file = _opened(stream)
+            self._page = page = self._file.pages.get(directory).aspage()
         except (TiffFileError, IndexError):
             raise TruncatedError from None
         ends = list(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
@@ -73,6 +108,7 @@ class TiffReader:
         if page.is_reduced and page.subifds:
             raise InputError("the first page is only a preview, as in a camera's raw file; develop it first")
         self.header = Header("tiff", page.imagewidth, page.imagelength)
+        self.stored_bytes = sum(page.databytecounts)
 
     def read(self, request: Request) -> Decoded:
         page = self._page
@@ -83,7 +119,7 @@ class TiffReader:
             kind = f"{page.samplesperpixel} x {page.bitspersample} bits a pixel"
             raise InputError(f"this kind of TIFF ({kind}) is not read; save it as RGB")
         self._check_segments()
-        if (pages := self._count_pages()) > 1:
+        if not self._title and (pages := self._count_pages()) > 1:
             self._notes.append(f"first of {pages} pages")
         profile = None if page.photometric == PHOTOMETRIC.CIELAB else page.iccprofile
         storage = Storage(
@@ -124,14 +160,10 @@ class TiffReader:
         return Table(greys.colors[::-1]) if page.photometric == PHOTOMETRIC.MINISWHITE else greys
 
     def _count_pages(self) -> int:
-        seen, pages = {self._page.offset}, 1
+        pages = 0
         with suppress(Exception):  # the first page is whole
-            for number in range(1, self._file.filehandle.size):
-                page = self._file.pages.get(number, cache=False)
-                if page.offset in seen:
-                    break
-                seen.add(page.offset)
-                pages += not (isinstance(page, TiffPage) and page.is_reduced)
+            for _ in _page_directories(self._file):
+                pages += 1
         return pages
 
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
@@ -178,7 +210,7 @@ class TiffReader:
 
     def _by_libtiff(self) -> Samples:
         """Return the RGB of the old kinds that tifffile leaves out, without the flips that libtiff makes."""
-        pixels = imagecodecs.tiff_decode(read_whole(self._stream), asrgb=True)
+        pixels = imagecodecs.tiff_decode(read_whole(self._stream), self._directory, asrgb=True)
         turn = (self._page.tags.valueof("Orientation", 1) - 1) % 4
         pixels = pixels[:: -1 if turn > 1 else 1, :: -1 if turn in (1, 2) else 1]
         return pixels[..., :3]

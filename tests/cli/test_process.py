@@ -65,7 +65,7 @@ def test_help_opens_with_examples_and_needs_no_numpy(words):
 
 def test_convert_imports_nothing_heavy():
     run = finish(start("convert", photo("a.png"), photo("b.jpg"), first=LIST_MODULES))
-    heavy = {"skimage", "scipy", "matplotlib", "jinja2", "av", "dask", "distributed"}
+    heavy = {"skimage", "scipy", "pydyf", "matplotlib", "jinja2", "av", "dask", "distributed"}
     heavy |= {"tqdm", "multiprocessing", "numpy.random"}
     assert run.status == 0
     assert "numpy" in run.errors[0].split()

@@ -5,12 +5,18 @@ from __future__ import annotations
 from quantize.options.settings import Settings
 from quantize.pipeline.kinds.animation import Animation
 from quantize.pipeline.kinds.base import Kind
+from quantize.pipeline.kinds.document import Document
 from quantize.pipeline.kinds.graphic import Graphic
 from quantize.pipeline.kinds.photo import Photo
 from quantize.pipeline.prepare import PreparedImage
 
 # Each takes its share of what those before it have left, and the last takes all.
-KINDS: dict[str, type[Kind]] = {"animation": Animation, "graphic": Graphic, "photo": Photo}
+KINDS: dict[str, type[Kind]] = {
+    "document": Document,
+    "animation": Animation,
+    "graphic": Graphic,
+    "photo": Photo,
+}
 
 
 def recognise(image: PreparedImage, settings: Settings) -> dict[str, float]:
