@@ -10,11 +10,11 @@ from typing import Literal, TypeAlias, Unpack, cast, get_args, overload
 
 from quantize.color.histogram import merge
 from quantize.errors import ArgumentError, InputError
-from quantize.keywords import make_options, takes
 from quantize.model import Palette
 from quantize.options.resolving import resolve, resolve_extraction
 from quantize.options.table import ConvertKeywords, Options, PaletteKeywords
 from quantize.options.values import EXTRACTED_COLORS, MOST_HASTY, SEQUENCE_FPS, Count, Sort, check_choice
+from quantize.pipeline.keywords import make_options, takes
 from quantize.pipeline.run import convert_source
 from quantize.read.decode import is_sequence
 from quantize.read.files import AnyImage, AnySource, rereadable, rereadable_film

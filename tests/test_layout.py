@@ -22,7 +22,7 @@ ROWS = [
     "palette",
     "remap",
     "write",
-    "pipeline keywords",
+    "pipeline",
     "api",
     "batch",
     "report",

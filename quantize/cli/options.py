@@ -77,7 +77,7 @@ shared_palette_option = option(
 
 def to_options(**values: Any) -> Options:
     """Return the Options for the values of a command's options. One that was not given keeps its default."""
-    from quantize.keywords import make_options
+    from quantize.pipeline.keywords import make_options
 
     try:
         return make_options(**values)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quantize.model import Palette
 from quantize.options.resolving import usual_lossy
 from quantize.options.settings import Settings
-from quantize.options.values import MAX_COLORS, Count
+from quantize.options.values import DEFAULT_LOSSY, MAX_COLORS, Count
 from quantize.pipeline.prepare import PreparedImage
 
 GOOD_SCORE = 70  # the only copy is not replaced by less, and other results under it say so
@@ -88,10 +88,11 @@ def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -
 
 
 def reduces_by_default(image: PreparedImage, settings: Settings, colors: Count | None) -> bool:
-    """Whether it is an animation in a lossless file, and nothing says how much it may lose."""
+    """Whether it is an animation in a lossless file, whose default file is to look the same."""
     options, picture = settings.options, image.picture
-    is_open = (
-        colors is None and options.lossy is None and options.quality is None and options.max_size is None
+    has_target = options.quality is not None or options.max_size is not None  # for which `lossy` is a ceiling
+    is_open = colors is None and (
+        options.lossy is None or (options.lossy == DEFAULT_LOSSY and not has_target)
     )
     return (
         picture.is_animated

@@ -45,7 +45,7 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
     keeps_look = reduces_by_default(image, settings, colors) and not guards.spare
     is_exact = is_exact and not keeps_look
     lossy = min(options.lossy or 0, most_lossy) if is_moved or (is_exact and not image.is_footage) else lossy
-    is_steadied = options.lossy is None and not (options.plain or is_moved or settings.is_guarded)
+    is_steadied = options.lossy != 0 and not (options.plain or is_moved or settings.is_guarded)
     chooses_colors = colors is None and options.lossy != 0 and not is_exact
     drops_frames = has_target and options.fps is None and not (settings.is_guarded or options.despeckle)
     dials = Dials(fewest, most, lossy, most_lossy, chooses_colors, drops_frames)
@@ -60,12 +60,13 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
     )
     is_ordered = colors is not None and (most <= MOST_MONOTONIC or most in ROW_BEFORE)
     is_refitted = is_fitted and remapping.dither == "auto" and not changes_palette
-    guards = guards_for(image, settings, colors)
     return Plan(
         kinds=recognise(image, settings),
         goal=goal,
         has_target=has_target,
-        ceiling=_ceiling(image) if colors is None and options.lossy is None and not has_target else None,
+        ceiling=_ceiling(image)
+        if colors is None and options.lossy in (None, DEFAULT_LOSSY) and not has_target
+        else None,
         dials=dials,
         guards=guards,
         is_exact=is_exact,

@@ -16,7 +16,6 @@ from quantize.cluster.tables import sorted_ks
 from quantize.color.gamut import in_srgb
 from quantize.color.histogram import count_frames
 from quantize.errors import ArgumentError, InputError, TargetError
-from quantize.keywords import make_options, takes
 from quantize.metrics.fidelity import delta_e, ssim
 from quantize.metrics.scorer import Scorer
 from quantize.metrics.ssimulacra2 import SMALLEST_SIDE
@@ -28,6 +27,7 @@ from quantize.options.values import MAX_COLORS, Color, Select
 from quantize.palette.auto_k import MOST_DOMINANT, Basis, ColorCount
 from quantize.palette.fit import least_k
 from quantize.pipeline.candidate import Encoding
+from quantize.pipeline.keywords import make_options, takes
 from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.run import best_file

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import quantize
 from faults import opaque_core, photo_crop
 from quantize import _core
-from quantize.keywords import make_options
 from quantize.model import play
 from quantize.options.resolving import resolve
+from quantize.pipeline.keywords import make_options
 from quantize.pipeline.planning import make_plan
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.search import search

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from quantize import ArgumentError, Palette
-from quantize.keywords import make_options
+from quantize.pipeline.keywords import make_options
 
 COLORS = BLACK, RED, SNOW, ROSE = (0, 0, 0, 255), (199, 43, 59, 255), (250, 250, 255, 255), (9, 9, 9, 255)
 THREADS = Palette(COLORS, names=("310 Soot", "321 Red", "B5200 Snow White", "3705 Soot"))

@@ -9,9 +9,9 @@ from PIL import Image
 import quantize
 from faults import photo_crop
 from image_files import read
-from quantize.keywords import make_options
 from quantize.model import Frame, Picture
 from quantize.options.resolving import resolve
+from quantize.pipeline.keywords import make_options
 from quantize.pipeline.prepare import prepare
 from quantize.pipeline.run import best_file
 from quantize.support.stream import Stream

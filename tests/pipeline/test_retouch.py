@@ -70,7 +70,7 @@ def test_a_sprite_that_fits_gives_up_no_colour():
 
 def test_only_a_file_with_clear_pixels_is_rewritten_to_bleed():
     files = [quantize.convert(pixels, effort="best").data for pixels in (sprite(), sprite()[..., :3])]
-    assert [quantize.convert(data, bleed=True).kept is None for data in files] == [True, False]
+    assert [quantize.convert(data, bleed=True, effort="best").kept is None for data in files] == [True, False]
 
 
 def test_a_clear_image_meets_a_quality():

@@ -158,7 +158,7 @@ def test_lossy_is_a_ceiling(trials, lossy, most):
     assert max(trial.lossy for trial in trials) == most
 
 
-@pytest.mark.parametrize(("name", "most"), [("generated photo", 6), ("film", 5), ("logo", 10)])
+@pytest.mark.parametrize(("name", "most"), [("generated photo", 6), ("film", 8), ("logo", 10)])
 def test_a_search_takes_few_trials(trials, name, most):
     converted(source(name), quality=60)
     assert len(trials) <= most
@@ -191,3 +191,22 @@ def test_the_solver_keeps_its_answers_in_order_whatever_the_luck(seed):
 def test_more_lossy_shrinks_a_small_photo_too():
     usual, more, most = (len(converted(source("photo")[:72, :96], lossy=n).data) for n in (40, 70, 100))
     assert more < 0.85 * usual and most < 0.6 * more
+
+
+def test_a_small_film_gives_up_colours_before_it_takes_all_loss():
+    result = converted(source("film"), quality=60)
+    assert result.colors < 128
+
+
+def test_frames_go_before_the_last_few_colours():
+    random = np.random.default_rng(1)
+    frames = random.integers(0, 256, (4, 3), np.uint8)[random.integers(0, 4, (9, 24, 24))]
+    size = len(converted(frames).data)
+    assert all(converted(frames, max_size=round(size * share)).colors >= 4 for share in (0.5, 0.7, 0.9))
+
+
+def test_the_default_file_of_a_gif_competes_for_its_targets(corpus):
+    path = corpus / "gifs/rich.gif"
+    usual = converted(path, duration=1)
+    assert converted(path, duration=1, lossy=40).data == usual.data
+    assert len(converted(path, duration=1, quality=75).data) <= len(usual.data)

@@ -11,8 +11,8 @@ import pytest
 import quantize
 from films import clock, clock_readings, joined, played, video, with_matrix
 from quantize import InputError
-from quantize.keywords import make_options
 from quantize.options.resolving import resolve
+from quantize.pipeline.keywords import make_options
 from quantize.read.concatenated import split_images
 from quantize.read.decode import decode
 from quantize.read.identify import identify

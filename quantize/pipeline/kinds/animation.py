@@ -14,7 +14,7 @@ from quantize.color.alpha import threshold_alpha
 from quantize.color.flat import fill_colors, missed_fills
 from quantize.color.pixel_art import is_pixel_art
 from quantize.metadata.mark import as_reduced
-from quantize.model import IndexedFrame, Palette
+from quantize.model import IndexedFrame, Palette, mix, ramp
 from quantize.options.settings import Settings
 from quantize.options.values import DEFAULT_LOSSY, MAX_COLORS, MOST_LOSSY, Color
 from quantize.pipeline.candidate import Encoding
@@ -37,7 +37,8 @@ UTMOST_LOSSY = 136  # beyond what can be asked for, yet better than what very fe
 COARSE_STEP = 3  # levels between two rungs, for a size; each trial takes as long as a whole conversion
 # To hold the first score, the rate may fall to the first number of frames a second. Then to the second.
 RATE_CUTS = ((55, 4), (25, 1))
-LEAST_FRAMES = 3
+LEAST_FRAMES, FEW_COLORS = 3, 16  # frames go before colours fall under the second
+TABLE_SHARES = (0.02, 0.1)  # of the bytes; from the first, colours go sooner, and from the second at the knee
 SAVING_OF_FRAMES = 0.7  # their bytes go as this power of their number, since those that are left differ more
 LEAST_SAVING = 0.2  # as a logarithm, for dropping more frames to be worth it
 
@@ -74,19 +75,27 @@ class Animation(Photo):
 
     def ladders(self, goal: Goal, default: Trial) -> Iterable[tuple[Ladder, int]]:
         step, most = 1 if goal.size is None else COARSE_STEP, self.plan.dials.most_colors
+        table_share = 3 * most / len(self.evaluate(default).draft.data)
+        knee = round(mix(MOST_LOSSY, KNEE, ramp(table_share, *TABLE_SHARES)))
 
         def levels(colors: int) -> tuple[float, float]:
-            level = MOST_LOSSY + round(LOSSY_TO_HALVE * math.log2(most / colors))
-            return level - 4 * step * (colors < 16), level
+            level = knee + round(
+                (knee - KNEE) / (MOST_LOSSY - KNEE) * LOSSY_TO_HALVE * math.log2(most / colors)
+            )
+            return level - 4 * step * (colors < FEW_COLORS), level
 
         trials = self.descent(Trial(most, 0), LOSSY_TO_HALVE // step, step, levels, utmost=UTMOST_LOSSY)
         ladder = Ladder(trials, SIZE_SLOPE * step, LOSS_SLOPE * step, luck=1)
-        start = ladder.place(default)
-        ladder.trials[start] = default
+        start = ladder.place(Trial(most, default.lossy))
+        if default.colors == most:
+            ladder.trials[start] = default
         if goal.size is not None and self.plan.dials.drops_frames and not goal.fits(self.evaluate(default)):
             start = ladder.place(Trial(most, default.lossy or DEFAULT_LOSSY))
             ladder = self._dropping_frames(ladder, start)
-        return [(ladder, start)]
+        yield ladder, start
+        if not default.dithers:  # which suits it for a target too
+            ladder = self._same_look_ladder()
+            yield ladder, ladder.place(default)
 
     def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
         if not trial.dithers:
@@ -220,15 +229,18 @@ class Animation(Photo):
             return round(math.log(still + (1 - still) * stride**-SAVING_OF_FRAMES), 5)
 
         trials, place, stride = list[Trial](), 0, 1
+        enough = sum(trial.colors >= min(ladder.trials[0].colors, FEW_COLORS) for trial in ladder.trials)
         for score, least_fps in RATE_CUTS:
-            end = max(start + round(spare_rungs(default.scores.whole, score, ladder)), start, place) + 1
+            end = min(
+                max(start + round(spare_rungs(default.scores.whole, score, ladder)), start, place) + 1, enough
+            )
             for further in range(
                 stride + 1, min(int(self._rate / least_fps + 0.01), frames // LEAST_FRAMES) + 1
             ):
                 if (saving := size(stride) - size(further)) >= LEAST_SAVING:
                     trials += [trial._replace(stride=stride) for trial in ladder.trials[place:end]]
                     place, stride = (
-                        max(min(end, len(ladder.trials)) - round(saving / ladder.size_slope), 0),
+                        max(end - round(saving / ladder.size_slope), 0),
                         further,
                     )
         return ladder._replace(
