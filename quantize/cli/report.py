@@ -186,7 +186,7 @@ def _show(console: Console, item: Input, made: Report, written: bool, folder: Pa
         "rows": [record(row) for row in sweep],
     }
     lines = [f"{made.name} -> {printable(folder / made.page)}", *_table(made)]
-    lines += [*["Figures with ~ are estimates from a sample."] * sweep[0].is_estimate, ""]
+    lines += [*["Figures with ~ are estimates from a sample."] * any(row.is_estimate for row in sweep), ""]
     for question, answer in (
         ("Dominant colours", made.dominant),
         ("Smallest file that looks right", made.needed),

@@ -229,7 +229,8 @@ def sweep_image(
     count = ColorCount(image.histogram, settings.fitting, ks)
     ks, image = usable_ks(ks, image, settings), held(image)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
-    sample, ordered = sample_of(image, len(ks)), dict[int, Palette]()
+    sample = sample_of(image, len(ks))
+    ordered = {each: dict[int, Palette]() for each in (image, sample)}  # they may be of different kinds
     good: dict[int | None, Result] = {}  # the files that look right in every part
 
     def measure_rows(image: PreparedImage, ks: list[int], visit: Visit | None) -> list[Row]:
@@ -239,7 +240,7 @@ def sweep_image(
         scorer, srgb_original = Scorer(original, picture.gamut, threads), in_srgb(original, picture.gamut)
 
         def measure_row(k: int) -> Row:
-            chosen = best_file(image, settings, threads, k, ordered)
+            chosen = best_file(image, settings, threads, k, ordered[image])
             pixels = chosen.encoding.shown(image)
             pixels = pixels if picture.is_long else Stream.of(pixels)  # painted once, for all the figures
             srgb = in_srgb(pixels, picture.gamut)
@@ -272,10 +273,19 @@ def sweep_image(
         return parallel_map(measure_row, ks, side_by_side)
 
     if sample:
-        [last], [like_last] = measure_rows(image, ks[-1:], visit), measure_rows(sample, ks[-1:], None)
-        share = sample.picture.area / image.picture.area
-        parts = measure_rows(sample, ks[:-1], visit)
-        rows = [*(_estimate(row, like_last, last, share, image) for row in parts), last]
+        # An exact file is coded in another way than a reduced one, so the last of each is made both ways.
+        parts: dict[bool, Row] = {}
+        for k in reversed(ks):
+            [part] = measure_rows(sample, [k], None)
+            parts.setdefault(part.psnr is None, part)
+            if part.psnr is not None:
+                break
+        wholes = {is_exact: measure_rows(image, [part.k], visit)[0] for is_exact, part in parts.items()}
+        rows, share = list(wholes.values()), sample.picture.area / image.picture.area
+        for row in measure_rows(sample, [k for k in ks if all(k != whole.k for whole in rows)], visit):
+            like = row.psnr is None and True in parts
+            rows.append(_estimate(row, parts[like], wholes[like], share, image))
+        rows.sort(key=lambda row: row.k)
     else:
         rows = measure_rows(image, ks, visit)
     if searched := _search(image, settings, cores, visit):

@@ -161,8 +161,8 @@ def test_rows_of_a_large_image_are_estimates_but_the_answer_is_real(monkeypatch,
     source = (
         [data.coffee()[n : n + 96 : 2, :96:2] for n in range(16)] if is_film else data.camera()[:400, 200:248]
     )
-    sweep = quantize.sweep(source, [4, 32, 64])
-    assert [row.is_estimate for row in sweep] == [True, True, False]
+    sweep = quantize.sweep(source, [4, 32, 64] if is_film else [4, 32, 64, 256])  # 256 greys are exact
+    assert [row.is_estimate for row in sweep] == [True, True, False, False][: len(sweep)]
     for row in sweep:
         real = quantize.convert(source, colors=row.k)
         assert row.bytes == pytest.approx(len(real.data), rel=0.3 * row.is_estimate)
