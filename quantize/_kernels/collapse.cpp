@@ -3,31 +3,49 @@
 namespace quantize {
 namespace {
 
-constexpr Size AHEAD = 24;  // rows fetched before their use
+constexpr Size AHEAD = 24;      // rows fetched before their use
+constexpr double NUDGE = 1e-4;  // so that rounding puts no two of 256 even levels in one cell
 
-// A byte's bits, each followed by three zeros.
+// A byte's bits, each moved to STRIDE times its place.
+template <int STRIDE>
 constexpr std::array<u32, 256> SPREAD = [] {
     std::array<u32, 256> table{};
     for (u32 byte = 0; byte < 256; ++byte)
-        for (int bit = 0; bit < 8; ++bit) table[byte] |= (byte >> bit & 1) << 4 * bit;
+        for (int bit = 0; bit < 8; ++bit) table[byte] |= (byte >> bit & 1) << STRIDE * bit;
     return table;
 }();
 
+// A grid of 256 cells a side over the leading columns of a table.
+template <int LEADING>
+class Cube {
+public:
+    template <class T>
+    explicit Cube(Grid<const T> values) {
+        T low[LEADING], high[LEADING];
+        for (int a = 0; a < LEADING; ++a) low[a] = high[a] = values[0][a];
+        for (Size i = 0; i < values.rows; ++i)
+            for (int a = 0; a < LEADING; ++a)
+                low[a] = std::min(low[a], values[i][a]), high[a] = std::max(high[a], values[i][a]);
+        double span = 1e-300;
+        for (int a = 0; a < LEADING; ++a) low_[a] = low[a], span = std::max(span, high[a] - low_[a]);
+        scale_ = 255 / span;
+    }
+
+    // Adding a large power of two leaves the level in the lowest bits, whatever the value.
+    u8 level(double value, int column) const {
+        return bits_of<u64>((value - low_[column]) * scale_ + (NUDGE + 0x1p32)) >> 20;
+    }
+
+private:
+    double low_[LEADING], scale_;
+};
+
 template <int LEADING>
 void tag_rows_by(Grid<const double> values, u64* tags) {
-    double low[LEADING], high[LEADING], span = 0;
-    for (int a = 0; a < LEADING; ++a) low[a] = high[a] = values[0][a];
-    for (Size i = 0; i < values.rows; ++i)
-        for (int a = 0; a < LEADING; ++a)
-            low[a] = std::min(low[a], values[i][a]), high[a] = std::max(high[a], values[i][a]);
-    for (int a = 0; a < LEADING; ++a) span = std::max(span, high[a] - low[a]);
-    if (span == 0) span = 1;
+    const Cube<LEADING> cube(values);
     for (Size i = 0; i < values.rows; ++i) {
         u64 key = 0;
-        for (int a = 0; a < LEADING; ++a) {
-            const double level = (values[i][a] - low[a]) / span * 255;
-            key |= SPREAD[level < 255 && level >= 0 ? static_cast<int>(level) : 255] << a;
-        }
+        for (int a = 0; a < LEADING; ++a) key |= SPREAD<4>[cube.level(values[i][a], a)] << a;
         tags[i] = key << 32 | i;
     }
 }
@@ -80,6 +98,70 @@ Size merge_rows_of(Grid<const double> values, const double* weights, const u64* 
     return count;
 }
 
+// Undoes SPREAD<3>.
+u8 every_third_bit(u32 code) {
+    code &= 0x249249;
+    code = (code | code >> 2) & 0x0C30C3;
+    code = (code | code >> 4) & 0x00F00F;
+    return code | code >> 8;
+}
+
+// The builtin is a call on processors that may lack the instruction.
+u32 count_bits(u32 bits) {
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24;
+}
+
+// Each cell has a bit, in the order of the tags. A filled cell's number is the count of those before it.
+template <int COLUMNS, class T>
+Size merge_lattice_of(Grid<const T> values, const double* weights, double* distinct, double* sums, i64* numbers) {
+    const Cube<COLUMNS> cube(values);
+    T levels[COLUMNS][256];
+    for (auto& column : levels) std::fill_n(column, 256, std::numeric_limits<T>::quiet_NaN());
+    for (Size i = 0; i < values.rows; ++i) {
+        u32 cell = 0;
+        for (int a = 0; a < COLUMNS; ++a) {
+            const T value = values.data[i * COLUMNS + a];
+            const u8 level = cube.level(value, a);
+            if (levels[a][level] != value) {
+                if (!std::isnan(levels[a][level])) return 0;
+                levels[a][level] = value;
+            }
+            cell |= SPREAD<3>[level] << a;
+        }
+        numbers[i] = cell;
+    }
+    std::vector<u32> words((1 << 24) / 32);
+    for (Size i = 0; i < values.rows; ++i) words[numbers[i] >> 5] |= 1u << (numbers[i] & 31);
+
+    // A filled word gives way to its place in this far shorter list.
+    struct Filled {
+        u32 bits, before;
+    };
+    std::vector<Filled> filled;
+    filled.reserve(std::min<Size>(values.rows, words.size()));
+    u32 count = 0;
+    for (u32 start = 0; start < words.size(); start += 16) {
+        u32 any = 0;
+        for (u32 at = 0; at < 16; ++at) any |= u32{words[start + at] != 0} << at;
+        for (; any; any &= any - 1) {
+            const u32 at = start + __builtin_ctz(any);
+            filled.push_back({words[at], count});
+            for (u32 bits = std::exchange(words[at], filled.size() - 1); bits; bits &= bits - 1, ++count)
+                for (int a = 0; a < COLUMNS; ++a)
+                    distinct[count * COLUMNS + a] = levels[a][every_third_bit((at * 32 + __builtin_ctz(bits)) >> a)];
+        }
+    }
+    for (Size i = 0; i < values.rows; ++i) {
+        const Filled word = filled[words[numbers[i] >> 5]];
+        numbers[i] = word.before + count_bits(word.bits & ((1u << (numbers[i] & 31)) - 1));
+    }
+    std::fill_n(sums, count, 0.0);
+    for (Size i = 0; i < values.rows; ++i) sums[numbers[i]] += weights[i];
+    return count;
+}
+
 }  // namespace
 
 void tag_rows(Grid<const double> values, u64* tags) {
@@ -91,5 +173,15 @@ Size merge_rows(Grid<const double> values, const double* weights, const u64* tag
                 i64* numbers) {
     return (values.columns == 3 ? merge_rows_of<3> : merge_rows_of<0>)(values, weights, tags, distinct, sums, numbers);
 }
+
+template <class T>
+Size merge_lattice(Grid<const T> values, const double* weights, double* distinct, double* sums, i64* numbers) {
+    constexpr decltype(&merge_lattice<T>) BY_COLUMNS[] = {merge_lattice_of<1>, merge_lattice_of<2>,
+                                                          merge_lattice_of<3>};
+    return BY_COLUMNS[values.columns - 1](values, weights, distinct, sums, numbers);
+}
+
+template Size merge_lattice(Grid<const float>, const double*, double*, double*, i64*);
+template Size merge_lattice(Grid<const double>, const double*, double*, double*, i64*);
 
 }  // namespace quantize

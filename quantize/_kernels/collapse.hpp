@@ -13,4 +13,9 @@ void tag_rows(Grid<const double> values, u64* tags);
 Size merge_rows(Grid<const double> values, const double* weights, const u64* tags, double* distinct, double* sums,
                 i64* numbers);
 
+// The same with no tags and no sort, for up to three columns that each keep to 256 even levels, as pixels do.
+// Returns 0 for any other table.
+template <class T>
+Size merge_lattice(Grid<const T> values, const double* weights, double* distinct, double* sums, i64* numbers);
+
 }  // namespace quantize

@@ -145,7 +145,6 @@ struct RoundedRows {
 struct RoundedKernels {
     double (*squared_radius)(Grid<const double>, const double*);
     void (*round_rows)(Grid<const double>, const double*, double, Grid<i16>, i32*);
-    void (*measure)(const RoundedRows&, const RoundedRows&, Grid<double>);
     void (*assign)(const RoundedRows&, const RoundedRows&, i32*, double*);
     void (*reassign)(const RoundedRows&, const RoundedRows&, const double*, const double*, i32*);
     void (*assign_screened)(const RoundedRows&, const RoundedRows&, Grid<const double>, Grid<const double>, i32*,
@@ -153,11 +152,38 @@ struct RoundedKernels {
     void (*move)(Grid<const i16>, const double*, const i32*, const i32*, Grid<double>);
 };
 
+// As `Lloyd` in cluster/lloyd.py has them.
+struct LloydRules {
+    Size locked, max_passes;
+    double tolerance, overshoot;
+    bool settling;
+};
+
+// The centres that a run starts from and ends with, and each point's nearest one.
+struct Fit {
+    Grid<double> centres;
+    i32* labels;
+    double* distances;
+};
+
+using Run = std::pair<double, Size>;  // the inertia, and the passes made
+
+struct ClusterKernels {
+    void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
+    double (*weighted_sum)(const double*, const double*, Size);
+    void (*sum_clusters)(Grid<const double>, const double*, const i32*, Grid<double>);
+    Run (*run_lloyd)(Grid<const double>, const double*, const LloydRules&, const Fit&);
+    Run (*run_lloyd_rounded)(const RoundedRows&, const double*, double, const LloydRules&, const Fit&);
+    void (*add_seeds)(Grid<const double>, const double*, bool, Grid<const double>, double*, i64*);
+    void (*add_seeds_rounded)(const RoundedRows&, const double*, Grid<const double>, double*, i64*);
+    void (*move_points)(Grid<const double>, const double*, Size, Size, double, i32*);
+};
+
 struct Kernels {
     RoundedKernels rounded;
     double (*sum_ssim)(Grid<const Rgba>, Grid<const Rgba>, int);
     void (*ciede2000)(Grid<const double>, Grid<const double>, double*);
-    void (*assign)(Grid<const double>, Grid<const double>, bool, i32*, double*);
+    ClusterKernels cluster;
     void (*to_vectors)(const Rgba*, const Transform&, Grid<double>);
     void (*to_fixed_point)(const Rgba*, Size, const Transform&, std::array<int, 2>, FixedPointColor*);
     void (*diffuse)(const Canvas&, const Diffusion&, Size, float*, u8*);

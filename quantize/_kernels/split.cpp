@@ -11,7 +11,12 @@ template <int COLUMNS>
 class Splitter {
 public:
     Splitter(Grid<const double> points, const double* weights)
-        : points_(points), weights_(weights), order_(points.rows), spare_(points.rows), along_(points.rows) {
+        : points_(points),
+          weights_(weights),
+          order_(points.rows),
+          spare_(points.rows),
+          along_(points.rows),
+          bins_(points.rows) {
         std::iota(order_.begin(), order_.end(), 0);
     }
 
@@ -56,14 +61,21 @@ private:
         auto sum = zeros<COLUMNS>(d), axis = sum, next = sum;
         auto scatter = zeros<COLUMNS * COLUMNS>(d * d);
         double total = 0;
-        for (Size i = begin; i < end; ++i) {
-            const double weight = weights_[order_[i]], *p = point(i);
-            total += weight;
-            for (Size a = 0; a < d; ++a) {
-                const double weighted = weight * (p[a] - origin[a]);
-                sum[a] += weighted;
-                for (Size b = 0; b <= a; ++b) scatter[a * d + b] += weighted * (p[b] - origin[b]);
+        {
+            auto offset = sum, moments = sum;
+            auto products = scatter;  // copies that are only indexed by constants stay in registers
+            for (Size i = begin; i < end; ++i) {
+                const double weight = weights_[order_[i]], *p = point(i);
+                total += weight;
+#pragma GCC unroll 4
+                for (Size a = 0; a < d; ++a) {
+                    const double weighted = weight * (offset[a] = p[a] - origin[a]);
+                    moments[a] += weighted;
+#pragma GCC unroll 4
+                    for (Size b = 0; b <= a; ++b) products[a * d + b] += weighted * offset[b];
+                }
             }
+            sum = moments, scatter = products;
         }
         Size widest = 0;
         for (Size a = 0; a < d; ++a) {
@@ -98,37 +110,42 @@ private:
         }
         const double scale = (CUTS - 0.5) / (high - low);
         if (!(scale > 0 && std::isfinite(scale))) return part;
-        auto bin_of = [&](Size i) {
-            const double bin = (along_[i] - low) * scale;
-            return bin >= 0 && bin < CUTS ? static_cast<int>(bin) : 0;
-        };
 
-        double weight[CUTS + 1] = {}, moment[CUTS + 1] = {};
+        double weight[CUTS] = {}, moment[CUTS] = {};
+        u32 filled = 0;
         for (Size i = begin; i < end; ++i) {
-            weight[bin_of(i)] += weights_[order_[i]];
-            moment[bin_of(i)] += weights_[order_[i]] * along_[i];
+            const double place = (along_[i] - low) * scale;
+            const int bin = bins_[i] = place >= 0 && place < CUTS ? static_cast<int>(place) : 0;
+            weight[bin] += weights_[order_[i]];
+            moment[bin] += weights_[order_[i]] * along_[i];
+            filled |= 1u << bin;
         }
-        double right_weight[CUTS + 1] = {}, right_moment[CUTS + 1] = {}, left_weight = 0, left_moment = 0;
-        for (int bin = CUTS - 1; bin > 0; --bin) {
-            right_weight[bin] = right_weight[bin + 1] + weight[bin];
-            right_moment[bin] = right_moment[bin + 1] + moment[bin];
+        // Most cells are small, so only the bins that hold a point are visited.
+        int bins[CUTS], count = 0, best = 0;
+        for (; filled; filled &= filled - 1) bins[count++] = __builtin_ctz(filled);
+        double right_weight[CUTS + 1], right_moment[CUTS + 1], left_weight = 0, left_moment = 0;
+        right_weight[count] = right_moment[count] = 0;
+        for (int n = count - 1; n > 0; --n) {
+            right_weight[n] = right_weight[n + 1] + weight[bins[n]];
+            right_moment[n] = right_moment[n + 1] + moment[bins[n]];
         }
-        int best = 0;
-        for (int bin = 1; bin < CUTS; ++bin) {
-            left_weight += weight[bin - 1], left_moment += moment[bin - 1];
-            if (!(left_weight > 0 && right_weight[bin] > 0)) continue;
-            const double gap = right_moment[bin] / right_weight[bin] - left_moment / left_weight;
-            const double gain = gap * gap * left_weight * (right_weight[bin] / (left_weight + right_weight[bin]));
-            if (gain > part.gain) part.gain = gain, best = bin;
+        for (int n = 1; n < count; ++n) {
+            left_weight += weight[bins[n - 1]], left_moment += moment[bins[n - 1]];
+            if (!(left_weight > 0 && right_weight[n] > 0)) continue;
+            const double gap = right_moment[n] / right_weight[n] - left_moment / left_weight;
+            const double gain = gap * gap * left_weight * (right_weight[n] / (left_weight + right_weight[n]));
+            best = gain > part.gain ? bins[n] : best;
+            part.gain = std::max(part.gain, gain);
         }
 
-        Size right = 0;
+        Size cut = begin, right = 0;
         for (Size i = begin; i < end; ++i) {
-            const bool left = bin_of(i) < best;
-            order_[part.cut] = spare_[right] = order_[i];
-            part.cut += left, right += !left;
+            const bool left = bins_[i] < best;
+            order_[cut] = spare_[right] = order_[i];
+            cut += left, right += !left;
         }
-        std::copy_n(spare_.begin(), right, order_.begin() + part.cut);
+        std::copy_n(spare_.begin(), right, order_.begin() + cut);
+        part.cut = cut;
         return part;
     }
 
@@ -136,39 +153,15 @@ private:
     const double* weights_;
     std::vector<i32> order_, spare_;
     std::vector<double> along_;
+    std::vector<u16> bins_;
 };
-
-// Neighbours mostly share a cluster, so its sums stay in registers until the label changes.
-void sum_three_columns(Grid<const double> points, const double* weights, const i32* labels, Grid<double> sums) {
-    for (Size i = 0; i < points.rows;) {
-        const i32 label = labels[i];
-        double unused[4] = {};
-        double* sum = label >= 0 && label < sums.rows ? sums[label] : unused;
-        double x = sum[0], y = sum[1], z = sum[2], total = sum[3];
-        for (; i < points.rows && labels[i] == label; ++i) {
-            const double weight = weights[i], *point = points.data + 3 * i;
-            x += weight * point[0], y += weight * point[1], z += weight * point[2], total += weight;
-        }
-        sum[0] = x, sum[1] = y, sum[2] = z, sum[3] = total;
-    }
-}
 
 }  // namespace
 
-void sum_clusters(Grid<const double> points, const double* weights, const i32* labels, Grid<double> sums) {
-    std::fill_n(sums.data, sums.size(), 0.0);
-    if (points.columns == 3) return sum_three_columns(points, weights, labels, sums);
-    for (Size i = 0; i < points.rows; ++i) {
-        if (labels[i] < 0 || labels[i] >= sums.rows) continue;
-        double* sum = sums[labels[i]];
-        const double weight = weights[i];
-        for (Size a = 0; a < points.columns; ++a) sum[a] += weight * points[i][a];
-        sum[points.columns] += weight;
-    }
-}
-
 Size split_clusters(Grid<const double> points, const double* weights, Size k, i32* labels) {
+    if (points.columns == 2) return Splitter<2>(points, weights).run(k, labels);
     if (points.columns == 3) return Splitter<3>(points, weights).run(k, labels);
+    if (points.columns == 4) return Splitter<4>(points, weights).run(k, labels);
     return Splitter<0>(points, weights).run(k, labels);
 }
 

@@ -27,11 +27,15 @@ def cluster(
     max_passes: int = 100,
     tolerance: float = 1e-4,
     swaps: int = 0,
+    until_apart: bool = False,
     seed: int = 0,
     history: bool = False,
     threads: int = 1,
 ) -> Clustering:
-    """Find k centres, of which the first are `locked`. With fewer points than k, some are repeats."""
+    """Find k centres, of which the first are `locked`. With fewer points than k, some are repeats.
+
+    With `until_apart`, the swaps end once the clusters are plainly separate.
+    """
     random = Random(int(seed))
     fixed = points.values[:0] if locked is None else locked
     lloyd = Lloyd(manhattan, len(fixed), max_passes, tolerance, history, threads)
@@ -39,12 +43,11 @@ def cluster(
     first = lloyd.run(points, add_centres(points, centres, k, manhattan, random))
     if k <= max(1, len(fixed)) or first.inertia == 0:
         return first
-    best = swap_centres(points, first, lloyd, swaps, random)
+    best = swap_centres(points, first, lloyd, swaps, random, until_apart)
     if best is first or best.passes < TRIAL_PASSES:
         return best
     # The winning trial was cut short, so it goes on as one run.
-    rest = replace(lloyd, max_passes=max_passes - best.passes).run(points, best.centres)
-    return replace(rest, passes=best.passes + rest.passes, history=best.history + rest.history[1:])
+    return best.continued(replace(lloyd, max_passes=max_passes - best.passes).run(points, best.centres))
 
 
 def _seed(points: Points, k: int, start: Start | Floats, manhattan: bool, random: Random) -> Floats:
@@ -61,4 +64,4 @@ def _with_locked(centres: Floats, locked: Floats, k: int) -> Floats:
     """Put the locked centres first, each in place of the seed nearest to it."""
     for centre in locked[: max(0, len(centres) + len(locked) - k)]:
         centres = np.delete(centres, nearest(centre[None], centres)[0][0], axis=0)
-    return np.vstack([locked, centres])
+    return np.concatenate([locked, centres])

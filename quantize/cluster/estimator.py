@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from quantize.arrays import Floats, Labels
 from quantize.cluster.conventions import Estimator, NotFittedError
-from quantize.cluster.distances import Distance, embed, pairwise
+from quantize.cluster.distances import DIRECTIONAL, Distance, embed, pairwise
 from quantize.cluster.engine import Start
 from quantize.cluster.lloyd import Clustering
 from quantize.cluster.points import Points
@@ -71,13 +71,13 @@ class KMeans(Estimator):
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centres. A weight counts as that many copies of its row; `y` is ignored."""
         self._check_parameters()
-        table = as_table(X)
+        table = as_table(X, compact=self.scaling is None and self.metric not in DIRECTIONAL)
         weights = as_weights(sample_weight, len(table))
         scaler = fit_scaler(table, weights, self.scaling)
         plan = self._plan(scaler, table.shape[1])
         rows = embed(scaler.apply(table), self.metric)
         points, inverse = distinct_points(rows, weights, self.metric)
-        if (samples := np.count_nonzero(weights)) < self.n_clusters:
+        if len(points) < self.n_clusters and (samples := np.count_nonzero(weights)) < self.n_clusters:
             raise ArgumentError(
                 f"n_clusters={self.n_clusters} is more than the rows of X, n_samples={samples}"
             )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quantize import _core
 from quantize.arrays import Floats, Labels
 from quantize.cluster.points import Points
 
@@ -22,6 +23,10 @@ class Clustering:
     passes: int
     history: tuple[tuple[Floats, float], ...] = ()  # centres and inertia, at the start and after each pass
 
+    def continued(self, rest: Clustering) -> Clustering:
+        """Return `rest`, with the passes and the history of both."""
+        return replace(rest, passes=self.passes + rest.passes, history=self.history + rest.history[1:])
+
 
 @dataclass(frozen=True)
 class Lloyd:
@@ -36,6 +41,15 @@ class Lloyd:
     settling: bool = False  # the centres are nearly in place, so none overshoots
 
     def run(self, points: Points, centres: Floats) -> Clustering:
+        if self.manhattan or self.history or not points.is_quick(centres):
+            return self.run_by_passes(points, centres)
+        moved, labels, distances = centres.copy(), np.empty(len(points), np.int32), np.empty(len(points))
+        rules = self.locked, self.max_passes, self.tolerance, OVERSHOOT, self.settling
+        inertia, passes = points.iterate(rules, moved, labels, distances)
+        return Clustering(moved, labels, distances, inertia, passes)
+
+    def run_by_passes(self, points: Points, centres: Floats) -> Clustering:
+        """Do the same with a call for each pass, which may use threads and can be interrupted."""
         labels, distances, inertia = self._assign(points, centres)
         trail = [(centres, inertia)]
         settling, passes = self.settling or self.manhattan, 0
@@ -55,7 +69,7 @@ class Lloyd:
 
     def _assign(self, points: Points, centres: Floats) -> tuple[Labels, Floats, float]:
         labels, distances = points.nearest(centres, self.manhattan, self.threads)
-        return labels, distances, float((distances * points.weights).sum())
+        return labels, distances, _core.weighted_sum(distances, points.weights)
 
     def _move(
         self, points: Points, centres: Floats, labels: Labels, distances: Floats, step: float

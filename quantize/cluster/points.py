@@ -17,6 +17,10 @@ from quantize.support.parallel import parallel_map, spans
 WORK_PER_THREAD = 1 << 24
 # From these sizes up, ruling centres out on rounded rows repays the rounding.
 LEAST_SCREENED_COLUMNS, LEAST_SCREENED_CENTRES, LEAST_SCREENED_ROWS = 16, 16, 256
+MOST_QUICK_VALUES = 1 << 17  # a whole run keeps a copy of the points, which should stay in the cache
+LEAST_LATTICE_ROWS = 1 << 15  # fewer are sorted in less time than a table of all cells takes to clear
+
+Rules = tuple[int, int, float, float, bool]  # locked, max_passes, tolerance, overshoot, settling
 
 _SPREAD = sum((np.arange(256, dtype=np.uint32) >> bit & 1) << 4 * bit for bit in range(8))
 
@@ -42,9 +46,20 @@ class Points:
         is_screened = not manhattan and ("rounded" in vars(self) or _repays_rounding(self.values, centres))
         return _nearest(self.values, centres, manhattan, threads, self.rounded if is_screened else None)
 
-    def distances_to(self, indices: list[int], manhattan: bool) -> Floats:
-        """Return the (indices, n) distances to some of the points, as `nearest` measures them."""
-        return np.array([self.nearest(self.values[[index]], manhattan)[1] for index in indices])
+    def is_quick(self, centres: Floats) -> bool:
+        """Whether a pass is too little work for threads or screening, so that the core may make them all."""
+        is_small = self.values.size <= MOST_QUICK_VALUES and len(self) * centres.size <= WORK_PER_THREAD
+        return is_small and not _repays_rounding(self.values, centres)
+
+    def iterate(self, rules: Rules, centres: Floats, labels: Labels, distances: Floats) -> tuple[float, int]:
+        """Move `centres` by a whole run and fill the other arrays. Return the inertia and the passes made."""
+        return _core.run_lloyd(self.values, self.weights, rules, centres, labels, distances)
+
+    def add_seeds(self, marks: Floats, distances: Floats, manhattan: bool) -> NDArray[np.int64]:
+        """Return the best of the points that each row of `marks` draws, and shorten `distances` to suit."""
+        chosen = np.empty(len(marks), np.int64)
+        _core.add_seeds(self.values, self.weights, manhattan, marks, distances, chosen)
+        return chosen
 
     def means(self, labels: Labels, k: int) -> tuple[Floats, Floats]:
         return cluster_means(self, labels, k)
@@ -67,11 +82,15 @@ def sorting_order(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
 
 def collapse(values: Floats, weights: Floats) -> tuple[Points, NDArray[np.intp]]:
     """Merge equal rows and put them in spatial order. Also return each row's number among the points."""
-    values, weights = np.ascontiguousarray(values, np.float64), np.ascontiguousarray(weights, np.float64)
-    tags = _tags(values)
-    tags.sort()
-    distinct, sums, numbers = np.empty_like(values), np.empty_like(weights), np.empty(len(values), np.int64)
-    count = _core.merge_rows(values, weights, tags, distinct, sums, numbers)
+    values = np.ascontiguousarray(values, np.promote_types(values.dtype, np.float32))
+    weights = np.ascontiguousarray(weights, np.float64)
+    distinct, sums, numbers = np.empty(values.shape), np.empty_like(weights), np.empty(len(values), np.int64)
+    may_be_pixels = values.shape[1] <= 3 and len(values) >= LEAST_LATTICE_ROWS
+    if not (may_be_pixels and (count := _core.merge_lattice(values, weights, distinct, sums, numbers))):
+        values = values.astype(np.float64, copy=False)
+        tags = _tags(values)
+        tags.sort()
+        count = _core.merge_rows(values, weights, tags, distinct, sums, numbers)
     return Points(distinct[:count], sums[:count]), numbers
 
 
@@ -79,12 +98,11 @@ def pooled(points: Points, least: int) -> Points:
     """Merge collapsed points by the cells of the coarsest grid that leaves at least so many."""
     keys = (_tags(points.values) >> np.uint64(32)).astype(np.uint32)
     changes = keys[1:] ^ keys[:-1]  # in spatial order, the higher the bit, the larger the cell that ends
-    bit = next((bit for bit in range(28, 0, -1) if np.count_nonzero(changes >= 1 << bit) >= least), None)
-    if bit is None:
+    if len(changes) < least or (bit := int(np.partition(changes, -least)[-least]).bit_length() - 1) < 1:
         return points
-    cells = np.zeros(len(points), np.int32)
-    np.cumsum(changes >= 1 << bit, out=cells[1:])
-    means, weights = cluster_means(points, cells, cells[-1] + 1)
+    lengths = np.diff(np.flatnonzero(changes >= 1 << min(bit, 28)), prepend=-1, append=len(changes))
+    cells = np.arange(len(lengths), dtype=np.int32).repeat(lengths)
+    means, weights = cluster_means(points, cells, len(lengths))
     return Points(means, weights.copy())
 
 
@@ -115,11 +133,14 @@ def _nearest(
     if table and table.reaches(centres):
         return table.exactly_nearest(centres, threads)
     labels, distances = np.empty(len(values), np.int32), np.empty(len(values))
+    if len(values) * centres.size <= WORK_PER_THREAD:
+        _core.assign(values, centres, manhattan, labels, distances)
+        return labels, distances
 
     def assign(part: slice) -> None:
         _core.assign(values[part], centres, manhattan, labels[part], distances[part])
 
-    rows = max(WORK_PER_THREAD // max(1, centres.size), -(-len(values) // threads))
+    rows = max(WORK_PER_THREAD // centres.size, -(-len(values) // threads))
     parallel_map(assign, spans(len(values), rows), threads)
     return labels, distances
 

@@ -63,13 +63,6 @@ class RoundedTable:
         self._in_parts(assign, centres, threads)
         return labels, distances
 
-    def distances(self, centres: Floats) -> Floats:
-        """Return the (centres, rows) squared distances."""
-        table = np.empty((len(centres), len(self.exact)))
-        _core.measure_rounded(*self.rows, *self._round_centres(centres), table)
-        table *= self.step**2
-        return table
-
     def reassigned(
         self, labels: Labels, centres: Floats, shares: Floats, sizes: Floats, threads: int
     ) -> Labels:

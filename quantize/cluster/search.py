@@ -13,6 +13,7 @@ from quantize.arrays import Floats, Labels
 from quantize.cluster.directions import cluster_directions, nearest_direction, seed_axes
 from quantize.cluster.distances import DIRECTIONAL, Distance
 from quantize.cluster.engine import Start, cluster
+from quantize.cluster.hartigan import polish
 from quantize.cluster.lloyd import Clustering, Lloyd
 from quantize.cluster.points import Points, collapse, nearest, pooled
 from quantize.cluster.rounding import MOST_COLUMNS
@@ -31,7 +32,8 @@ MOST_SUMMARY_COLUMNS = 4
 LEAST_SUMMARY_CELLS = 1024  # fewer would save nothing beside the cost of a call
 GRID_CELLS = 8  # for each cell of the summary, which on a far longer table is cut from a grid
 GRID_SETTLING = 6  # times the tolerance: after a run on the grid, passes over every point gain little
-LEAST_ROUNDED_WORK = 200_000  # points x columns x centres
+LEAST_ROUNDED_WORK = 100_000  # points x columns x centres
+LEAST_CHARGED_CENTRES = 8  # a pass with fewer is hardly quicker
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Budget:
 
 BUDGETS: dict[Effort, Budget] = {
     "fast": Budget(0, 1, swaps=1, cells_per_centre=8, settled_rows=0, tolerance=3e-3),
-    "default": Budget(50_000, 16, swaps=3, cells_per_centre=16, settled_rows=5000, tolerance=5e-4),
+    "default": Budget(40_000, 4, swaps=3, cells_per_centre=16, settled_rows=5000, tolerance=5e-4),
     "best": Budget(1_000_000, 16, swaps=40, cells_per_centre=256, settled_rows=5000, tolerance=2e-5),
 }
 
@@ -133,7 +135,9 @@ def _best_of_restarts(
 ) -> Clustering:
     """Splitting gives the same centres every time, so runs after it start from k-means++."""
     budget, columns = BUDGETS[plan.effort], points.values.shape[1]
-    affordable = min(max(budget.restart_work // (rows * columns * k), 1), budget.most_restarts)
+    affordable = min(
+        max(budget.restart_work // (rows * columns * max(k, LEAST_CHARGED_CENTRES)), 1), budget.most_restarts
+    )
     first: Start = start or ("split" if columns <= MOST_SPLIT_COLUMNS else "k-means++")
     later: Start = "k-means++" if first == "split" else first
     random = Random(plan.seed)
@@ -167,7 +171,7 @@ def _straight_fit(
         rules = Lloyd(max_passes=plan.max_passes, tolerance=loose, threads=plan.threads)
         if (centres := rough_centres(points, k, start, rules, swaps, seed)) is not None:
             return _settle(points, centres, plan, tolerance)
-    return cluster(
+    fit = cluster(
         points,
         k,
         start=start,
@@ -175,10 +179,14 @@ def _straight_fit(
         max_passes=plan.max_passes,
         tolerance=tolerance,
         swaps=swaps,
+        until_apart=not manhattan,
         seed=seed,
         history=plan.history,
         threads=plan.threads,
     )
+    if manhattan or tolerance or not isinstance(start, str):
+        return fit
+    return polish(points, fit, Lloyd(False, 0, plan.max_passes, tolerance, plan.history, plan.threads))
 
 
 def _settle(points: Points, centres: Floats, plan: Plan, tolerance: float) -> Clustering:

@@ -8,14 +8,16 @@ import numpy as np
 
 from quantize import _core
 from quantize.arrays import Floats
-from quantize.cluster.points import Points, cluster_means
+from quantize.cluster.points import WORK_PER_THREAD, Points, cluster_means
+from quantize.support.parallel import spans
 
 
 def draw(weights: Floats, count: int, random: Random) -> list[int]:
     """Draw `count` indices, with replacement, in proportion to `weights`."""
-    running = np.cumsum(weights)
-    marks = [random.random() * running[-1] for _ in range(count)]
-    indices: list[int] = np.searchsorted(running[:-1], marks, side="right").tolist()
+    running = weights.cumsum()
+    total = float(running[-1])
+    marks = [random.random() * total for _ in range(count)]
+    indices: list[int] = running[:-1].searchsorted(marks, "right").tolist()
     return indices
 
 
@@ -35,14 +37,10 @@ def add_centres(points: Points, centres: Floats, k: int, manhattan: bool, random
         centres = points.values[draw(points.weights, 1, random)]
     distances = points.nearest(centres, manhattan)[1]
     trials = 2 + k.bit_length() * 2 // 3  # about 2 + ln k, as the paper suggests
-    added = []
-    for _ in range(k - len(centres)):
-        drawn = draw(distances * points.weights, trials, random)
-        outcomes = np.minimum(distances, points.distances_to(drawn, manhattan))
-        best = int((outcomes * points.weights).sum(axis=1).argmin())
-        added.append(drawn[best])
-        distances = outcomes[best]
-    return np.vstack([centres, points.values[added]])
+    marks = np.array([random.random() for _ in range((k - len(centres)) * trials)]).reshape(-1, trials)
+    parts = spans(len(marks), WORK_PER_THREAD // points.values.size)  # Ctrl-C is felt between them
+    added = [points.values[points.add_seeds(marks[part], distances, manhattan)] for part in parts]
+    return np.concatenate([centres, *added])
 
 
 def random_centres(points: Points, k: int, random: Random) -> Floats:

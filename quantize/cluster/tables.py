@@ -19,9 +19,12 @@ class NotNumbersError(ArgumentError, TypeError):
     """scikit-learn expects a TypeError here. It also looks for its own words in some of these messages."""
 
 
-def as_table(data: ArrayLike, name: str = "X") -> Floats:
-    """Return `data` as contiguous, finite (rows, columns). It may share memory with `data`."""
-    table = _as_floats(data, name)
+def as_table(data: ArrayLike, name: str = "X", compact: bool = False) -> Floats:
+    """Return `data` as contiguous, finite (rows, columns). It may share memory with `data`.
+
+    A `compact` table is of float32 where that loses nothing, and is not fit for arithmetic.
+    """
+    table = _as_floats(data, name, compact)
     if table.ndim != 2:
         columns = table.shape[-1] if table.ndim > 2 else 1
         raise ArgumentError(
@@ -63,7 +66,7 @@ def sorted_ks(ks: Iterable[int], most: float = float("inf")) -> list[int]:
     return sorted(distinct)
 
 
-def _as_floats(data: ArrayLike, name: str) -> Floats:
+def _as_floats(data: ArrayLike, name: str, compact: bool = False) -> Floats:
     if np.ma.is_masked(data):
         raise ArgumentError(f"{name} has masked values; drop or fill them first")
     if hasattr(data, "toarray"):
@@ -74,7 +77,8 @@ def _as_floats(data: ArrayLike, name: str) -> Floats:
             raise TypeError("Complex data not supported")
         if given.dtype.kind not in "biufO":
             raise TypeError(f"its type is {given.dtype.name}")
-        floats = np.ascontiguousarray(given, np.float64)
+        is_short = compact and np.can_cast(given.dtype, np.float32)
+        floats: Floats = np.ascontiguousarray(given, np.float32 if is_short else np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise NotNumbersError(f"{name} must be an array of real numbers: {error}") from error
     if floats.size == 0:
@@ -82,7 +86,7 @@ def _as_floats(data: ArrayLike, name: str) -> Floats:
         raise ArgumentError(
             f"{name} is empty: 0 {lacking}(s) (shape={floats.shape}) while a minimum of 1 is required."
         )
-    if given.dtype.kind in "fO" and not -LARGEST_VALUE <= floats.min() <= floats.max() <= LARGEST_VALUE:
+    if given.dtype.kind in "fO" and not max(-float(floats.min()), float(floats.max())) <= LARGEST_VALUE:
         row = np.argwhere(~(np.abs(floats) <= LARGEST_VALUE))[0, 0]
         raise ArgumentError(f"{name} holds NaN, infinity or a number beyond {LARGEST_VALUE:g} in row {row}")
     return floats

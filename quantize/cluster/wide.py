@@ -5,12 +5,14 @@ from __future__ import annotations
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Floats, Labels
 from quantize.cluster.engine import Start, cluster
 from quantize.cluster.lloyd import Clustering, Lloyd
-from quantize.cluster.points import Points
+from quantize.cluster.points import Points, Rules
+from quantize.cluster.rounding import CENTRE_REACH, WORK_PER_THREAD
 from quantize.cluster.swaps import swap_centres
 
 # Rounding adds a twelfth of a squared step for each column. A fit is trusted if its error is this many
@@ -31,8 +33,24 @@ class RoundedPoints(Points):
     def nearest(self, centres: Floats, manhattan: bool, threads: int = 1) -> tuple[Labels, Floats]:
         return self.table.nearest(np.ascontiguousarray(centres), threads)
 
-    def distances_to(self, indices: list[int], manhattan: bool) -> Floats:
-        return self.table.distances(self.values[indices])
+    def is_quick(self, centres: Floats) -> bool:
+        return len(self) * centres.size <= WORK_PER_THREAD
+
+    def iterate(self, rules: Rules, centres: Floats, labels: Labels, distances: Floats) -> tuple[float, int]:
+        origin, step = self.table.origin, self.table.step
+        steps = (centres - origin) / step
+        inertia, passes = _core.run_lloyd_rounded(
+            *self.table.rows, self.weights, CENTRE_REACH, rules, steps, labels, distances
+        )
+        centres[:] = origin + steps * step
+        distances *= step**2
+        return inertia * step**2, passes
+
+    def add_seeds(self, marks: Floats, distances: Floats, manhattan: bool) -> NDArray[np.int64]:
+        chosen, steps = np.empty(len(marks), np.int64), np.rint(distances / self.table.step**2)
+        _core.add_seeds_rounded(*self.table.rows, self.weights, marks, steps, chosen)
+        np.multiply(steps, self.table.step**2, out=distances)
+        return chosen
 
     def means(self, labels: Labels, k: int) -> tuple[Floats, Floats]:
         """Few labels change from one pass to the next, so the sums are kept and only those rows moved."""

@@ -19,8 +19,8 @@ from common import corpus_files, print_table
 
 PHOTOS = 4  # scikit-learn takes about 12 s for each
 KS = (16, 64, 256)
-# Short fits are repeated for this long and their median taken.
-LEAST_SECONDS = 0.6
+# Short fits are repeated for this long, or this often, and their median taken.
+LEAST_SECONDS, MOST_REPEATS = 0.6, 25
 SPINNING_SECONDS = 0.15  # the peers' idle threads spin on, which must not count against the next fit
 BASELINE = "scikit-learn"
 
@@ -51,7 +51,7 @@ def measure(name: str, table: np.ndarray, k: int) -> Fit:
     time.sleep(SPINNING_SECONDS)
     walls: list[float] = []
     cpus: list[float] = []
-    while sum(walls) < LEAST_SECONDS:
+    while sum(walls) < LEAST_SECONDS and len(walls) < MOST_REPEATS:
         wall, cpu = time.perf_counter(), time.process_time()
         centres = FITS[name](table, k)
         walls.append(time.perf_counter() - wall)

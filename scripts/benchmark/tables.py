@@ -1,4 +1,4 @@
-"""`KMeans.fit` on tables of 2 to 1,000 columns, beside scikit-learn at its defaults."""
+"""`KMeans.fit` on tables of 150 to 20,000 rows and 2 to 1,000 columns, beside scikit-learn at its defaults."""
 
 from __future__ import annotations
 
@@ -11,41 +11,45 @@ import numpy as np
 from common import print_table
 from kmeans import BASELINE, measure
 
-ROWS = 20_000
-COLUMNS = (2, 5, 10, 32, 100, 384, 1000)
-KS = (8, 50)
+# Rows, columns, and the values of k.
+SHAPES = (
+    *((rows, columns, (3, 8, 50)) for rows in (150, 1000, 4000) for columns in (2, 4, 10, 50)),
+    *((20_000, columns, (8, 50)) for columns in (2, 5, 10, 32, 100, 384, 1000)),
+)
 TOPICS, HIDDEN_COLUMNS = 200, 24
 
 
-def blobs(random: np.random.Generator, columns: int, k: int) -> np.ndarray:
+def blobs(random: np.random.Generator, rows: int, columns: int, k: int) -> np.ndarray:
     """As many round clusters as are sought, which scikit-learn finds in a few passes."""
-    return random.uniform(-10, 10, (k, columns))[random.integers(k, size=ROWS)] + noise(random, columns, k)
+    return random.uniform(-10, 10, (k, columns))[random.integers(k, size=rows)] + noise(
+        random, rows, columns, k
+    )
 
 
-def embeddings(random: np.random.Generator, columns: int, k: int) -> np.ndarray:
+def embeddings(random: np.random.Generator, rows: int, columns: int, k: int) -> np.ndarray:
     """Many overlapping topics in a few hidden dimensions, as unit vectors of float32."""
-    topics = random.normal(size=(TOPICS, HIDDEN_COLUMNS))[random.integers(TOPICS, size=ROWS)]
-    rows = (topics + noise(random, HIDDEN_COLUMNS, k)) @ random.normal(size=(HIDDEN_COLUMNS, columns))
-    rows += 3 * noise(random, columns, k)
-    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+    topics = random.normal(size=(TOPICS, HIDDEN_COLUMNS))[random.integers(TOPICS, size=rows)]
+    table = (topics + noise(random, rows, HIDDEN_COLUMNS, k)) @ random.normal(size=(HIDDEN_COLUMNS, columns))
+    table += 3 * noise(random, rows, columns, k)
+    return (table / np.linalg.norm(table, axis=1, keepdims=True)).astype(np.float32)
 
 
-def noise(random: np.random.Generator, columns: int, k: int) -> np.ndarray:
+def noise(random: np.random.Generator, rows: int, columns: int, k: int) -> np.ndarray:
     """No clusters at all, so that every pass gains a little."""
-    return random.normal(size=(ROWS, columns))
+    return random.normal(size=(rows, columns))
 
 
 def main(scratch: Path) -> None:
-    rows = []
-    for columns in COLUMNS:
+    lines = []
+    for rows, columns, ks in SHAPES:
         cpu, wall, errors = [], [], []
-        for make, k in product((blobs, embeddings, noise), KS):
-            table = make(np.random.default_rng(columns), columns, k)
+        for make, k in product((blobs, embeddings, noise), ks):
+            table = make(np.random.default_rng(columns), rows, columns, k)
             ours, theirs = (measure(name, table, k) for name in ("quantize", BASELINE))
             cpu.append(theirs.cpu / ours.cpu)
             wall.append(theirs.wall / ours.wall)
             errors.append(ours.wcss / theirs.wcss)
         speeds = (f"{geometric_mean(ratios):.1f}x ({min(ratios):.1f}x)" for ratios in (wall, cpu))
-        rows.append([columns, *speeds, f"{geometric_mean(errors):.4f} ({max(errors):.4f})"])
-    print(f"{ROWS:,} rows, over {BASELINE}'s figures: the geometric mean of six fits, and the worst.\n")
-    print_table(["Columns", "Speed", "Speed by CPU time", "WCSS"], rows)
+        lines.append([f"{rows:,}", columns, *speeds, f"{geometric_mean(errors):.4f} ({max(errors):.4f})"])
+    print(f"Over {BASELINE}'s figures: the geometric mean of each shape's fits, and the worst.\n")
+    print_table(["Rows", "Columns", "Speed", "Speed by CPU time", "WCSS"], lines)

@@ -38,7 +38,7 @@ def test_a_tag_is_the_morton_code_of_four_columns_and_then_the_rows_number(n, d)
     offsets = values[:, :4] - values[:, :4].min(axis=0)
     codes = [
         sum((level >> bit & 1) << 4 * bit + column for column, level in enumerate(row) for bit in range(8))
-        for row in (offsets / (offsets.max() or 1) * 255).astype(int).tolist()
+        for row in (offsets / (offsets.max() or 1) * 255 + 1e-4).astype(int).tolist()
     ]
     assert tags.tolist() == [code << 32 | number for number, code in enumerate(codes)]
 
@@ -53,6 +53,29 @@ def test_collapse_merges_equal_rows_and_adds_their_weights():
     assert len(points) == len(np.unique(values + 0.0, axis=0))
     assert np.array_equal(points.values[inverse], values)
     np.testing.assert_allclose(points.weights, np.bincount(inverse, weights))
+
+
+def merged_lattice(values, weights):
+    distinct, sums, numbers = np.empty(values.shape), np.empty(len(values)), np.empty(len(values), np.int64)
+    count = _core.merge_lattice(values, weights, distinct, sums, numbers)
+    return distinct[:count], sums[:count], numbers
+
+
+@pytest.mark.parametrize("d", [1, 2, 3])
+@pytest.mark.parametrize(("dtype", "unit"), [("f4", 1), ("f4", 255), ("f8", 255), ("f8", -0.3)])
+def test_pixels_on_any_scale_are_merged_without_a_sort_to_the_same_points(d, dtype, unit):
+    random = np.random.default_rng(d)
+    values = (random.integers(256, size=(900, d))[random.integers(900, size=3001)] / unit).astype(dtype)
+    points, inverse = collapse(values, weights := random.random(3001))
+    np.testing.assert_equal(merged_lattice(values, weights), (points.values, points.weights, inverse))
+
+
+def test_rows_that_differ_within_a_cell_are_left_to_the_sort():
+    values = np.random.default_rng(0).integers(256, size=(40_000, 3)).astype(np.float32)
+    values[-1] = values[0] + 0.01
+    assert not len(merged_lattice(values, np.ones(len(values)))[0])
+    points, inverse = collapse(values, np.ones(len(values)))
+    assert np.array_equal(points.values[inverse], values)
 
 
 def test_means_are_weighted():

@@ -34,7 +34,6 @@ def test_distances_are_those_of_the_rounded_rows(level, shape):
     table, centres = table_and_centres(*shape)
     expected = squared_distances(table, centres)
     labels, distances = table.nearest(centres, 1)
-    assert table.distances(centres).T.tolist() == expected.tolist()
     assert (labels.tolist(), distances.tolist()) == (expected.argmin(1).tolist(), expected.min(1).tolist())
 
 

@@ -117,13 +117,6 @@ inline i32 cheapest(Size k, Costs costs) {
     return lesser(least_lane(Ints(best == least_lane(best) ? labels : Ints{} + last)), last);
 }
 
-// `out` is (centres, rows).
-inline void measure_rounded(const RoundedRows& rows, const RoundedRows& centres, Grid<double> out) {
-    for_each_row(rows, centres, [&](Size i, const i32* distances) {
-        for (Size j = 0; j < out.rows; ++j) out[j][i] = distances[j];
-    });
-}
-
 inline void assign_rounded(const RoundedRows& rows, const RoundedRows& centres, i32* labels, double* nearest) {
     for_each_row(rows, centres, [&](Size i, const i32* distances) {
         labels[i] = cheapest(centres.values.rows, [&](Size j) { return load<Ints>(distances + j); });
@@ -205,7 +198,7 @@ inline void move_rounded(Grid<const i16> rows, const double* weights, const i32*
 }
 
 constexpr RoundedKernels ROUNDED_KERNELS = {
-    squared_radius, round_rows, measure_rounded, assign_rounded, reassign_rounded, assign_screened, move_rounded,
+    squared_radius, round_rows, assign_rounded, reassign_rounded, assign_screened, move_rounded,
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL
