@@ -43,15 +43,20 @@ class Budget:
     restart_work: int  # restarts go on until this many points x columns x centres are spent
     most_restarts: int
     swaps: int
+    most_swaps: int  # for each restart, where there is work to spare
     cells_per_centre: int  # in the summary that stands for a long table until the last run
     settled_rows: int  # tables up to this long are run until no label changes
     tolerance: float  # for longer ones
 
 
 BUDGETS: dict[Effort, Budget] = {
-    "fast": Budget(0, 1, swaps=1, cells_per_centre=8, settled_rows=0, tolerance=3e-3),
-    "default": Budget(40_000, 4, swaps=3, cells_per_centre=16, settled_rows=5000, tolerance=5e-4),
-    "best": Budget(1_000_000, 16, swaps=40, cells_per_centre=256, settled_rows=5000, tolerance=2e-5),
+    "fast": Budget(0, 1, swaps=1, most_swaps=1, cells_per_centre=8, settled_rows=0, tolerance=3e-3),
+    "default": Budget(
+        40_000, 2, swaps=3, most_swaps=6, cells_per_centre=16, settled_rows=5000, tolerance=5e-4
+    ),
+    "best": Budget(
+        1_000_000, 16, swaps=40, most_swaps=40, cells_per_centre=256, settled_rows=5000, tolerance=2e-5
+    ),
 }
 
 
@@ -135,15 +140,15 @@ def _best_of_restarts(
 ) -> Clustering:
     """Splitting gives the same centres every time, so runs after it start from k-means++."""
     budget, columns = BUDGETS[plan.effort], points.values.shape[1]
-    affordable = min(
-        max(budget.restart_work // (rows * columns * max(k, LEAST_CHARGED_CENTRES)), 1), budget.most_restarts
-    )
+    affordable = max(budget.restart_work // (rows * columns * max(k, LEAST_CHARGED_CENTRES)), 1)
+    restarts = min(affordable, budget.most_restarts)
+    swaps = min(budget.swaps * affordable // restarts, budget.most_swaps)
     first: Start = start or ("split" if columns <= MOST_SPLIT_COLUMNS else "k-means++")
     later: Start = "k-means++" if first == "split" else first
     random = Random(plan.seed)
     fits = (
-        _fit(points, k, plan, later if run else first, tolerance, budget.swaps, random.getrandbits(32))
-        for run in range(1 if k == 1 and plan.metric != "eisen" else plan.restarts or affordable)
+        _fit(points, k, plan, later if run else first, tolerance, swaps, random.getrandbits(32))
+        for run in range(1 if k == 1 and plan.metric != "eisen" else plan.restarts or restarts)
     )
     return min(fits, key=lambda fit: fit.inertia)
 

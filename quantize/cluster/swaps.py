@@ -39,8 +39,7 @@ def swap_centres(
     for _ in range(swaps):
         added = points.values[draw(best.distances * points.weights, max(2, round(moved)), random)]
         grown = growing.run(points, np.concatenate([best.centres, added]))
-        weights = np.bincount(grown.labels, points.weights, len(grown.centres))
-        trial = trying.run(points, _merge(grown.centres, weights, k, rules.locked))
+        trial = trying.run(points, _merge(points, grown, k, rules.locked))
         if trial.inertia >= best.inertia * (1 - LEAST_GAIN):
             moved *= SHRINK
             continue
@@ -52,17 +51,20 @@ def swap_centres(
 
 def are_apart(points: Points, fit: Clustering) -> bool:
     """Whether any merge costs far more than the whole error of the worst cluster, so that no swap helps."""
-    k, total = len(fit.centres), points.weights.sum()
-    shares = np.maximum(np.bincount(fit.labels, points.weights, k) / total, LEAST_SHARE)
-    worst = np.bincount(fit.labels, fit.distances * points.weights).max() / total
-    return bool(_core.cheapest_merge(fit.centres, 1 / shares) > APART * worst)
+    worst = np.bincount(fit.labels, fit.distances * points.weights).max() / points.weights.sum()
+    return bool(_core.cheapest_merge(fit.centres, _lightness(points, fit)) > APART * worst)
 
 
-def _merge(centres: Floats, weights: Floats, k: int, locked: int) -> Floats:
-    """Merge the cheapest pairs, each centre once a round, until k are left. Locked ones only absorb."""
-    centres = centres.copy()
-    # Ward's cost is the squared distance over the sum of these, and a locked centre is infinitely heavy.
-    lightness = 1 / np.maximum(weights / weights.sum(), LEAST_SHARE)
+def _lightness(points: Points, fit: Clustering) -> Floats:
+    """Return the inverse of each cluster's share of the weight. Ward's cost is divided by a sum of these."""
+    weights = np.bincount(fit.labels, points.weights, len(fit.centres))
+    lightness: Floats = 1 / np.maximum(weights / weights.sum(), LEAST_SHARE)
+    return lightness
+
+
+def _merge(points: Points, fit: Clustering, k: int, locked: int) -> Floats:
+    """Merge the cheapest pairs of centres until k are left. Locked ones are infinitely heavy."""
+    centres, lightness = fit.centres.copy(), _lightness(points, fit)
     lightness[:locked] = 0
     _core.merge_centres(centres, lightness, k, locked)
     return centres[:k]

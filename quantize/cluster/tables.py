@@ -87,6 +87,6 @@ def _as_floats(data: ArrayLike, name: str, compact: bool = False) -> Floats:
             f"{name} is empty: 0 {lacking}(s) (shape={floats.shape}) while a minimum of 1 is required."
         )
     if given.dtype.kind in "fO" and not max(-float(floats.min()), float(floats.max())) <= LARGEST_VALUE:
-        row = np.argwhere(~(np.abs(floats) <= LARGEST_VALUE))[0, 0]
+        row = np.argwhere(~(np.abs(floats, dtype=np.float64) <= LARGEST_VALUE))[0, 0]
         raise ArgumentError(f"{name} holds NaN, infinity or a number beyond {LARGEST_VALUE:g} in row {row}")
     return floats

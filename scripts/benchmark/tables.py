@@ -1,4 +1,4 @@
-"""`KMeans.fit` on tables of 150 to 20,000 rows and 2 to 1,000 columns, beside scikit-learn at its defaults."""
+"""`KMeans.fit` on tables of 150 to 20,000 rows and 2 to 1,000 columns, beside scikit-learn."""
 
 from __future__ import annotations
 
