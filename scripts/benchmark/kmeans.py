@@ -1,4 +1,7 @@
-"""`KMeans.fit` on all pixels of a few photos, beside scikit-learn and faiss at their defaults."""
+"""`KMeans.fit` on all pixels of a few photos, beside scikit-learn and faiss at their defaults.
+
+Each library gets one thread, and speeds are by processor time.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ import faiss
 import numpy as np
 from PIL import Image
 from sklearn import cluster, metrics
+from threadpoolctl import threadpool_limits
 
 import quantize
 from common import corpus_files, print_table
@@ -21,7 +25,6 @@ PHOTOS = 4  # scikit-learn takes about 12 s for each
 KS = (16, 64, 256)
 # Short fits are repeated for this long, or this often, and their median taken.
 LEAST_SECONDS, MOST_REPEATS = 0.6, 25
-SPINNING_SECONDS = 0.15  # the peers' idle threads spin on, which must not count against the next fit
 BASELINE = "scikit-learn"
 
 
@@ -32,9 +35,9 @@ def fit_faiss(pixels: np.ndarray, k: int) -> np.ndarray:
 
 
 FITS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
-    "quantize": lambda pixels, k: quantize.KMeans(k).fit(pixels).cluster_centers_,
+    "quantize": lambda pixels, k: quantize.KMeans(k, n_jobs=1).fit(pixels).cluster_centers_,
     'quantize, `effort="best"`': lambda pixels, k: (
-        quantize.KMeans(k, effort="best").fit(pixels).cluster_centers_
+        quantize.KMeans(k, effort="best", n_jobs=1).fit(pixels).cluster_centers_
     ),
     BASELINE: lambda pixels, k: cluster.KMeans(k, random_state=0).fit(pixels).cluster_centers_,
     "faiss": fit_faiss,
@@ -42,28 +45,25 @@ FITS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
 
 
 class Fit(NamedTuple):
-    wall: float  # seconds
-    cpu: float
+    seconds: float
     wcss: float  # of its centres, over all rows
 
 
 def measure(name: str, table: np.ndarray, k: int) -> Fit:
-    time.sleep(SPINNING_SECONDS)
-    walls: list[float] = []
-    cpus: list[float] = []
-    while sum(walls) < LEAST_SECONDS and len(walls) < MOST_REPEATS:
-        wall, cpu = time.perf_counter(), time.process_time()
-        centres = FITS[name](table, k)
-        walls.append(time.perf_counter() - wall)
-        cpus.append(time.process_time() - cpu)
+    times: list[float] = []
+    with threadpool_limits(1):
+        while sum(times) < LEAST_SECONDS and len(times) < MOST_REPEATS:
+            start = time.process_time()
+            centres = FITS[name](table, k)
+            times.append(time.process_time() - start)
     distances = metrics.pairwise_distances_argmin_min(table.astype(float), centres.astype(float))[1]
-    return Fit(median(walls), median(cpus), float(np.square(distances).sum()))
+    return Fit(median(times), float(np.square(distances).sum()))
 
 
 def main(scratch: Path) -> None:
     rows = [row for kind in ("photos", "vivid") for row in compare(kind)]
     speeds = (f"k = {k}" for k in KS)
-    print_table(["Set", f"Speed over {BASELINE}'s", *speeds, "All, by CPU time", "WCSS (worst)"], rows)
+    print_table(["Set", f"Speed over {BASELINE}'s", *speeds, "All", "WCSS (worst)"], rows)
 
 
 def compare(kind: str) -> Iterator[list[str]]:
@@ -74,6 +74,6 @@ def compare(kind: str) -> Iterator[list[str]]:
             fits[name].append([measure(name, pixels, k) for k in KS])
     baseline = np.array(fits.pop(BASELINE))
     for name, own in fits.items():
-        wall, cpu, wcss = (np.array(own) / baseline).T  # each by k, then by photo
-        speeds = (f"{1 / geometric_mean(ratios):.0f}x" for ratios in (*wall, cpu.ravel()))
+        times, wcss = (np.array(own) / baseline).T  # each by k, then by photo
+        speeds = (f"{1 / geometric_mean(ratios):.0f}x" for ratios in (*times, times.ravel()))
         yield [kind, name, *speeds, f"{geometric_mean(wcss.ravel()):.3f} ({wcss.max():.3f})"]

@@ -42,14 +42,13 @@ def noise(random: np.random.Generator, rows: int, columns: int, k: int) -> np.nd
 def main(scratch: Path) -> None:
     lines = []
     for rows, columns, ks in SHAPES:
-        cpu, wall, errors = [], [], []
+        speeds, errors = [], []
         for make, k in product((blobs, embeddings, noise), ks):
             table = make(np.random.default_rng(columns), rows, columns, k)
             ours, theirs = (measure(name, table, k) for name in ("quantize", BASELINE))
-            cpu.append(theirs.cpu / ours.cpu)
-            wall.append(theirs.wall / ours.wall)
+            speeds.append(theirs.seconds / ours.seconds)
             errors.append(ours.wcss / theirs.wcss)
-        speeds = (f"{geometric_mean(ratios):.1f}x ({min(ratios):.1f}x)" for ratios in (wall, cpu))
-        lines.append([f"{rows:,}", columns, *speeds, f"{geometric_mean(errors):.4f} ({max(errors):.4f})"])
+        speed = f"{geometric_mean(speeds):.1f}x ({min(speeds):.1f}x)"
+        lines.append([f"{rows:,}", columns, speed, f"{geometric_mean(errors):.4f} ({max(errors):.4f})"])
     print(f"Over {BASELINE}'s figures: the geometric mean of each shape's fits, and the worst.\n")
-    print_table(["Rows", "Columns", "Speed", "Speed by CPU time", "WCSS"], lines)
+    print_table(["Rows", "Columns", "Speed", "WCSS"], lines)
