@@ -77,7 +77,8 @@ def _default_file(defaults: dict[Kind, tuple[Trial, float]]) -> Candidate:
         return next(iter(files.values()))
     goal = Goal(size=round(math.prod(files[kind].size ** weight for kind, (_, weight) in defaults.items())))
     smaller = min(files, key=lambda kind: files[kind].size)
-    return _with_less_loss(smaller, defaults[smaller][0], goal)
+    # More colours can be unlucky, and score lower.
+    return max(files[smaller], _with_less_loss(smaller, defaults[smaller][0], goal), key=goal.rank)
 
 
 def _with_less_loss(kind: Kind, default: Trial, goal: Goal) -> Candidate:

@@ -75,6 +75,13 @@ def test_refitting_after_the_parse_raises_the_score(monkeypatch):
     assert score(image, refitted) > score(image, quantize.convert(image, colors=40, lossy=60)) + 0.2
 
 
+def test_a_blend_of_kinds_is_no_worse_than_the_file_that_it_starts_from(corpus, monkeypatch):
+    path = corpus / "graphics/screens/19.png"
+    blend = quantize.convert(path)
+    monkeypatch.setattr(graphic.Graphic, "share", lambda image, settings: 1)
+    assert blend.ssimulacra2 >= quantize.convert(path).ssimulacra2
+
+
 def test_every_swatch_keeps_its_colour():
     image, middles = with_swatches(192)
     assert np.array_equal(shown(quantize.convert(image))[middles][..., :3], np.array(image)[middles])
