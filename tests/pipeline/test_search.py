@@ -206,7 +206,7 @@ def test_frames_go_before_the_last_few_colours():
 
 
 def test_the_default_file_of_a_gif_competes_for_its_targets(corpus):
-    path = corpus / "gifs/rich.gif"
-    usual = converted(path, duration=1)
-    assert converted(path, duration=1, lossy=40).data == usual.data
-    assert len(converted(path, duration=1, quality=75).data) <= len(usual.data)
+    path, cut = corpus / "gifs/rich.gif", {"duration": 0.6, "crop": "240x120+0+0"}
+    usual = converted(path, **cut)
+    assert converted(path, lossy=40, **cut).data == usual.data
+    assert len(converted(path, quality=75, **cut).data) <= len(usual.data)
