@@ -107,7 +107,7 @@ PRESETS: dict[Effort, Preset] = {
         photo_fit=FitEffort(1 << 18, passes=20, swaps=3),
         search=_LONG_SEARCH,
         large_search=_LONG_SEARCH,
-        graphic_fit=GraphicEffort(1 << 16, rounds=2, passes=10, swaps=0),
+        graphic_fit=GraphicEffort(1 << 16, rounds=4, passes=6, swaps=3),
         repeats=_LONG_REPEATS,
         dense_repeats=_LONG_REPEATS,
         refits=2,
