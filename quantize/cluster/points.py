@@ -17,7 +17,7 @@ from quantize.support.parallel import parallel_map, spans
 WORK_PER_THREAD = 1 << 24
 # From these sizes up, ruling centres out on rounded rows repays the rounding.
 LEAST_SCREENED_COLUMNS, LEAST_SCREENED_CENTRES, LEAST_SCREENED_ROWS = 16, 16, 256
-MOST_QUICK_VALUES = 1 << 18  # a whole run keeps a copy of the points, which should stay in the cache
+MOST_QUICK_VALUES = 1 << 17  # a whole run keeps a copy of the points, which should stay in the cache
 LEAST_LATTICE_ROWS = 1 << 15  # fewer are sorted in less time than a table of all cells takes to clear
 
 Rules = tuple[int, int, float, float, bool]  # locked, max_passes, tolerance, overshoot, settling
