@@ -12,16 +12,17 @@ from quantize.color.alpha import flatten
 from quantize.errors import InputError
 from quantize.model import PICTURE, Page, Palette, Picture
 from quantize.options.values import Color
-from quantize.page.filters import cell_means, dilated, interpolated, repeated
+from quantize.page.darkness import measure_darkness, measure_noise
+from quantize.page.filters import cell_maxima, cell_means, dilated, interpolated, repeated
 from quantize.page.inks import find_inks
 from quantize.page.paper import find_paper, is_dark_board
 from quantize.page.ruling import lift_ruling
-from quantize.page.strokes import find_strokes, measure_darkness
+from quantize.page.strokes import find_strokes
 from quantize.page.washes import lift_washes
 
 WHITE = (255, 255, 255, 255)
 CELLS_A_SIDE, LEAST_HALF_CELL = 350, 2  # a cell is about as wide as a stroke: 8 pixels on A4 at 300 dpi
-SAME_TINT, MOST_TINTS = 48, 16  # levels within which two highlights or ruled lines have one colour
+SAME_TINT, MOST_TINTS = 32, 16  # levels within which two highlights or ruled lines have one colour
 
 
 def cleaned(picture: Picture, background: Color | None) -> Picture:
@@ -30,8 +31,8 @@ def cleaned(picture: Picture, background: Color | None) -> Picture:
         raise InputError("--document cleans still pages, and this is an animation")
     page, pixels = clean(flatten(picture.pixels.first, background or WHITE))
     inks = len(page.inks) - 1
-    found = f"{inks} ink{'s' * (inks != 1)}" + " and a picture" * page.has_pictures
-    note = f"cleaned to {found}" if inks or page.has_pictures else "cleaned to a blank page"
+    found = [f"{inks} ink{'s' * (inks > 1)}"] * bool(inks) + ["a picture"] * page.has_pictures
+    note = f"cleaned: found {' and '.join(found) or 'a blank page'}"
     return replace(picture.changed(lambda _: pixels), page=page, notes=(*picture.notes, note))
 
 
@@ -43,23 +44,24 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
     cells = np.dstack([cell_means(plane, cell) for plane in light])
     if is_board := is_dark_board(cells):  # chalk is ink in the negative
         light, cells = ~light, ~cells
-    paper = find_paper(cells)
+    paper = find_paper(cells, np.dstack([cell_maxima(cell_means(plane, 2), cell // 2) for plane in light]))
+    floor, is_smoothed = measure_noise(light[1], paper.colors[..., 1], cell)
     for plane, ground in zip(light, paper.colors.transpose(2, 0, 1), strict=True):
         ground = interpolated(np.ascontiguousarray(ground), cell, shape)
         plane[:] = np.minimum(plane, ground) * np.float32(255) / ground
     in_picture = repeated(paper.pictures, cell, shape)
-    photos = light[:, in_picture].T if paper.pictures.any() else np.empty((0, 3), np.uint8)
+    photos = pixels[in_picture] if is_board else _opaque(light[:, in_picture].T)
     light |= repeated((paper.pictures | paper.surround) * np.uint8(255), cell, shape)
 
     indices, colors = np.zeros(shape, np.uint8), [np.full(3, 255.0)]
     for wash in lift_washes(light, paper.fills, cell):
         indices[wash.box][wash.mask] = _tint_index(colors, wash.color, 1)
     washes = len(colors) - 1
-    darkness, floor = measure_darkness(light, paper.colors.max(axis=2), cell)
+    darkness = measure_darkness(light, is_smoothed)
     lines, lifted = lift_ruling(light, darkness, cell // 2)
     for line in lines:
         indices[line.places] = _tint_index(colors, line.color, 1 + washes)
-    strokes = find_strokes(darkness, floor + dilated(lifted, 1) // 4, cell)
+    strokes = find_strokes(darkness, floor + dilated(lifted, 1) // 4, cell)  # a lifted line leaves a trace
     tints = len(colors) - 1
     pens, chosen = find_inks(light, strokes, cell)
     indices.ravel()[strokes.places] = len(colors) + chosen
@@ -69,7 +71,7 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
     clean_pixels = inks.paint(indices)
     if len(photos):
         indices[in_picture] = PICTURE
-        words(clean_pixels)[in_picture] = words(_opaque(~photos if is_board else photos))
+        words(clean_pixels)[in_picture] = words(photos)
     return Page(indices, inks, washes, tints - washes, bool(len(photos))), clean_pixels
 
 

@@ -9,7 +9,8 @@ from quantize.arrays import Bytes, Floats, Labels
 from quantize.page.strokes import Strokes
 
 SAME_PEN = 0.2  # the distance between two shades within which they are one pen's
-PRESSURE = 0.55  # the weight of darkness beside hue
+PRESSURE = 0.75  # the weight of darkness beside hue
+CAST = 0.16  # an ink with less colour is grey, and has only taken on the paper's
 MOST_PENS = 12
 LOYALTY = 0.2  # a pixel leaves the pen of its mark only for one at this share of the squared distance
 LEAST_AREA = 3  # cells of ink that make a pen
@@ -29,7 +30,7 @@ def find_inks(light: Bytes, strokes: Strokes, cell: int) -> tuple[Floats, NDArra
     )
     areas, marks = np.bincount(pieces), strokes.marks[first]
     sums = np.stack([np.bincount(pieces, values) for values in (*taken, strokes.depths)], 1, dtype=float)
-    shades = shades_of(sums[:, :3], sums[:, 3] / areas)
+    shades = _shades(sums[:, :3], sums[:, 3] / areas)
 
     pens = _pens(shades, areas, marks, cell)
     distances = np.square(shades[:, None] - pens).sum(axis=2)
@@ -39,12 +40,14 @@ def find_inks(light: Bytes, strokes: Strokes, cell: int) -> tuple[Floats, NDArra
     _, chosen = np.unique(distances.argmin(axis=1), return_inverse=True)
     chosen = chosen[pieces]
     # The middle of a stroke has the pen's colour, and its edges are mixed with paper.
-    weights = np.square(np.square(taken.max(axis=0))) * (strokes.is_core + 1 / 64) + 1
-    colors = np.stack([np.bincount(chosen, values * weights) for values in taken], 1)
-    return 255 - colors / np.bincount(chosen, weights)[:, None], chosen
+    weights = np.square(np.square(np.square(taken.sum(axis=0) / 64))) + 1e-9
+    totals = np.stack([np.bincount(chosen, values * weights) for values in taken], 1)
+    colors = totals / np.bincount(chosen, weights)[:, None]
+    is_grey = np.ptp(colors, axis=1, keepdims=True) < CAST * colors.max(axis=1, keepdims=True)
+    return 255 - np.where(is_grey, colors.mean(axis=1, keepdims=True), colors), chosen
 
 
-def shades_of(taken: Floats, darkness: Floats) -> Floats:
+def _shades(taken: Floats, darkness: Floats) -> Floats:
     """Return (n, 4) points for the (n, 3) light that inks take: a hue that thinning keeps, and a depth."""
     hues = taken / np.maximum(taken.max(axis=1, keepdims=True), 1)
     return np.column_stack([hues - hues.mean(axis=1, keepdims=True), PRESSURE * np.sqrt(darkness / 255)])

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from quantize.arrays import Bytes, Mask
+from quantize.arrays import Bytes, Floats, Mask
 from quantize.page.filters import closed, dilated, eroded, gradient, opened, regions
 
-WIDEST_MARK = 7  # a radius in cells. What is wider is a shadow, a fill, a picture or the table.
+WIDEST_STROKE, NARROWEST_FIGURE, WIDEST_FIGURE = 7, 3, 80  # radii, in cells
 EDGE = 0.15  # the change of light over three cells that a soft shadow stays under
 LEAST_SHADOW_AREA, DEEPEST_SHADOW, SHADOW_TINT = 0.005, 0.25, 0.2
-FLAT_LEVELS, FLAT_SHARE = 14, 0.85  # a fill has this share of its cells so near to one colour
-DETAIL_LEVELS, DETAIL_SHARE = 50, 0.02  # a table has fewer cells with such contrast
+SHARP = 0.55  # a figure's edge makes this share of its step within three cells of nine
+COVERED = 0.9  # a figure leaves less of the paper's light
+LEAST_PICTURE, NARROWEST_PICTURE = 225, 5  # an area in cells that is more than a punched hole, and a radius
+LEAST_LUMA = 140  # of a mark that writing shows through
+FLAT_SPREAD, FLAT_SHARE = 0.06, 0.85  # a fill has this share of its cells so near to one colour
+DETAIL_LEVELS, LEAST_DETAIL, BUSY_SHARE = 50, 40, 0.05  # a contrast, and how many cells have it
+WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
 FILLS_ITS_BOX = 0.55  # then a picture is taken for a rectangle, with parts as light as paper
+LEAST_BARE = 0.3  # with less bare paper, the whole page is a picture
+WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
+CORNER_DETAIL = 40  # cells, which the corners of the page may give it
 LIGHTEST_BOARD = 140
+
+Box = tuple[slice, slice]
 
 
 class Paper(NamedTuple):
@@ -24,7 +35,7 @@ class Paper(NamedTuple):
 
     colors: Bytes  # (rows, columns, 3)
     pictures: Mask
-    fills: Mask  # wide areas of one colour
+    fills: Mask  # broad areas of one colour
     surround: Mask  # what the page lies on
 
 
@@ -34,41 +45,106 @@ def is_dark_board(cells: Bytes) -> bool:
     if np.median(grey) > LIGHTEST_BOARD:
         return False
     sample = grey[::2, ::2]
-    marks = sample.astype(np.int64) - ndimage.median_filter(sample, WIDEST_MARK)
+    marks = sample.astype(np.int64) - ndimage.median_filter(sample, WIDEST_STROKE)
     return bool((marks * marks * marks).sum() > 0)
 
 
-def find_paper(cells: Bytes) -> Paper:
-    """Tell the paper from all else in the (rows, columns, 3) mean colours of a page's cells."""
-    ground = closed(cells, WIDEST_MARK)  # which removes the writing, and leaves a shadow's edge in its place
-    is_paper = _bare_paper(ground)
-    colors = eroded(ground, 1)  # so that the dark side of an edge is not taken for a stroke
-    pictures, fills, surround = (np.zeros(is_paper.shape, bool) for _ in range(3))
-    labels, _ = regions(opened(~is_paper, WIDEST_MARK - 1))
-    has_detail = gradient(cells).max(axis=2) > DETAIL_LEVELS
-    for number, box in enumerate(ndimage.find_objects(labels), 1):
-        area = labels == number
-        inside = eroded(area, 3)
-        is_at_border = area[[0, -1]].any() or area[:, [0, -1]].any()
-        if is_at_border and has_detail[inside].mean() < DETAIL_SHARE:
-            surround |= dilated(area, 1)
-        elif not is_at_border and _is_flat(ground[inside]):
+def find_paper(cells: Bytes, lightest: Bytes) -> Paper:
+    """Tell the paper from all else, by the (rows, columns, 3) mean and lightest colours of a page's cells."""
+    ground, between_strokes = _without_marks(cells, WIDEST_STROKE), closed(lightest, 1)
+    is_paper = _lit_paper(ground)
+    nothing = np.zeros_like(is_paper)
+    all_picture = Paper(np.full_like(cells, 255), ~nothing, nothing, nothing)
+    if not is_paper.any():
+        return all_picture
+    # A shadow has the paper's hue and a soft edge.
+    is_sharp = dilated(_range(between_strokes, 1), 1) > SHARP * _range(between_strokes, 4)
+    other = opened(~is_paper, WIDEST_STROKE - 1)
+    is_unlike = ~_is_like(ground / np.maximum(np.median(ground[is_paper], axis=0), 1))
+    other = _outlined(other, is_sharp) | opened(other & is_unlike, NARROWEST_FIGURE)
+    surround, at_border = _surround(
+        other, cells, opened(np.asarray((lightest < 0.7 * ground).any(axis=2)), 1)
+    )
+
+    unmarked = np.maximum(_without_marks(between_strokes, WIDEST_FIGURE), 1)
+    light = between_strokes / unmarked
+    covered = opened((light.min(axis=2) < COVERED) & ~surround, NARROWEST_FIGURE)
+    figures = _outlined(covered, is_sharp) | (other & ~surround)
+    fills, pictures = _fills_and_pictures(figures, light, cells.max(axis=2) / unmarked.max(axis=2))
+    pictures |= at_border
+
+    is_bare = is_paper & ~pictures & (gradient(between_strokes) < 0.05 * ground + 2).all(axis=2)
+    hidden = dilated(pictures | fills, 3)
+    if is_bare.sum() <= LEAST_BARE * (~surround | pictures).sum() or not (is_paper & ~hidden).any():
+        return all_picture
+    in_fold = dilated(covered & ~figures, NARROWEST_FIGURE)  # a shadow as narrow as a stroke
+    # Eroded, so that the dark side of an edge is not taken for a stroke.
+    colors = eroded(np.where(in_fold[..., None], np.minimum(ground, between_strokes), ground), 1)
+    colors = _continued(colors, is_paper & ~hidden, hidden)
+    return Paper(np.maximum(colors, 1), dilated(pictures, 2), fills, surround)
+
+
+def _surround(other: Mask, cells: Bytes, is_dark: Mask) -> tuple[Mask, Mask]:
+    """Return what is no paper and reaches the border, and the parts of that with something on them."""
+    surround, pictures = np.zeros_like(other), np.zeros_like(other)
+    has_detail = (closed(cells, 2) - opened(cells, 2)).max(axis=2) > DETAIL_LEVELS
+    # White letters on a dark band look like paper with dark marks, until the band is followed around them.
+    for _, area in _areas(other | is_dark):
+        if _is_at_border(area & other):
+            whole = closed(area, WIDEST_STROKE)
+            details = has_detail & eroded(whole, 3)
+            if details.sum() > LEAST_DETAIL:
+                is_busy = details.sum() > BUSY_SHARE * whole.sum()
+                pictures |= whole if is_busy else whole & dilated(details, 2 * WIDEST_STROKE)
+            surround |= dilated(area & other, 1)
+    return surround, pictures
+
+
+def _fills_and_pictures(figures: Mask, light: Floats, mean_light: Floats) -> tuple[Mask, Mask]:
+    """Sort figures by the share of the paper's light that they have between strokes, and with them."""
+    fills, pictures = np.zeros_like(figures), np.zeros_like(figures)
+    for box, area in _areas(figures):
+        if not (inside := eroded(area, 2)).any():
+            continue
+        color = np.median(light[inside], axis=0)
+        is_flat = (np.abs(light[inside] - color).max(axis=1) < FLAT_SPREAD).mean() > FLAT_SHARE
+        is_written = (mean_light[inside] < color.max() - DETAIL_LEVELS / 255).mean() > WRITTEN_SHARE
+        if is_flat and (is_pale(255 * color) or not is_written):
             fills |= area
-        elif area[box].mean() > FILLS_ITS_BOX:
-            pictures[box] = True
-        else:
-            pictures |= area
-    pictures, covered = dilated(pictures, 1), dilated(pictures | fills, 2)
-    if covered.any() and (known := is_paper & ~covered).any():
-        nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
-        around = ndimage.uniform_filter(colors[tuple(nearest)], (4 * WIDEST_MARK + 1,) * 2 + (1,))
-        colors = np.where(covered[..., None], around, colors)
-    elif covered.any():
-        colors = np.full_like(colors, 255)
-    return Paper(np.maximum(colors, 1), pictures, fills, surround)
+        elif is_flat or (area.sum() > LEAST_PICTURE and eroded(area, NARROWEST_PICTURE).any()):
+            pictures[box] |= area[box].mean() > FILLS_ITS_BOX or ndimage.binary_fill_holes(area[box])
+    return fills, pictures
 
 
-def _bare_paper(ground: Bytes) -> Mask:
+def _outlined(mask: Mask, is_sharp: Mask) -> Mask:
+    """Return the regions most of whose outline is sharp."""
+    labels, count = regions(mask)
+    outline = mask & ~eroded(mask, 1)
+    votes = np.bincount(labels[outline], is_sharp[outline] - 0.5, count + 1)
+    return mask & (votes >= 0)[labels]
+
+
+def _range(cells: Bytes, radius: int) -> Bytes:
+    return np.asarray((dilated(cells, radius) - eroded(cells, radius)).max(axis=2))
+
+
+def _is_like(light: Floats) -> Mask:
+    """Whether colours, as shares of the paper's, could be the paper in other light."""
+    is_grey = np.ptp(light, axis=-1) < SHADOW_TINT * light.max(axis=-1)
+    return np.asarray(is_grey & (light.min(axis=-1) > DEEPEST_SHADOW))
+
+
+def is_pale(color: Floats) -> bool:
+    return bool(0.3 * color[0] + 0.59 * color[1] + 0.11 * color[2] > LEAST_LUMA)
+
+
+def _without_marks(cells: Bytes, radius: int) -> Bytes:
+    """Remove what is dark and narrow. A shadow that comes in from the side stays, with its edge in place."""
+    padded = np.pad(cells, ((radius, radius), (radius, radius), (0, 0)), "edge")
+    return closed(padded, radius)[radius:-radius, radius:-radius]
+
+
+def _lit_paper(ground: Bytes) -> Mask:
     """Return the main area that has no edge in it, with those that are the same paper in other light."""
     is_even = (gradient(ground) <= EDGE * ground.max(axis=2, keepdims=True) + 2).all(axis=2)
     labels, count = regions(is_even)
@@ -79,8 +155,7 @@ def _bare_paper(ground: Bytes) -> Mask:
     means = sums / np.maximum(areas, 1)[:, None] + 1
     main = 1 + int((areas * np.square(means.min(axis=1)))[1:].argmax())
     light = means / means[main]
-    is_like = (light.min(axis=1) > DEEPEST_SHADOW) & (np.ptp(light, axis=1) < SHADOW_TINT * light.max(axis=1))
-    is_like &= areas > LEAST_SHADOW_AREA * labels.size
+    is_like = _is_like(light) & (areas > LEAST_SHADOW_AREA * labels.size)
     is_like[0] = False
     # A shadow comes in from the side. Only glare lies in the midst of the paper.
     is_enclosed = ndimage.binary_fill_holes(labels == main)
@@ -88,5 +163,25 @@ def _bare_paper(ground: Bytes) -> Mask:
     return is_paper
 
 
-def _is_flat(colors: Bytes) -> bool:
-    return bool((np.abs(colors - np.median(colors, axis=0)).max(axis=1) < FLAT_LEVELS).mean() > FLAT_SHARE)
+def _areas(mask: Mask) -> Iterator[tuple[Box, Mask]]:
+    """Yield the box and the mask of each region that is large enough to be a figure."""
+    labels, _ = regions(mask)
+    sizes = np.bincount(labels.ravel())
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        if sizes[number] >= (2 * NARROWEST_FIGURE + 1) ** 2:
+            yield box, labels == number
+
+
+def _is_at_border(area: Mask) -> bool:
+    return bool(area[[0, -1]].any() or area[:, [0, -1]].any())
+
+
+def _continued(colors: Bytes, known: Mask, covered: Mask) -> Bytes:
+    """Give the covered cells the colour of the paper around them."""
+    if not covered.any():
+        return colors
+    nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    window = 2 * WIDEST_STROKE + 1
+    return np.where(
+        covered[..., None], ndimage.uniform_filter(colors[tuple(nearest)], (window, window, 1)), colors
+    )

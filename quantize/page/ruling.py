@@ -14,10 +14,11 @@ from quantize.page.filters import cell_maxima, dilated, opened, regions
 
 RUN = 32  # half cells, over which a line is straight and unbroken
 MOST_RISE = 5  # in a run, which is 9 degrees
-WHOLE, PIECE = 0.4, 0.1  # shares of the page's side
+WHOLE, PIECE, MARGIN = 0.4, 0.2, 0.02  # shares of the page's side
 LEAST_LINES = 4  # that make a ruling
 LEAST_DARKNESS, FAINT, DARKEST = 8, 42, 125
 BLOCK = 8  # half cells, in each of which a line's place and darkness are measured
+STEADY_BLOCKS = 17
 PHASES = 4  # parts of a pixel
 
 Places = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows and columns
@@ -41,14 +42,21 @@ def lift_ruling(light: Bytes, darkness: Bytes, half: int) -> tuple[list[Line], B
     families = [list(_traces(cells)), list(_traces(np.ascontiguousarray(cells.T)))]
     is_ruled = any(sum(trace.span > WHOLE for trace in traces) >= LEAST_LINES for traces in families)
     for is_down, traces in enumerate(families if is_ruled else ()):
-        whole = [trace.darkness for trace in traces if trace.span > WHOLE]
-        usual = float(np.median(whole)) if len(whole) >= LEAST_LINES else FAINT / 2
+        whole = [trace for trace in traces if trace.span > WHOLE]
+        usual = (
+            float(np.median([trace.darkness for trace in whole])) if len(whole) >= LEAST_LINES else FAINT / 2
+        )
         planes = [each.swapaxes(-1, -2) if is_down else each for each in (light, darkness, lifted)]
         for trace in traces:
-            if trace.span < WHOLE and trace.darkness > 1.3 * usual:  # it was drawn
+            is_piece = trace.span > PIECE or any(_continues(trace, line) for line in whole)
+            if trace.span <= WHOLE and not (is_piece and trace.darkness < 1.5 * usual):  # it was drawn
                 continue
             color, places = _lift(trace, planes[0], planes[1], planes[2], half)
-            if trace.darkness > (usual / 2 if usual > FAINT else max(2 * usual, FAINT)):
+            is_paper_edge = (
+                not MARGIN < trace.middles.mean() / cells.shape[is_down] < 1 - MARGIN
+                and len(whole) < LEAST_LINES
+            )
+            if trace.darkness > (usual / 2 if usual > FAINT else max(2 * usual, FAINT)) and not is_paper_edge:
                 lines.append(Line(color, places[::-1] if is_down else places))
     return lines, lifted
 
@@ -62,12 +70,19 @@ def _traces(cells: Bytes) -> Iterator[_Trace]:
     labels, _ = regions((ridges > LEAST_DARKNESS) & (ridges > dilated(ridges, 3) // 2))
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         rows, columns = box
-        if (length := columns.stop - columns.start) > max(PIECE * cells.shape[1], 1.5 * RUN):
+        if (length := columns.stop - columns.start) > RUN:
             mask = labels[box] == number
             middles = (mask * np.arange(rows.start, rows.stop)[:, None]).sum(axis=0) / mask.sum(axis=0)
             darkness = float(np.percentile((cells[box] * mask).max(axis=0), 40))
             if darkness < DARKEST:
                 yield _Trace(columns.start, _smooth(middles, 2 * RUN + 1), darkness, length / cells.shape[1])
+
+
+def _continues(piece: _Trace, line: _Trace) -> bool:
+    """Whether a piece lies where a line would go on, as beyond a picture."""
+    slope = (line.middles[-1] - line.middles[0]) / len(line.middles)
+    distance = piece.start - line.start + (len(piece.middles) - len(line.middles)) / 2
+    return bool(abs(line.middles.mean() + slope * distance - piece.middles.mean()) < 3)
 
 
 def _along(cells: Bytes, rise: int) -> Bytes:
@@ -101,7 +116,13 @@ def _lift(trace: _Trace, light: Bytes, darkness: Bytes, lifted: Bytes, half: int
     sections = in_blocks(darkness[rows, columns])
     weights = np.maximum(sections - sections.max(axis=0) / 2, 0) + 1 / 1024
     shifts = (weights * reach).sum(axis=0) / weights.sum(axis=0)
-    middles += spread(ndimage.median_filter(shifts, 5, mode="nearest"))
+    # Writing pulls both guesses aside, but only for a few blocks.
+    found = in_blocks(middles) + shifts
+    slope = np.median(np.diff(found)) / (BLOCK * half)
+    straight = slope * np.arange(len(columns))
+    middles = straight + spread(
+        ndimage.median_filter(found - in_blocks(straight), STEADY_BLOCKS, mode="mirror")
+    )
 
     rows = np.clip(np.rint(middles).astype(np.intp) + reach, 0, height - 1)
     phases = np.clip((middles - np.rint(middles) + 0.5) * PHASES, 0, PHASES - 1).astype(np.intp)

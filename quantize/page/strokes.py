@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.arrays import Bytes, Floats, Labels, Mask
-from quantize.page.filters import blurred, cell_maxima, dilated, eroded, gradient, opened, regions, repeated
+from quantize.page.filters import dilated, eroded, gradient, opened, regions
 
 Places = NDArray[np.intp]  # of pixels, counted row by row
 
-LEAST_DARKNESS, NOISE_MARGIN = 14, 4  # of a stroke's edge: in levels, and in deviations of the paper's grain
-LEAST_PEAK = 1.8  # the middle of a faint stroke is so much darker than that
+CORE = 0.85  # the middle of a stroke has this share of its peak, which the flank of a darker one lacks
+LEAST_PEAK = 1.8  # and is so many times as dark as noise
 FAINT, SURE = 60, 115  # show-through is seldom darker than the first, and never than the second
+# Sharpness is the slope of an outline over the darkness within it.
 LEAST_SHARPNESS = (35, 60, 90), (0.9, 0.85, 0.6)  # for each darkness, as a share of the darkest ink's
-USUAL_SHARPNESS = 0.66  # the slope of an outline over the darkness, for a page on which all is faint
-NEIGHBOURHOOD, HEARSAY = 6, 25  # in cells: the side of a square, and the outline that its verdict counts for
-SMOOTHED_FROM = 6  # the size of a cell, from which a pixel is finer than any writing
-LONELY = 5  # cells
+USUAL_SHARPNESS = 0.66  # for a page on which all is faint
+# The rest are in cells. A mark's neighbours and the whole page count for so much of its own outline.
+NEIGHBOURHOOD, NEIGHBOURS_WEIGHT, PAGE_WEIGHT = 6, 25, 12
+LONELY = 5  # a dot with nothing else within this distance is a speck
 
 
 class Strokes(NamedTuple):
@@ -28,65 +29,61 @@ class Strokes(NamedTuple):
     places: Places
     marks: Labels  # the number of the connected mark that it is part of
     depths: Bytes  # the darkness of the middle of its stroke; within a broad mark, its own
-    is_core: Mask
 
 
 def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     """`floor` is the darkness that noise may have at each pixel."""
     peaks = dilated(darkness, max(cell // 2 - 1, 2))
-    is_marked = (darkness > peaks // 2 - peaks // 16) & (darkness > floor)
-    _drop_show_through(is_marked, darkness, peaks, floor, cell)
-    places, marks = _without_specks(is_marked, cell)
-    own = darkness.take(places)
-    depths = np.where(
-        opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places), own, peaks.take(places)
-    )
-    return Strokes(places, marks, depths, own > 0.85 * depths)
-
-
-def measure_darkness(light: Bytes, paper: Bytes, cell: int) -> tuple[Bytes, Bytes]:
-    """Return each pixel's darkness beyond the paper's own, and the most that noise would give it.
-
-    `light` is (3, height, width), with white paper. `paper` is how bright each cell's paper had been.
-    """
-    # Green has the detail, which a JPEG's colour lacks. The darkest channel finds a yellow pen too.
-    darkness: Bytes = 255 - (light[1] >> 1) - (light.min(axis=0) >> 1)
-    darkness = blurred(darkness) if cell >= SMOOTHED_FROM else darkness
-    sample = darkness[::5, ::5]
-    usual = np.uint8(min(np.median(sample), 2 * LEAST_DARKNESS))
-    steps = np.abs(sample[:, 1:].astype(np.int16) - sample[:, :-1])
-    noise = np.percentile(steps, 60) / 1.2 if steps.size else 0
-    in_shadow = np.maximum(np.median(paper) / paper, 1)  # where the noise was raised with the light
-    floors = np.clip(NOISE_MARGIN * noise * in_shadow, LEAST_DARKNESS, SURE).astype(np.uint8)
-    return np.maximum(darkness, usual) - usual, repeated(floors, cell, darkness.shape)
-
-
-def _drop_show_through(is_marked: Mask, darkness: Bytes, peaks: Bytes, floor: Bytes, cell: int) -> None:
-    """Unmark each faint mark whose outline is softer than that of the page's darkest ink."""
+    # A stroke ends about half way up, and higher where blur has filled the gaps within a letter.
+    is_marked = (darkness > peaks // 2 - peaks // 16 + eroded(darkness, 2) // 4) & (darkness > floor)
     places = np.flatnonzero(is_marked)
+    is_soft, is_proven = _judge(is_marked, places, darkness, peaks, floor, cell)
+    is_marked.ravel()[places[is_soft]] = False
+    places, is_proven = places[~is_soft], is_proven[~is_soft]
+    marks = regions(is_marked)[0].take(places)
+    is_written = (np.bincount(marks, is_proven) > 0)[marks]
+    places, marks = _without_specks(places[is_written], marks[is_written], darkness.shape, cell)
+    is_broad = opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places)
+    return Strokes(places, marks, np.where(is_broad, darkness.take(places), peaks.take(places)))
+
+
+def _judge(
+    is_marked: Mask, places: Places, darkness: Bytes, peaks: Bytes, floor: Bytes, cell: int
+) -> tuple[Mask, Mask]:
+    """Return which places are show-through, and which are surely writing. Others go with what they touch."""
     peak, slope = peaks.take(places), gradient(darkness).take(places)
+    is_soft, is_proven = np.zeros(len(places), bool), peak > SURE
     # Beside something darker, the slope is not the mark's own.
     is_outline = ~eroded(is_marked, 1).take(places) & (dilated(peaks, 2).take(places) < 1.5 * peak)
     if not is_outline.any():
-        return
+        return is_soft, is_proven
     top = np.percentile(peak[is_outline], 98)
     is_dark = is_outline & (peak >= min(0.6 * top, SURE))
-    sharpness = slope[is_dark].sum() / peak[is_dark].sum()
-    sharpness = sharpness if top > FAINT else max(sharpness, USUAL_SHARPNESS)
-    spare = (slope / peak / sharpness - np.interp(peak, *LEAST_SHARPNESS)) * is_outline
+    sharpness = max(slope[is_dark].sum() / peak[is_dark].sum(), USUAL_SHARPNESS if top <= FAINT else 0.01)
+    levels = np.interp(np.arange(256), *LEAST_SHARPNESS).round(6)
+    spare = (slope / peak / sharpness - levels[peak]) * is_outline
 
-    # Faint and darker marks are judged apart, since they touch. A small one is judged with its neighbours.
-    for is_in_tier in (peak <= FAINT, (peak > FAINT) & (peak <= SURE)):
-        tier, in_tier = places[is_in_tier], np.zeros_like(is_marked)
-        in_tier.ravel()[tier] = True
-        marks = regions(in_tier)[0].take(tier)
-        own, evidence = spare[is_in_tier], is_outline[is_in_tier]
-        rows, columns = (each // (NEIGHBOURHOOD * cell) for each in np.divmod(tier, is_marked.shape[1]))
-        around = _sums_around(rows, columns, own) / (_sums_around(rows, columns, evidence) + 1)
+    # The more that shows through on a page, the more a pale mark has to prove.
+    is_faint = peak <= FAINT
+    softness = max(-spare[is_faint].sum() / (np.count_nonzero(is_outline & is_faint) + 1), 0)
+    doubts = PAGE_WEIGHT * cell * softness * np.minimum((SURE - peak.astype(float)) / (SURE - FAINT), 1)
+    is_core = darkness.take(places) > np.maximum(CORE * peak, LEAST_PEAK * floor.take(places))
+
+    # Faint and darker marks are judged apart, since they touch.
+    for in_tier, margin in ((is_faint, cell), (~is_faint & ~is_proven, 0)):
+        tier, own, mask = places[in_tier], spare[in_tier], np.zeros_like(is_marked)
+        mask.ravel()[tier] = True
+        marks = regions(mask)[0].take(tier)
+        rows, columns = (each // (NEIGHBOURHOOD * cell) for each in np.divmod(tier, mask.shape[1]))
+        outlines = _sums_around(rows, columns, is_outline[in_tier]) + 4 * cell
+        others = NEIGHBOURS_WEIGHT * cell * _sums_around(rows, columns, own) / outlines - doubts[in_tier]
         areas = np.maximum(np.bincount(marks), 1)
-        is_sharp = np.bincount(marks, own) + HEARSAY * cell * np.bincount(marks, around) / areas > 0
-        is_clear = np.bincount(marks, peak[is_in_tier] - LEAST_PEAK * floor.take(tier)) > 0
-        is_marked.ravel()[tier] = (is_sharp & is_clear)[marks]
+        verdicts = np.bincount(marks, own) + np.bincount(marks, others) / areas
+        is_soft[in_tier] = (verdicts < 0)[marks]
+        is_proven[in_tier] = ((verdicts >= margin) & (np.bincount(marks, is_core[in_tier]) > areas / 16))[
+            marks
+        ]
+    return is_soft, is_proven
 
 
 def _sums_around(rows: Places, columns: Places, values: NDArray[Any]) -> Floats:
@@ -97,18 +94,18 @@ def _sums_around(rows: Places, columns: Places, values: NDArray[Any]) -> Floats:
     return np.asarray((sums[:, :-2] + sums[:, 1:-1] + sums[:, 2:])[rows, columns], float)
 
 
-def _without_specks(is_marked: Mask, cell: int) -> tuple[Places, Labels]:
-    """Return the pixels and their marks. A dot is a speck only if it is tiny, or far from all else."""
-    places = np.flatnonzero(is_marked)
-    marks = regions(is_marked)[0].take(places)
+def _without_specks(
+    places: Places, marks: Labels, shape: tuple[int, ...], cell: int
+) -> tuple[Places, Labels]:
+    """Drop the dots that are tiny, or far from all else. That of an i or a number has a neighbour."""
     areas = np.bincount(marks)[marks]
     is_seen = areas > cell * cell // 20
     places, marks, areas = places[is_seen], marks[is_seen], areas[is_seen]
-    rows, columns = (each // cell for each in np.divmod(places, is_marked.shape[1]))
-    highest = np.zeros(cell_maxima(is_marked, cell).shape, np.int32)
-    lowest = np.full_like(highest, np.iinfo(np.int32).min)
+    rows, columns = (each // cell for each in np.divmod(places, shape[1]))
+    highest = np.zeros((shape[0] // cell + 1, shape[1] // cell + 1), np.int32)
+    lowest = np.full_like(highest, np.iinfo(np.int32).max)
     np.maximum.at(highest, (rows, columns), marks)
-    np.maximum.at(lowest, (rows, columns), -marks)
-    has_company = (dilated(highest, LONELY) != -dilated(lowest, LONELY))[rows, columns]
+    np.minimum.at(lowest, (rows, columns), marks)
+    has_company = (dilated(highest, LONELY) != eroded(lowest, LONELY))[rows, columns]
     is_kept = (areas > cell * cell) | (np.bincount(marks, has_company) > 0)[marks]
     return places[is_kept], marks[is_kept]

@@ -9,10 +9,10 @@ from scipy import ndimage
 
 from quantize.arrays import Bytes, Floats, Mask
 from quantize.page.filters import cell_means, closed, dilated, eroded, opened, regions, repeated
+from quantize.page.paper import LEAST_LUMA, is_pale
 
-LEAST_DARKNESS, LEAST_CHROMA, LEAST_LUMA = 22, 28, 140
-NARROWEST, LEAST_AREA = 2, 120  # in half cells; the first is a radius
-LUMA = np.array([0.3, 0.59, 0.11])
+LEAST_DARKNESS, LEAST_CHROMA = 22, 28
+NARROWEST, LEAST_AREA = 2, 200  # in half cells; the first is a radius
 
 
 class Wash(NamedTuple):
@@ -26,7 +26,7 @@ def lift_washes(light: Bytes, fills: Mask, cell: int) -> list[Wash]:
     half, washes = cell // 2, []
     small = np.stack([cell_means(plane, half) for plane in light])
     darkest, lightest = small.min(axis=0), small.max(axis=0)
-    is_marked, in_fill = darkest < 255 - LEAST_DARKNESS, repeated(dilated(fills, 1), 2, darkest.shape)
+    is_marked, in_fill = darkest < 255 - LEAST_DARKNESS, repeated(dilated(fills, 2), 2, darkest.shape)
     is_tinted = (lightest - darkest > LEAST_CHROMA) & (lightest > LEAST_LUMA) & ~in_fill
     # Highlighters that touch are told apart by the channel that each takes most of.
     for seeds in (in_fill, *(closed(is_tinted & (plane == darkest), NARROWEST) for plane in small)):
@@ -39,7 +39,7 @@ def lift_washes(light: Bytes, fills: Mask, cell: int) -> list[Wash]:
             colors = np.stack([closed(plane[box], 1)[area] for plane in small], 1)
             color = np.median(colors, axis=0)
             is_wash = seeds is in_fill or _is_highlight(color, colors, area, lightest[box])
-            if is_wash and (color * LUMA).sum() > LEAST_LUMA:
+            if is_wash and is_pale(color):
                 rows, columns = (slice(span.start * half, span.stop * half) for span in box)
                 washes.append(Wash(color, (rows, columns), _lift(light[:, rows, columns], area, color, half)))
                 is_marked[box] &= ~area
@@ -64,11 +64,13 @@ def _lift(light: Bytes, area: Mask, color: Floats, half: int) -> Mask:
         # A highlighter is uneven and its edge is soft, so the hue of each pixel says how much lies on it.
         hue = 1 - light[deepest] / np.maximum(light[palest], 1).astype(np.float32)
         amount = np.clip(hue / np.float32(1 - color[deepest] / color[palest]), 0, 1.4) * near
-        mask = closed(opened(is_dark & (amount > 0.5), 1), 2 * half)
+        mask = closed(opened(is_dark & (amount > 0.5), 1), 2 * half) & is_dark
         amount = np.where(eroded(mask, half) & (light[palest] < 0.75 * color[palest]), 1, amount)
     else:
         mask = opened(is_dark & near, half)
         amount = dilated(mask, 2)
     for plane, level in zip(light, color, strict=True):
         plane[:] = np.minimum(plane / np.maximum(1 - amount * np.float32(1 - level / 255), 0.1), 255)
+    # A JPEG's colour is too coarse for letters, so those under the wash would keep its hue.
+    np.maximum(light[deepest], np.delete(light, deepest, 0).min(axis=0), out=light[deepest], where=mask)
     return np.asarray(mask)

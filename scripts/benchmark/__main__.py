@@ -23,6 +23,7 @@ PARTS = [
     "report",
     "palettes",
     "panels",
+    "pages",
 ]
 
 if __name__ == "__main__":

@@ -1,0 +1,188 @@
+"""What `document=True` keeps of a page and what it drops, on pages whose contents are known."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+import quantize
+from written_pages import (
+    BLACK,
+    BLUE,
+    GREEN,
+    PENCIL,
+    RED,
+    RULING,
+    SAMPLES,
+    YELLOW,
+    Sheet,
+    captured,
+    in_chalk,
+    on_table,
+    prose,
+)
+
+WHITE = (255, 255, 255)
+TEXT = "it is 2.5 in a jar"
+
+
+def cleaned(image, **keywords):
+    return np.asarray(quantize.convert(image, document=True, jobs=1, **keywords).image.convert("RGB"))
+
+
+def is_marked(pixels, paper=WHITE):
+    return (pixels != paper).any(axis=-1)
+
+
+def color_of(pixels, mask):
+    """The one colour that nearly all of a mask has, and some part of each of its dots and letters."""
+    colors, counts = np.unique(pixels[mask], axis=0, return_counts=True)
+    assert counts.max() > 0.95 * counts.sum()
+    color, (labels, count) = colors[counts.argmax()], ndimage.label(mask, np.ones((3, 3)))
+    assert len(np.unique(labels[mask & (pixels == color).all(axis=2)])) == count
+    return color.astype(int)
+
+
+def strays(pixels, *masks, paper=WHITE):
+    return (is_marked(pixels, paper) & ~ndimage.binary_dilation(np.any(masks, axis=0), iterations=3)).sum()
+
+
+@pytest.fixture(scope="module")
+def notes():
+    sheet = Sheet(640, 440, 34)
+    sheet.show_through("\n".join(prose(1, 6, 6)))
+    masks = {YELLOW: sheet.fill((20, 28, 250, 74), YELLOW)}
+    masks[BLACK] = sheet.write((30, 30), f"{TEXT}\n{TEXT}")
+    masks[YELLOW] = masks[YELLOW] & ~ndimage.binary_dilation(masks[BLACK], iterations=2)
+    for row, color in enumerate((BLUE, RED, PENCIL)):
+        masks[color] = sheet.write((30, 160 + 60 * row), TEXT, color)
+    masks[GREEN] = sheet.write((60, 350), "hi", GREEN)
+    sheet.fill((500, 410, 502, 412), BLACK)  # a speck
+    return captured(sheet.image, shadow=0.4), masks
+
+
+def test_each_pen_has_its_one_colour_and_all_else_is_white(notes):
+    page, masks = notes
+    pixels = cleaned(page)
+    for color, mask in masks.items():
+        assert np.abs(color_of(pixels, mask) - color).max() < 40
+    assert strays(pixels, *masks.values()) == 0
+    assert len(np.unique(pixels.view("V3"))) == 1 + len(masks)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "most"),
+    [({"colors": 2}, 2), ({"colors": 4}, 4), ({"palette": "bw"}, 2), ({"bits": 111}, 8)],
+)
+def test_no_writing_vanishes_with_fewer_colours(notes, keywords, most):
+    page, masks = notes
+    pixels = cleaned(page, **keywords)
+    assert len(np.unique(pixels.view("V3"))) <= most
+    behind = color_of(pixels, masks[YELLOW]).tolist()
+    for color in (BLACK, BLUE, RED, PENCIL, GREEN):
+        assert color_of(pixels, masks[color]).tolist() not in (list(WHITE), behind)
+
+
+def test_figures_are_against_the_cleaned_page(notes):
+    result = quantize.convert(notes[0], document=True)
+    assert (result.ssimulacra2, result.wcss, result.notes) == (100, 0, ("cleaned: found 6 inks",))
+    smaller = quantize.convert(notes[0], document=True, max_size=len(result.data) - 300)
+    assert len(smaller.data) <= len(result.data) - 300 and smaller.ssimulacra2 < 100 and smaller.wcss > 0
+
+
+@pytest.mark.parametrize(("color", "is_kept"), [(RULING, True), ((222, 230, 245), False)])
+def test_ruling_is_whole_or_gone_and_pencil_across_it_stays(color, is_kept):
+    sheet = Sheet(600, 300, 34)
+    lines = sheet.rule(50, color)
+    writing = sheet.write((30, 78), TEXT, PENCIL) | sheet.write((30, 160), TEXT)
+    pixels = cleaned(captured(sheet.image))
+    assert is_marked(pixels)[writing].mean() > 0.97
+    if is_kept:
+        assert is_marked(pixels)[49:299].reshape(5, 50, -1)[:, :3].any(axis=1).mean() > 0.99
+    assert strays(pixels, writing, lines & is_kept) == 0
+
+
+def test_glare_on_a_whiteboard_takes_no_writing():
+    sheet = Sheet(600, 300, 48)
+    writing = sheet.write((40, 70), f"{TEXT}\n{TEXT}", BLUE)
+    pixels = cleaned(captured(sheet.image, (190, 195, 195), glare=0.7))
+    assert is_marked(pixels)[writing].mean() > 0.98 and strays(pixels, writing) == 0
+
+
+def test_chalk_is_light_on_black():
+    sheet = Sheet(500, 200, 40)
+    writing = sheet.write((40, 70), TEXT)
+    pixels = cleaned(captured(in_chalk(sheet.image), WHITE))
+    assert color_of(pixels, writing).min() > 150 and strays(pixels, writing, paper=(0, 0, 0)) == 0
+
+
+def test_the_table_and_a_blank_page_are_white():
+    page = captured(on_table(Sheet(700, 700).image), shadow=0.4)
+    assert quantize.convert(page, document=True).notes == ("cleaned: found a blank page",)
+
+
+def test_the_shadow_in_a_fold_is_lifted():
+    sheet = Sheet(600, 300, 34)
+    writing = sheet.write((150, 100), TEXT)
+    light = 1 - 0.5 * np.exp(-(((np.arange(600) - 300) / 30) ** 2))
+    pixels = cleaned(captured(Image.fromarray((np.asarray(sheet.image) * light[:, None]).astype(np.uint8))))
+    assert is_marked(pixels)[writing].mean() > 0.95 and strays(pixels, writing) == 0
+
+
+def test_dense_print_is_not_taken_for_noise():
+    sheet = Sheet(400, 300, 17, "DejaVuSerif-Bold.ttf")
+    writing = np.any([sheet.write((2, 18 * row), line) for row, line in enumerate(prose(1, 17, 12))], axis=0)
+    assert is_marked(cleaned(captured(sheet.image, blur=1)))[writing].mean() > 0.98
+
+
+@pytest.mark.parametrize("name", ["chelsea.png", "astronaut.png"])
+def test_a_photo_stays_a_picture_beside_flat_writing(name):
+    sheet = Sheet(520, 400, 34)
+    writing = sheet.write((30, 30), TEXT)
+    sheet.paste_photo((150, 130, 380, 350), name)
+    pixels, photo = cleaned(captured(sheet.image, noise=1, blur=0)), np.s_[130:350, 150:380]
+    assert np.abs(pixels[photo] - np.asarray(sheet.image, int)[photo]).mean() < 8
+    assert color_of(pixels, writing).max() < 70 and strays(pixels[:110], writing[:110]) == 0
+
+
+def test_a_page_with_no_paper_is_all_picture():
+    with Image.open(SAMPLES / "coffee.png") as photo:
+        photo = photo.convert("RGB").reduce(2)
+    assert np.abs(cleaned(photo) - np.asarray(photo, int)).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("box", "fill", "ink"),
+    [
+        ((40, 60, 460, 140), (215, 215, 215), BLACK),
+        ((40, 60, 460, 140), (200, 60, 60), BLACK),
+        ((40, 60, 460, 140), (30, 60, 130), WHITE),
+        ((0, 0, 500, 140), (30, 60, 130), WHITE),
+    ],
+)
+def test_writing_on_a_fill_stays(box, fill, ink):
+    sheet = Sheet(500, 400, 34)
+    sheet.fill(box, fill)
+    ImageDraw.Draw(sheet.image).text((80, 80), TEXT, ink, sheet.font)
+    inside = np.s_[70:130, 60:440]
+    wanted, pixels = np.asarray(sheet.image, int)[inside], cleaned(captured(sheet.image))[inside]
+    for color in (ink, fill):
+        assert np.abs(pixels - wanted)[(wanted == color).all(axis=2)].mean() < 30
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (7, 9), (70, 131)])
+def test_any_array_will_do(shape):
+    noise = np.random.default_rng(0).integers(0, 256, (*shape, 4), np.uint8)
+    for pixels in (noise, np.zeros_like(noise), np.zeros(shape, np.uint8)):
+        assert cleaned(pixels).shape == (*shape, 3)
+
+
+def test_an_animation_is_refused():
+    with pytest.raises(quantize.InputError, match="still pages"):
+        cleaned([np.full((9, 9, 3), level, np.uint8) for level in (0, 255)])
+
+
+def test_a_real_page_takes_half_of_noteshrinks_bytes(corpus):
+    result = quantize.convert(corpus / "scans" / "notesA1.jpg", document=True, jobs=1)
+    assert len(result.data) < 130_500 / 2 and 4 <= result.colors <= 8
