@@ -31,7 +31,7 @@ def measure_darkness(light: Bytes, is_smoothed: bool) -> Bytes:
     # Green has the detail, which a JPEG's colour lacks. The darkest channel finds a yellow pen too.
     darkness: Bytes = 255 - (light[1] >> 1) - (light.min(axis=0) >> 1)
     darkness = blurred(darkness) if is_smoothed else darkness
-    usual = np.uint8(min(np.median(darkness[::5, ::5]), 2 * LEAST_DARKNESS))
+    usual = np.uint8(min(np.percentile(darkness[::5, ::5], 25), 2 * LEAST_DARKNESS))
     return np.maximum(darkness, usual) - usual
 
 

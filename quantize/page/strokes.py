@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.arrays import Bytes, Floats, Labels, Mask
-from quantize.page.filters import dilated, eroded, gradient, opened, regions
+from quantize.page.filters import closed, dilated, eroded, gradient, opened, regions
 
 Places = NDArray[np.intp]  # of pixels, counted row by row
 
 CORE = 0.85  # the middle of a stroke has this share of its peak, which the flank of a darker one lacks
 LEAST_PEAK = 1.8  # and is so many times as dark as noise
 FAINT, SURE = 60, 115  # show-through is seldom darker than the first, and never than the second
+PALE_WRITING = 140
 # Sharpness is the slope of an outline over the darkness within it.
 LEAST_SHARPNESS = (35, 60, 90), (0.9, 0.85, 0.6)  # for each darkness, as a share of the darkest ink's
 USUAL_SHARPNESS = 0.66  # for a page on which all is faint
@@ -34,8 +35,10 @@ class Strokes(NamedTuple):
 def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     """`floor` is the darkness that noise may have at each pixel."""
     peaks = dilated(darkness, max(cell // 2 - 1, 2))
-    # A stroke ends about half way up, and higher where blur has filled the gaps within a letter.
-    is_marked = (darkness > peaks // 2 - peaks // 16 + eroded(darkness, 2) // 4) & (darkness > floor)
+    # A stroke ends about half way up, but blur has lowered the hairlines and filled the gaps.
+    ridges = np.minimum(darkness - opened(darkness, 1), peaks // 8)
+    gaps = np.minimum(closed(darkness, 1) - darkness, peaks // 6)
+    is_marked = (darkness > peaks // 2 - peaks // 16 - ridges + gaps) & (darkness > floor)
     places = np.flatnonzero(is_marked)
     is_soft, is_proven = _judge(is_marked, places, darkness, peaks, floor, cell)
     is_marked.ravel()[places[is_soft]] = False
@@ -60,13 +63,14 @@ def _judge(
     top = np.percentile(peak[is_outline], 98)
     is_dark = is_outline & (peak >= min(0.6 * top, SURE))
     sharpness = max(slope[is_dark].sum() / peak[is_dark].sum(), USUAL_SHARPNESS if top <= FAINT else 0.01)
-    levels = np.interp(np.arange(256), *LEAST_SHARPNESS).round(6)
-    spare = (slope / peak / sharpness - levels[peak]) * is_outline
+    # Where all the writing is pale, so is what shows through.
+    weight = peak * (max(PALE_WRITING / top, 1) if top > FAINT else 1.0)
+    spare = (slope / peak / sharpness - np.interp(weight, *LEAST_SHARPNESS).round(6)) * is_outline
 
     # The more that shows through on a page, the more a pale mark has to prove.
-    is_faint = peak <= FAINT
+    is_faint = weight <= FAINT
     softness = max(-spare[is_faint].sum() / (np.count_nonzero(is_outline & is_faint) + 1), 0)
-    doubts = PAGE_WEIGHT * cell * softness * np.minimum((SURE - peak.astype(float)) / (SURE - FAINT), 1)
+    doubts = PAGE_WEIGHT * cell * softness * np.clip((SURE - weight) / (SURE - FAINT), 0, 1)
     is_core = darkness.take(places) > np.maximum(CORE * peak, LEAST_PEAK * floor.take(places))
 
     # Faint and darker marks are judged apart, since they touch.
