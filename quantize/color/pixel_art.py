@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from quantize.arrays import Bytes, words
+from quantize.color.grid import count_edges
 from quantize.model import Histogram
 from quantize.options.values import MAX_COLORS
 
@@ -32,10 +33,8 @@ def _typical_gap(histogram: Histogram) -> float:
 def _is_enlarged(parts: Iterable[Bytes]) -> bool:
     edges = thin = 0
     for part in parts:
-        for pixels in (words(part), words(part).T):
-            is_edge = pixels[1:] != pixels[:-1]
-            edges += int(np.count_nonzero(is_edge))
-            thin += int(np.count_nonzero(is_edge[1:] & is_edge[:-1]))
+        for more, more_thin in map(count_edges, (words(part), words(part).T)):
+            edges, thin = edges + more, thin + more_thin
         if edges >= ENOUGH_EDGES:
             break
     return thin <= MOST_THIN * edges

@@ -116,6 +116,7 @@ def _editing(options: Options) -> Editing:
         crop=options.crop,
         bounds=options.resize,
         covers=options.fit == "cover",
+        filter=options.filter,
         fps=options.fps,
         delays=options.delays,
         start=1000 * start,

@@ -15,6 +15,7 @@ from quantize.options.values import (
     Count,
     Crop,
     Dither,
+    Filter,
     MetadataPolicy,
     Metric,
     Select,
@@ -39,6 +40,7 @@ class Editing(NamedTuple):
     crop: Crop | None = None
     bounds: Bounds | float | None = None  # a box, or a scale
     covers: bool = False  # the bounds are filled, and what overhangs is cropped
+    filter: Filter = "auto"
     fps: float | None = None
     delays: tuple[float, ...] = ()  # of each of the frames that are joined
     start: float = 0  # in the source's milliseconds, as is `end`

@@ -124,6 +124,8 @@ class ColorKeywords(TypedDict, total=False):
         f"Default: no change, but {v.VIDEO_SIDE}x{v.VIDEO_SIDE} for video.",
         "WxH|Wx|xH|N%", read=lambda name, value: v.parse_bounds(value))]
     fit: Annotated[v.Fit, _choice(READING, v.Fit, "With cover, fill the box exactly and crop.", "contain")]
+    filter: Annotated[v.Filter, _choice(
+        READING, v.Filter, "How to resize. With auto, pixel art stays exact on its grid.", "auto")]
     background: Annotated[v.ColorSpec | None, Option(
         READING, "Flatten transparency on this colour.", "COLOR")]
     max_pixels: Annotated[int, _number(

@@ -20,6 +20,7 @@ Dither = Literal["auto", "none", "floyd-steinberg", "atkinson", "bayer", "blue-n
 Effort = Literal["fast", "default", "best"]
 MetadataPolicy = Literal["default", "all", "none"]
 Fit = Literal["contain", "cover"]
+Filter = Literal["auto", "lanczos", "nearest"]
 Sort = Literal["share", "lightness", "hue"]
 PaletteFormat = Literal["json", "css", "hex", "gpl", "ase", "aco", "act", "pal", "csv", "png", "svg"]
 Count = int | Literal["auto"]

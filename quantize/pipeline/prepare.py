@@ -10,6 +10,7 @@ from typing import Literal, cast
 
 from quantize.arrays import Bytes
 from quantize.color.alpha import flattened, threshold_alpha
+from quantize.color.grid import Grid, find_grid
 from quantize.color.histogram import count_colors, count_film, count_frames, count_updates
 from quantize.errors import OutputError
 from quantize.metadata.mark import has_mark
@@ -29,7 +30,7 @@ from quantize.pipeline.nine_patch import (
 )
 from quantize.read.crop import cropped
 from quantize.read.decode import Source, decode
-from quantize.read.resize import resized
+from quantize.read.resize import at_own_size, resized
 from quantize.remap.exact import look_up
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
@@ -73,6 +74,19 @@ class PreparedImage:
         if picture.storage.hidden == "data":
             return "a texture whose alpha is no transparency"
         return None if picture.is_animated else recognise_data(picture.pixels.first, self.histogram, name)
+
+    @cached_property
+    def grid(self) -> Grid | None:
+        """The cells, if it is enlarged pixel art."""
+        return None if self.border or self.is_footage else find_grid(self.reference.pixels)
+
+    @cached_property
+    def cells(self) -> PreparedImage:
+        """The image with one pixel for each cell of its grid."""
+        assert self.grid
+        picture = at_own_size(self.picture, self.grid)
+        reference = picture if self.picture is self.reference else at_own_size(self.reference, self.grid)
+        return replace(self, picture=picture, reference=reference, histogram=_count(picture, 1)[0])
 
     @cached_property
     def original(self) -> bytes:

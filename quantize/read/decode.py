@@ -109,7 +109,7 @@ def decode(
             picture = replace(crop(picture, box), notes=picture.notes + notes)
         to = framing(picture.width, picture.height, editing.bounds, editing.covers)
         request.check(Header(None, to.width, to.height, len(picture.frames)))
-        return resize(picture, to)
+        return resize(picture, to._replace(filter=editing.filter))
 
     def still(source: Source) -> Picture:
         return at_size(_read(source, Request(max_pixels), metadata, lambda format: False))

@@ -1,7 +1,8 @@
-"""Resizing into a box."""
+"""Resizing into a box, and pixel art onto its grid."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,17 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.arrays import Bytes, is_opaque
+from quantize.color.grid import Grid, find_grid
 from quantize.model import Frame, Picture
-from quantize.options.values import Bounds
+from quantize.options.values import Bounds, Filter
 from quantize.support.stream import Stream
 
 REDUCING_GAP = 3.0  # from this factor on, Pillow first averages whole blocks, which cannot be seen
+WHOLE = (0, 0, 1, 1)
 
 
 class Framing(NamedTuple):
     width: int
     height: int
-    crop: tuple[float, float, float, float] = (0, 0, 1, 1)  # left, top, right and bottom, as shares
+    crop: tuple[float, float, float, float] = WHOLE  # left, top, right and bottom, as shares
+    filter: Filter = "auto"
 
 
 def framing(width: float, height: float, bounds: Bounds | float | None, covers: bool) -> Framing:
@@ -38,10 +42,36 @@ def resized(picture: Picture, to: Framing) -> Picture:
     """Samples are mixed as they are stored, so a wide gamut stays what it is."""
     if (to.width, to.height) == (picture.width, picture.height):
         return picture
-    resize = partial(resize_pixels, to=to)
+    grid = None if to.filter == "lanczos" else find_grid(picture.pixels)
+    resize = (grid and _exact_resize(grid, to)) or partial(resize_pixels, to=to)
     return with_size(
         picture, to, picture.frames.map(lambda frame: Frame(resize(frame.pixels), frame.duration))
     )
+
+
+def at_own_size(picture: Picture, grid: Grid) -> Picture:
+    """Return a picture that has one pixel for each cell, and is otherwise described as before."""
+
+    def cells(frame: Frame) -> Frame:
+        indices = None if frame.indices is None else grid.cells(frame.indices)
+        return Frame(grid.cells(frame.pixels), frame.duration, indices)
+
+    frames = picture.frames.map(cells)
+    return replace(picture, frames=frames, width=len(grid.widths), height=len(grid.heights)).held()
+
+
+def _exact_resize(grid: Grid, to: Framing) -> Callable[[Bytes], Bytes] | None:
+    """Return what resizes pixel art without mixing its cells, if each gets a whole number of pixels."""
+    rows, columns = len(grid.heights), len(grid.widths)
+    if to.crop == WHOLE and not (to.height % rows or to.width % columns):
+        even = Grid(np.full(rows, to.height // rows), np.full(columns, to.width // columns))
+        return lambda pixels: even.enlarged(grid.cells(pixels))
+    left, top, right, bottom = to.crop
+    for sides, length in zip(grid, (to.height / (bottom - top), to.width / (right - left)), strict=True):
+        cells = sides.sum() / sides[1:-1].mean()  # those that are cut short count as a part
+        if abs(max(round(length / cells), 1) * cells - length) > 1:
+            return None
+    return partial(resize_pixels, to=to._replace(filter="nearest"))
 
 
 def with_size(picture: Picture, to: Framing, frames: Stream[Frame]) -> Picture:
@@ -62,10 +92,12 @@ def resize_pixels(pixels: Bytes, to: Framing) -> Bytes:
     from PIL import Image
 
     height, width = pixels.shape[:2]
-    if to == Framing(width, height):
+    if (to.width, to.height, to.crop) == (width, height, WHOLE):
         return pixels
     left, top, right, bottom = to.crop
     box = left * width, top * height, right * width, bottom * height
+    if to.filter == "nearest":
+        return np.array(Image.fromarray(pixels).resize((to.width, to.height), Image.Resampling.NEAREST, box))
 
     def resample(image: Image.Image) -> np.ndarray:
         return np.array(image.resize((to.width, to.height), Image.Resampling.LANCZOS, box, REDUCING_GAP))

@@ -17,7 +17,7 @@ import numpy as np
 
 from quantize.arrays import Bytes, is_opaque
 from quantize.errors import InputError
-from quantize.model import VIDEO, Frame, Storage
+from quantize.model import VIDEO, Box, Frame, Storage
 from quantize.options.values import VIDEO_FPS, VIDEO_SIDE
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
@@ -114,11 +114,14 @@ class VideoReader:
             box, overhang = box_within(editing.crop, *sides)
             shown, box = (box.width, box.height), stored_box(box, *sides, orientation)
             notes += overhang
+        elif editing.filter == "nearest":
+            box = Box(0, 0, whole.height, whole.width)
         to = framing(shown[0], shown[1], editing.bounds or (VIDEO_SIDE, VIDEO_SIDE), editing.covers)
         if editing.bounds is None and max(shown) > VIDEO_SIDE:
             notes.append(f"it was scaled to {to.width}x{to.height}; --resize sets that")
         if orientation in SIDEWAYS:
             to = Framing(to.height, to.width, (to.crop[1], to.crop[0], to.crop[3], to.crop[2]))
+        to = to._replace(filter=editing.filter)
         self.header = Header(VIDEO, to.width, to.height, len(kept))
         request.check(self.header)
 

@@ -7,15 +7,22 @@ from quantize.pipeline.kinds.animation import Animation
 from quantize.pipeline.kinds.base import Kind
 from quantize.pipeline.kinds.document import Document
 from quantize.pipeline.kinds.graphic import Graphic
+from quantize.pipeline.kinds.panel import Panel
 from quantize.pipeline.kinds.photo import Photo
+from quantize.pipeline.kinds.pixel_art import PixelArt
 from quantize.pipeline.prepare import PreparedImage
 
+_AT_OWN_SIZE: dict[str, type[Kind]] = {
+    "animation": Animation,
+    "panel": Panel,
+    "graphic": Graphic,
+    "photo": Photo,
+}
 # Each takes its share of what those before it have left, and the last takes all.
 KINDS: dict[str, type[Kind]] = {
     "document": Document,
-    "animation": Animation,
-    "graphic": Graphic,
-    "photo": Photo,
+    **{f"enlarged {name}": PixelArt.of(kind) for name, kind in _AT_OWN_SIZE.items()},
+    **_AT_OWN_SIZE,
 }
 
 

@@ -1,0 +1,55 @@
+"""A dashboard or a label on a panel's inks: paper, lettering and codes are solid, and the rest is mixed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from quantize.color.histogram import count_colors
+from quantize.model import Palette
+from quantize.options.settings import Settings
+from quantize.pipeline.kinds.photo import Photo
+from quantize.pipeline.prepare import PreparedImage
+from quantize.pipeline.solver import Trial
+from quantize.remap.dither import Remapper
+from quantize.remap.strips import Held
+
+LEAST_FILLED = 0.08  # of the pixels, as by a caption under a photo
+
+
+class Panel(Photo):
+    @staticmethod
+    def share(image: PreparedImage, settings: Settings) -> float | None:
+        histogram, palette = image.histogram, Palette(settings.palette)
+        if not palette or settings.is_shared or settings.options.plain or image.border:
+            return None
+        from quantize.palette.panel import panel_inks
+        from quantize.remap.panel import fills_of
+
+        if not (inks := panel_inks(palette)) or palette.holds(histogram):
+            return None
+        # On the very white of the palette, a picture was drawn for it, and means its colours as they are.
+        paper = tuple(histogram.colors[histogram.flat.argmax()].tolist())
+        if paper in palette.colors and paper not in inks.pure.colors:
+            return None
+        least = LEAST_FILLED * histogram.counts.sum()
+        may_be_filled = len(histogram) <= 2 or histogram.flat.sum() >= least
+        is_filled = may_be_filled and fills_of(image.picture.pixels.first, histogram).counts.sum() >= least
+        return 1 if is_filled else None
+
+    def held(self, trial: Trial, palette: Palette) -> Held | None:
+        solid, with_mixtures = self._indices
+        return solid if trial.lossy else with_mixtures
+
+    @cached_property
+    def _indices(self) -> tuple[Held, Held]:
+        """The entries of the solid pixels, and of those too that are mixed but are no photo's."""
+        from quantize.palette.panel import panel_inks
+        from quantize.remap.panel import lay_out
+
+        inks = panel_inks(self.plan.palette)
+        assert inks
+        solid, mixed, pixels = lay_out(self.image.picture.pixels.first, self.image.histogram, inks)
+        remapper = Remapper(count_colors(pixels), inks.pure, self.plan.remapping, self.threads)
+        return solid, np.where(mixed, remapper.remap(pixels, np.where(mixed, solid, np.int16(0))), solid)
