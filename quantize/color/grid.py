@@ -15,7 +15,7 @@ Places = NDArray[np.intp]
 FEWEST_EDGES = 5  # each way; fewer are evenly spaced by chance
 WIDEST_CELL = 2  # times the number of cells; a few large ones are a chart of swatches
 LEAST_STEP = 8  # levels between two unlike cells, on average; the steps of a gradient make a grid too
-MOST_DRIFT = 1.5  # pixels by which edges stray from even spacing, if the scale is no whole number
+MOST_DRIFT = 2  # pixels by which edges stray from even spacing, if the scale is no whole number
 GLANCES = 4  # lines each way that are looked at before the whole picture is
 
 

@@ -80,7 +80,7 @@ class Inks(NamedTuple):
 
     @property
     def _levels(self) -> Levels:
-        return self.pure.array[self.greys, 0].astype(np.int16)
+        return np.array(self.pure.array[self.greys, 0], np.int16)
 
     def _with_hues(self, entries: Levels, colors: Bytes, is_colored: Mask, warm: int, cool: int) -> Levels:
         """Give colours the ink of the nearest hue within so many degrees, and an ink's own that ink."""
@@ -88,10 +88,11 @@ class Inks(NamedTuple):
         least = np.where(is_colored & (colors[:, :3].max(axis=1) >= LEAST_VALUE), 360, 0)
         for entry in self.hues:
             both = np.stack([self.pure.array[entry], self.measured.array[entry]])
-            gap = np.minimum(*(_apart(angles, angle) for angle in hue(both)))
-            has_red, has_green = both[0, :2] > 0
+            to_pure, to_measured = (_apart(angles, angle) for angle in hue(both))
+            gap, (has_red, has_green) = np.minimum(to_pure, to_measured), both[0, :2] > 0
+            is_near = (gap <= warm) | (to_pure <= cool * (not has_red))
             is_light = tones >= DARKEST_YELLOW * luma(both).min() * (has_red and has_green)
-            is_nearer = (gap < least) & (gap <= (warm if has_red else cool)) & is_light
+            is_nearer = (gap < least) & is_near & is_light
             entries[is_nearer], least[is_nearer] = entry, gap[is_nearer]
         for entry in (*self.greys, *self.hues):
             entries[words(colors) == words(self.measured.array)[entry]] = entry
@@ -125,7 +126,7 @@ def panel_inks(palette: Palette) -> Inks | None:
 
 def luma(colors: Bytes) -> Levels:
     red, green, blue = (colors[..., channel].astype(np.uint16) for channel in range(3))
-    return ((77 * red + 150 * green + 29 * blue + 128) >> 8).astype(np.int16)
+    return np.array((77 * red + 150 * green + 29 * blue + 128) >> 8, np.int16)
 
 
 def chroma(colors: Bytes) -> Bytes:
@@ -138,7 +139,7 @@ def hue(colors: Bytes) -> NDArray[np.int32]:
     rgb, rows = colors[:, :3].astype(np.int32), np.arange(len(colors))
     top = rgb.argmax(axis=1)
     turn = 60 * (rgb[rows, (top + 1) % 3] - rgb[rows, (top + 2) % 3]) // np.maximum(chroma(colors), 1)
-    return ((120 * top + turn) % 360).astype(np.int32)
+    return np.array((120 * top + turn) % 360, np.int32)
 
 
 def _apart(angles: NDArray[np.int32], angle: int) -> NDArray[np.int32]:

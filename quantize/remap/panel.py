@@ -25,7 +25,7 @@ Keys = NDArray[np.uint32]  # colours with their luma in the place of alpha, so t
 # Each reach is the pixels on either side of the middle of a square.
 FIELD_REACH, FIELD_GROWTH = 6, 32  # a field holds such a square, and runs on for so many pixels
 EDGE_REACH = 2  # a smoothed edge has both its colours within this
-FRINGE_REACH, LEAST_HUE = 4, 0.28  # coloured strokes change the channels of such a square so unequally
+FRINGE_REACH, LEAST_HUE = 3, 0.24  # coloured strokes change the channels of such a square so unequally
 GRAIN, RIPPLE = 8, 16  # levels by which JPEG and resampling disturb a flat colour, and do so near an edge
 DARK_PAPER, LIGHT_PAPER = 56, 230  # beyond these, a flat grey is paper even if JPEG has blurred its outline
 PAPER_REACH, LEAST_PAPER = 6, 50  # among letters, paper has so many pixels of such a square
@@ -56,13 +56,16 @@ def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
     is_clear, fills = pixels[..., 3] == 0, fills_of(pixels, histogram)
     pixels = _colors(np.where(is_clear, np.uint32(0xFFFFFF), words(pixels)))
     tones = luma(pixels)
-    keys = tones.astype(np.uint32) << 24 | words(pixels) & 0xFFFFFF
-    is_drawn, is_flat = ~_photos(keys, fills, is_clear), _is_flat(keys)
+    keys = np.asarray(tones.astype(np.uint32) << 24 | words(pixels) & 0xFFFFFF, np.uint32)
+    is_flat = lowest(keys, 1) == highest(keys, 1)
+    is_fill = is_flat & np.isin(words(pixels), words(fills.colors)) | is_clear
+    is_drawn, is_detail = ~_photos(pixels, _nearest(keys, is_fill), is_fill), ~highest(is_flat, 1)
     is_page = is_flat & (words(pixels) == words(histogram.colors)[histogram.flat.argmax()])
-    is_field = _fields(tones, is_page)
+    is_field = _fields(pixels, tones, is_page)
     ground = _nearest(keys, is_field)
-    plain = _without_fringes(keys, ground, is_drawn & ~is_field & ~highest(is_flat, 1))
-    sharp = _colors(_sharpened(plain, ground) if len(inks.greys) == 2 else plain)  # more can show smoothing
+    keys = _without_fringes(keys, ground, is_drawn & is_detail & ~is_field)
+    shows_smoothing = len(inks.greys) > 2
+    sharp = _colors(keys if shows_smoothing else _sharpened(keys, ground, is_detail))
     colors, numbers = np.unique(words(sharp), return_inverse=True)
     solid = inks.near(_colors(colors))[numbers.reshape(tones.shape)]
     is_stroke = is_drawn & _strokes(luma(sharp), tones, _tones(ground))
@@ -76,25 +79,23 @@ def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
     return Layout(np.where(is_drawn, solid, np.int16(-1)), is_drawn & (solid < 0), sharp)
 
 
-def _photos(keys: Keys, fills: Histogram, is_clear: Mask) -> Mask:
-    """Return the areas that have little of any fill's colour, with what hangs on to them."""
-    is_fill = np.isin(words(_colors(keys)), words(fills.colors)) & _is_flat(keys) | is_clear
-    pixels, paper = _colors(keys), _colors(_nearest(keys, is_fill))
-    gaps = np.maximum(pixels, paper) - np.minimum(pixels, paper)
-    gap = np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2])
+def _photos(pixels: Bytes, paper: Keys, is_fill: Mask) -> Mask:
+    """Return the areas that have little of the nearest fill's colour, with what hangs on to them."""
+    gap = _gap(pixels, _colors(paper))
     is_busy = (total(gap <= RIPPLE, PAPER_REACH) < LEAST_PAPER) & ~highest(is_fill, PAPER_REACH)
     middles = lowest(is_busy, PHOTO_REACH - PAPER_REACH)
     photos = lowest(highest(middles, PHOTO_REACH + HOLE_REACH), HOLE_REACH)
-    is_open = (gap > GRAIN) & ~highest(is_fill, 1)
+    # A photo's shadows and highlights run into pure black and white. Other paper keeps its grain.
+    is_open = ((gap > GRAIN) | (_tones(paper) % 255 == 0)) & ~highest(is_fill, 1)
     return _grown(
         photos & is_open, is_open[1:] & is_open[:-1], is_open[:, 1:] & is_open[:, :-1], PHOTO_GROWTH
     )
 
 
-def _fields(tones: Levels, is_page: Mask) -> Mask:
+def _fields(pixels: Bytes, tones: Levels, is_page: Mask) -> Mask:
     """Return the areas of one tone that are wide enough to be mixed, with their corners and inlets."""
     middles = highest(tones, FIELD_REACH) - lowest(tones, FIELD_REACH) <= RIPPLE
-    down, across = (np.abs(np.diff(tones, axis=axis)) <= GRAIN for axis in (0, 1))
+    down, across = _gap(pixels[1:], pixels[:-1]) <= GRAIN, _gap(pixels[:, 1:], pixels[:, :-1]) <= GRAIN
     return _grown(middles | is_page, down, across, FIELD_GROWTH)
 
 
@@ -116,13 +117,13 @@ def _strokes(own: Levels, tones: Levels, ground: Levels) -> Mask:
     return strokes
 
 
-def _sharpened(keys: Keys, ground: Keys) -> Keys:
+def _sharpened(keys: Keys, ground: Keys, is_detail: Mask) -> Keys:
     """Give each pixel of a smoothed edge the darkest or the lightest colour near it."""
     dark, light = lowest(keys, EDGE_REACH), highest(keys, EDGE_REACH)
     is_faint = _tones(light) - _tones(dark) < LEAST_CONTRAST  # as between letters that hide their ground
     dark, light = np.where(is_faint, [np.minimum(dark, ground), np.maximum(light, ground)], [dark, light])
     low, high = _tones(dark), _tones(light)
-    is_edge = (high - low >= LEAST_CONTRAST) & ~highest(_is_flat(keys), 1)
+    is_edge = (high - low >= LEAST_CONTRAST) & is_detail
     return np.where(is_edge, np.where(2 * _tones(keys) <= low + high, dark, light), keys)
 
 
@@ -135,12 +136,13 @@ def _without_fringes(keys: Keys, ground: Keys, is_detail: Mask) -> Keys:
     is_grey[is_detail] = (np.ptp(change, axis=0) < LEAST_HUE * np.abs(change).max(axis=0)) & (
         chroma(under) <= MOST_GREY_CHROMA
     )
-    return np.where(is_grey, (keys >> 24) * np.uint32(0x01010101), keys)
+    return np.where(highest(is_grey, 1) & is_detail, (keys >> 24) * np.uint32(0x01010101), keys)
 
 
-def _is_flat(keys: Keys) -> Mask:
-    flat: Mask = lowest(keys, 1) == highest(keys, 1)
-    return flat
+def _gap(first: Bytes, second: Bytes) -> Bytes:
+    """Return the most levels by which a channel differs."""
+    gaps = np.maximum(first, second) - np.minimum(first, second)
+    return np.asarray(np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2]))
 
 
 def _nearest(keys: Keys, mask: Mask) -> Keys:

@@ -1,7 +1,9 @@
-"""Confined palettes against snapped ones, and the halo of sprites with and without bleeding."""
+"""Confined palettes against snapped ones, the halo of sprites, dashboards on inks, and pixel art."""
 
 from __future__ import annotations
 
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +19,9 @@ from quantize.metrics.squared_error import wcss
 from quantize.model import Palette
 from quantize.options.lattice import levels
 from quantize.options.settings import Distance
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
+from dashboards import MEASURED, drawn_dashboard
 
 COUNTS = (4, 8, 16, 32)
 RANDOM = np.random.default_rng(7).integers(0, 256, (4096, 3)).tolist()
@@ -72,6 +77,57 @@ def bleeding():
     print_table([f"{len(sprites)} sprites", "Halo", "With `--bleed`", "Bytes"], rows)
 
 
+def by_pillow(image, palette):
+    table = Image.new("P", (1, 1))
+    table.putpalette(quantize.read_palette(palette).array[:, :3].tobytes())
+    return image.quantize(palette=table)
+
+
+def dashboards(scratch):
+    def scans(image):
+        image.convert("RGB").save(scratch / "code.png")
+        return (
+            b"HALL 4" in subprocess.run(["zbarimg", "-q", scratch / "code.png"], capture_output=True).stdout
+        )
+
+    boards = [drawn_dashboard(*each) for each in product(("#777", "#999", "#8b4513"), (2, 3, 4))]
+    paper, rows = (np.array(boards[0]) == 252).all(axis=2), []
+    for palette in ("bw", "grey4", "gameboy", "epaper7", MEASURED):
+        ours = [quantize.convert(board, palette=palette).image for board in boards]
+        sides = ours, [by_pillow(board, palette) for board in boards]
+        dots = (paper.sum() - np.bincount(np.array(side[0])[paper]).max() for side in sides)
+        codes = (sum(map(scans, side)) for side in sides)
+        rows.append(["Measured inks" if palette == MEASURED else f"`{palette}`", *map(str, (*codes, *dots))])
+    print_table(
+        ["Palette", f"Codes of {len(boards)} that scan", "Pillow", "Dots on the paper", "Pillow"], rows
+    )
+
+
+def pixel_art():
+    sprites, rows = [], []
+    for path in corpus_files("graphics/sprites"):
+        sprites.append(quantize.convert(path, resize="48x48", colors=32, dither="none").image.convert("RGBA"))
+    for scale in (2, 6, 2.5):
+        whole = same = exact = 0
+        for small in sprites:
+            size = [round(scale * side) for side in small.size]
+            large = small.resize(size, Image.Resampling.NEAREST)
+            ours, own = (quantize.convert(each, colors=8).image.convert("RGBA") for each in (large, small))
+            cells = ours.resize(small.size, Image.Resampling.NEAREST)
+            whole += cells.resize(size, Image.Resampling.NEAREST).tobytes() == ours.tobytes()
+            same += cells.tobytes() == own.tobytes()
+            exact += (
+                quantize.convert(large, resize=small.size).image.convert("RGBA").tobytes() == small.tobytes()
+            )
+        rows.append([f"{scale} times", *map(str, (whole, same, exact))])
+    print_table(
+        [f"{len(sprites)} sprites", "No cell split at `-k 8`", "As at its own size", "Resized back exactly"],
+        rows,
+    )
+
+
 def main(scratch: Path) -> None:
     picking()
     bleeding()
+    dashboards(scratch)
+    pixel_art()

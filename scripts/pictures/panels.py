@@ -1,11 +1,15 @@
 """Draw the pictures of docs/panels-and-games.md from the sample images."""
 
 import re
+import sys
 
 from PIL import Image, ImageDraw
 
 import quantize
 from palettes import FOLDER, ROOT, SAMPLES, row, sample
+
+sys.path.append(str(ROOT / "tests"))
+from dashboards import MEASURED, drawn_dashboard
 
 
 def converted(image, *choices):
@@ -15,6 +19,21 @@ def converted(image, *choices):
 def epaper():
     image, inks = sample("coffee.png", 190), {"palette": "epaper7"}
     return row([("", image), *converted(image, ("epaper7", inks), ("--space rgb", inks | {"space": "rgb"}))])
+
+
+def dashboard():
+    image = drawn_dashboard()
+    return row(
+        [("", image), *converted(image, ("bw", {"palette": "bw"}), ("measured", {"palette": MEASURED}))]
+    )
+
+
+def sprite():
+    small = quantize.convert(SAMPLES / "logo.png", resize="24x24", colors=16, background="white").image
+    large = small.convert("RGB").resize((144, 144), Image.Resampling.NEAREST)
+    choices = ("-k 10", {"colors": 10}), ("--palette gameboy", {"palette": "gameboy"})
+    panels = [("", large), *converted(large, *choices)]
+    return row([(caption, each.resize((288, 288), Image.Resampling.NEAREST)) for caption, each in panels])
 
 
 def bits():
@@ -44,7 +63,7 @@ def bleed():
 def threads():
     guide = (ROOT / "docs" / "panels-and-games.md").read_text("utf-8")
     image = sample("astronaut.png", 96)
-    picks = {"palette": re.findall(r"(?m)^#[0-9a-f]{6}", guide), "colors": 8}
+    picks = {"palette": re.findall(r"(?m)^\d+,\w+,([0-9a-f]{6})$", guide), "colors": 8}
     choices = ("--dither none", picks | {"dither": "none"}), ("--despeckle 3", picks | {"despeckle": 3})
     panels = [("", image), *converted(image, *choices)]
     return row([(caption, each.resize((288, 288), Image.Resampling.NEAREST)) for caption, each in panels])
@@ -57,7 +76,7 @@ def poster():
 
 
 def main():
-    for draw in (epaper, bits, bleed, threads, poster):
+    for draw in (epaper, dashboard, sprite, bits, bleed, threads, poster):
         quantize.convert(draw(), lossy=0).save(FOLDER / f"panels-{draw.__name__}.png")
 
 

@@ -158,6 +158,11 @@ def test_rotation(matrix, turn):
     assert read(source, resize="10x30", fit="cover")[0].shape[1:3] == (30, 10)
 
 
+def test_the_nearest_filter_copies_pixels():
+    source = video(list(NOISE[:2]))
+    assert np.array_equal(read(source, resize="50%", filter="nearest")[0], read(source)[0][:, 1::2, 1::2])
+
+
 def test_pixel_shape_and_the_usual_size():
     assert read(video(clock(2), sample_aspect_ratio=Fraction(2)))[0].shape[1:3] == (16, 64)
     result = quantize.convert(video(clock(2, 1600, 16)))

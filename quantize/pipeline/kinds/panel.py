@@ -16,6 +16,7 @@ from quantize.remap.dither import Remapper
 from quantize.remap.strips import Held
 
 LEAST_FILLED = 0.08  # of the pixels, as by a caption under a photo
+SMALLEST = 64 * 64  # pixels; all of a sprite would pass for strokes, but a code alone has only two colours
 
 
 class Panel(Photo):
@@ -33,18 +34,17 @@ class Panel(Photo):
         paper = tuple(histogram.colors[histogram.flat.argmax()].tolist())
         if paper in palette.colors and paper not in inks.pure.colors:
             return None
-        least = LEAST_FILLED * histogram.counts.sum()
-        may_be_filled = len(histogram) <= 2 or histogram.flat.sum() >= least
+        area, least = image.picture.area, LEAST_FILLED * image.picture.area
+        may_be_filled = len(histogram) <= 2 or (histogram.flat.sum() >= least and area >= SMALLEST)
         is_filled = may_be_filled and fills_of(image.picture.pixels.first, histogram).counts.sum() >= least
         return 1 if is_filled else None
 
     def held(self, trial: Trial, palette: Palette) -> Held | None:
-        solid, with_mixtures = self._indices
-        return solid if trial.lossy else with_mixtures
+        return self._indices
 
     @cached_property
-    def _indices(self) -> tuple[Held, Held]:
-        """The entries of the solid pixels, and of those too that are mixed but are no photo's."""
+    def _indices(self) -> Held:
+        """The entries of all pixels but a photo's, which have -1."""
         from quantize.palette.panel import panel_inks
         from quantize.remap.panel import lay_out
 
@@ -52,4 +52,4 @@ class Panel(Photo):
         assert inks
         solid, mixed, pixels = lay_out(self.image.picture.pixels.first, self.image.histogram, inks)
         remapper = Remapper(count_colors(pixels), inks.pure, self.plan.remapping, self.threads)
-        return solid, np.where(mixed, remapper.remap(pixels, np.where(mixed, solid, np.int16(0))), solid)
+        return np.where(mixed, remapper.remap(pixels, np.where(mixed, solid, np.int16(0))), solid)
