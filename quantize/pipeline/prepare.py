@@ -10,7 +10,7 @@ from typing import Literal, cast
 
 from quantize.arrays import Bytes
 from quantize.color.alpha import flattened, threshold_alpha
-from quantize.color.grid import Grid, find_grid
+from quantize.color.grid import Grid
 from quantize.color.histogram import count_colors, count_film, count_frames, count_updates
 from quantize.errors import OutputError
 from quantize.metadata.mark import has_mark
@@ -30,7 +30,7 @@ from quantize.pipeline.nine_patch import (
 )
 from quantize.read.crop import cropped
 from quantize.read.decode import Source, decode
-from quantize.read.resize import at_own_size, resized
+from quantize.read.resize import at_own_size, grid_of, resized
 from quantize.remap.exact import look_up
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
@@ -78,7 +78,7 @@ class PreparedImage:
     @cached_property
     def grid(self) -> Grid | None:
         """The cells, if it is enlarged pixel art."""
-        return None if self.border or self.is_footage else find_grid(self.reference.pixels)
+        return None if self.border or self.is_footage else grid_of(self.reference)
 
     @cached_property
     def cells(self) -> PreparedImage:

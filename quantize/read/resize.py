@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from quantize.color.grid import Grid, find_grid
 from quantize.model import Frame, Picture
 from quantize.options.values import Bounds, Filter
 from quantize.support.stream import Stream
+from quantize.updates import updates_of
 
 REDUCING_GAP = 3.0  # from this factor on, Pillow first averages whole blocks, which cannot be seen
 WHOLE = (0, 0, 1, 1)
@@ -42,11 +44,22 @@ def resized(picture: Picture, to: Framing) -> Picture:
     """Samples are mixed as they are stored, so a wide gamut stays what it is."""
     if (to.width, to.height) == (picture.width, picture.height):
         return picture
-    grid = None if to.filter == "lanczos" else find_grid(picture.pixels)
+    grid = None if to.filter == "lanczos" else grid_of(picture)
     resize = (grid and _exact_resize(grid, to)) or partial(resize_pixels, to=to)
     return with_size(
         picture, to, picture.frames.map(lambda frame: Frame(resize(frame.pixels), frame.duration))
     )
+
+
+def grid_of(picture: Picture) -> Grid | None:
+    """Return the grid of enlarged pixel art. A GIF's frames are put together only if the first has one."""
+
+    def frames() -> Iterator[Bytes]:
+        yield next(iter(updates_of(picture.frames))).pixels
+        if picture.is_animated:
+            yield from islice(picture.pixels, 1, None)
+
+    return find_grid(frames())
 
 
 def at_own_size(picture: Picture, grid: Grid) -> Picture:

@@ -31,7 +31,7 @@ def dashboard():
 def sprite():
     small = quantize.convert(SAMPLES / "logo.png", resize="24x24", colors=16, background="white").image
     large = small.convert("RGB").resize((144, 144), Image.Resampling.NEAREST)
-    choices = ("-k 10", {"colors": 10}), ("--palette gameboy", {"palette": "gameboy"})
+    choices = ("-k 10", {"colors": 10}), ("--bits 333", {"bits": 333})
     panels = [("", large), *converted(large, *choices)]
     return row([(caption, each.resize((288, 288), Image.Resampling.NEAREST)) for caption, each in panels])
 

@@ -16,7 +16,7 @@ from quantize.remap.dither import Remapper
 from quantize.remap.strips import Held
 
 LEAST_FILLED = 0.08  # of the pixels, as by a caption under a photo
-SMALLEST = 64 * 64  # pixels; all of a sprite would pass for strokes, but a code alone has only two colours
+SMALLEST = 64 * 64  # pixels; all of a sprite would pass for strokes
 
 
 class Panel(Photo):
@@ -25,7 +25,8 @@ class Panel(Photo):
         histogram, palette = image.histogram, Palette(settings.palette)
         if not palette or settings.is_shared or settings.options.plain or image.border:
             return None
-        from quantize.palette.panel import panel_inks
+        from quantize.color.qr_codes import find_codes
+        from quantize.palette.panel import luma, panel_inks
         from quantize.remap.panel import fills_of
 
         if not (inks := panel_inks(palette)) or palette.holds(histogram):
@@ -34,10 +35,11 @@ class Panel(Photo):
         paper = tuple(histogram.colors[histogram.flat.argmax()].tolist())
         if paper in palette.colors and paper not in inks.pure.colors:
             return None
-        area, least = image.picture.area, LEAST_FILLED * image.picture.area
-        may_be_filled = len(histogram) <= 2 or (histogram.flat.sum() >= least and area >= SMALLEST)
-        is_filled = may_be_filled and fills_of(image.picture.pixels.first, histogram).counts.sum() >= least
-        return 1 if is_filled else None
+        pixels, least = image.picture.pixels.first, LEAST_FILLED * image.picture.area
+        if image.picture.area < SMALLEST:
+            return 1 if len(histogram) <= 2 or find_codes(luma(pixels)) else None
+        may_be_filled = len(histogram) <= 2 or histogram.flat.sum() >= least
+        return 1 if may_be_filled and fills_of(pixels, histogram).counts.sum() >= least else None
 
     def held(self, trial: Trial, palette: Palette) -> Held | None:
         return self._indices

@@ -37,7 +37,7 @@ class PixelArt(Kind):
         return cls.at_own_size.share(image.cells, settings) if image.grid else None
 
     def default(self) -> Trial:
-        return self._cells.default()
+        return Trial(self.plan.dials.most_colors, 0) if self.plan.keeps_look else self._cells.default()
 
     def ladders(self, goal: Goal, default: Trial) -> Iterable[tuple[Ladder, int]]:
         if goal.size is not None:  # a kind may shape its ladder by how far its default is from fitting
