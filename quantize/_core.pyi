@@ -1,6 +1,6 @@
 """The C++ kernels. Arrays are C-contiguous, are never converted, and `out` is filled. All drop the GIL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -213,6 +213,8 @@ def remap_for_lzw(
 ) -> _U16: ...
 def measure_smoothness(
     pixels: _U8,
+    first: int,
+    last: int,
     colors: _U8,
     points: _I16,
     step: float,
@@ -252,9 +254,7 @@ def parse_near_repeats(
     /,
 ) -> _U16: ...
 def solve_entries(
-    numbers: _I32,
-    weights: _F32,
-    indices: _U8,
+    bands: Iterable[tuple[_I32, _F32, _U8]],
     colors: _U8,
     points: _I16,
     palette: _U8,

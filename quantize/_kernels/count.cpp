@@ -101,17 +101,18 @@ void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Siz
     for (Size i = 0; i < pixels.size(); ++i) out[i] = std::max(map.get(word(pixels.data[i])), 1u) - 1;
 }
 
-void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const FixedPointColor* points, Size count,
-                        float step, float rim_step, float gain, i32* numbers, float* weights, Surroundings* totals) {
+void measure_smoothness(Grid<const Rgba> pixels, Size first, Size last, const Rgba* colors,
+                        const FixedPointColor* points, Size count, float step, float rim_step, float gain, i32* numbers,
+                        float* weights, Surroundings* totals) {
     ColorMap map(count);
-    for (Size i = 0; i < count; ++i) map.add(word(colors[i]), i + 1), totals[i] = {};
+    for (Size i = 0; i < count; ++i) map.add(word(colors[i]), i + 1);
     i32 number = 0;
     for (Size i = 0; i < pixels.size(); numbers[i++] = number)
         if (!i || word(pixels.data[i]) != word(pixels.data[i - 1]))
             number = std::clamp<i64>(map.get(word(pixels.data[i])), 1, count) - 1;
 
     const Size width = pixels.columns;
-    for (Size y = 0; y < pixels.rows; ++y) {
+    for (Size y = first; y < last; ++y) {
         const i32* row = numbers + y * width;
         const i32 *above = y ? row - width : row, *below = y + 1 < pixels.rows ? row + width : row;
         for (Size x = 0; x < width;) {

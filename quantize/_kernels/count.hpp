@@ -31,7 +31,9 @@ struct Surroundings {
 
 // Gives each pixel its colour's place in `colors`, and the weight 1 + gain * smoothness^2. Smoothness is the
 // mean over its four neighbours of 1 / (1 + (distance / step)^2), between their `points`.
-void measure_smoothness(Grid<const Rgba> pixels, const Rgba* colors, const FixedPointColor* points, Size count,
-                        float step, float rim_step, float gain, i32* numbers, float* weights, Surroundings* totals);
+// Only the rows [first, last) get weights and are added to `totals`. They look up to three rows beyond.
+void measure_smoothness(Grid<const Rgba> pixels, Size first, Size last, const Rgba* colors,
+                        const FixedPointColor* points, Size count, float step, float rim_step, float gain, i32* numbers,
+                        float* weights, Surroundings* totals);
 
 }  // namespace quantize

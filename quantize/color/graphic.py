@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Bytes, Floats
@@ -29,6 +31,16 @@ FAINT_STEPS, WIDE_AREA = 0.3, 18_000  # the same for contours, and the pixels un
 SAME_FILL = 2.5  # levels
 LEAST_FILL = 12  # pixels inside an area of one colour, for it to be seen as a thing
 LEAST_MARK, MOST_MARKS = 2, 200  # a dot in a legend is smaller, but with so many they are enlarged pixels
+REACH = 3  # rows that the kernel looks beyond a pixel
+# A number and a weight take twice the memory of a pixel, so a larger picture is measured again band by band.
+MOST_HELD_PIXELS, BAND_PIXELS = 1 << 23, 1 << 19
+
+Value = TypeVar("Value", bound=np.generic)
+
+
+class Band(NamedTuple):
+    numbers: NDArray[np.int32]  # each pixel's place in the histogram
+    weights: NDArray[np.float32]
 
 
 class WeightedPixels:
@@ -37,22 +49,41 @@ class WeightedPixels:
         blue_yellow = round(mix(BLUE_YELLOW, SMALL_BLUE_YELLOW, self.smallness), 2)
         self.space = xyb_space(RED_GREEN, blue_yellow).of(histogram.gamut)
         self.points = to_fixed_point(histogram.colors, self.space)
-        self.numbers = np.empty(pixels.shape[:2], np.int32)
-        self.weights = np.empty(pixels.shape[:2], np.float32)
-        totals = np.empty((len(histogram), 5))
-        _core.measure_smoothness(
-            pixels,
-            histogram.colors,
-            self.points,
-            SMOOTH_STEP * UNIT,
-            RIM_STEP * UNIT,
-            SMOOTH_GAIN,
-            self.numbers,
-            self.weights,
-            totals,
-        )
+        self.shape, self._pixels = pixels.shape[:2], pixels
+        totals = np.zeros((len(histogram), 5))
+        for rows in (bands := self.bands()):
+            band = self._measure(rows, totals)
+        self._whole = band if len(bands) == 1 else None
         self.color_weights, self._inside, self._soft_edges, self._hard_edges, self._rims = totals.T
         self.busy_pixels = max(1, int(histogram.counts.sum() - histogram.flat.sum()))
+
+    def bands(self, multiple: int = 1) -> list[slice]:
+        """Cut the picture into parts that are cheap to hold, at multiples of so many rows."""
+        height, width = self.shape
+        rows = height if height * width <= MOST_HELD_PIXELS else BAND_PIXELS // width + 1
+        rows += -rows % multiple
+        return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+
+    def __getitem__(self, rows: slice) -> Band:
+        if self._whole:
+            return Band(self._whole.numbers[rows], self._whole.weights[rows])
+        return self._measure(rows, np.zeros((len(self.histogram), 5)))
+
+    def spread(self, values: NDArray[Value]) -> NDArray[Value]:
+        """Give each pixel the value of its colour."""
+        spread = np.empty(self.shape, values.dtype)
+        for rows in self.bands():
+            spread[rows] = values.take(self[rows].numbers)
+        return spread
+
+    def _measure(self, rows: slice, totals: Floats) -> Band:
+        """Return some rows, and add what surrounds their pixels to each colour's `totals`."""
+        top = max(rows.start - REACH, 0)
+        pixels, own = self._pixels[top : rows.stop + REACH], slice(rows.start - top, rows.stop - top)
+        numbers, weights = np.empty(pixels.shape[:2], np.int32), np.empty(pixels.shape[:2], np.float32)
+        model = self.histogram.colors, self.points, SMOOTH_STEP * UNIT, RIM_STEP * UNIT, SMOOTH_GAIN
+        _core.measure_smoothness(pixels, own.start, own.stop, *model, numbers, weights, totals)
+        return Band(numbers[own], weights[own])
 
     @property
     def is_shaded(self) -> bool:

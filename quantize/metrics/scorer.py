@@ -54,7 +54,7 @@ class Scorer:
     def score(self, copies: Iterable[Bytes]) -> float:
         return self.scores(copies).whole
 
-    def scores(self, copies: Iterable[Bytes]) -> Scores:
+    def scores(self, copies: Iterable[Rows]) -> Scores:
         wholes, regions, thin = [], [], []
         for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
             maps = [
@@ -82,7 +82,7 @@ class Scorer:
         """What each frame has within its margins, and its whole area."""
         return [(subject_box(frame), frame.size // 4) for frame in self._frames]
 
-    def _at_every_scale(self, frame: Bytes, copy: Bytes) -> float:
+    def _at_every_scale(self, frame: Bytes, copy: Rows) -> float:
         return min(
             Reference(frame, page, self._gamut, self._threads, SCALES).errors(copy).score
             for page in _pages(frame)

@@ -142,18 +142,30 @@ class Reference:
 
     def errors(self, copy: Rows) -> ErrorMap:
         copy = copy if copy.shape == self._pixels.shape else _tiled(copy[:])
-        sums = np.concatenate(parallel_map(partial(self._sum_band, copy), self._bands, self._threads), axis=2)
+        # Two threads share a band, since it takes much memory.
+        sharing = 1 if self._whole else min(self._threads, 2)
+        bands = parallel_map(partial(self._sum_band, copy, sharing), self._bands, self._threads // sharing)
+        sums = np.concatenate(bands, axis=2)
         return ErrorMap(sums / self._terms.pixels, self._terms.weights, self._terms.areas)
 
-    def _sum_band(self, copy: Rows, band: slice) -> Planes:
+    def _sum_band(self, copy: Rows, threads: int, band: slice) -> Planes:
         first, last, terms = band.start * TILE, band.stop * TILE, self._terms
         rows = slice(top := max(0, first - OVERLAP), last + OVERLAP)
-        originals, copies = self._whole or self._pyramid(self._pixels[rows]), self._pyramid(copy[rows])
+        if self._whole:
+            originals, copies = self._whole, self._pyramid(copy[rows])
+        else:
+            originals, copies = parallel_map(
+                lambda each: self._pyramid(each[rows]), (self._pixels, copy), threads
+            )
         sums = np.empty((len(terms.planes), 6, *terms.areas[band].shape), np.float32)
-        for out, (channel, scale) in zip(sums, terms.planes, strict=True):
+
+        def sum_plane(number: int) -> None:
+            channel, scale = terms.planes[number]
             a, b = originals[scale][channel], copies[scale][channel]
             end = min((last - top) >> scale, len(a))
-            _core.sum_errors(a, b, (first - top) >> scale, end, TILE >> scale, BLUR, STABILISER, out)
+            _core.sum_errors(a, b, (first - top) >> scale, end, TILE >> scale, BLUR, STABILISER, sums[number])
+
+        parallel_map(sum_plane, range(len(sums)), threads)
         return sums
 
     def _pyramid(self, pixels: Bytes) -> list[Planes]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from quantize.arrays import Bytes
 from quantize.metrics.film_meter import FilmMeter
 from quantize.metrics.scorer import PERFECT, QUICKLY_SCORED, Scorer, Scores, estimate
+from quantize.metrics.ssimulacra2 import Rows
 from quantize.model import IndexedFrame, Painted, Palette, play
 from quantize.pipeline.prepare import PreparedImage
 from quantize.support.stream import Stream
@@ -68,7 +69,7 @@ class Candidate:
         if self._is_perfect or not (self._scorer or self.draft.meter):
             return PERFECT
         if self._scorer:
-            return self._scorer.scores(self.draft.shown(self._image))
+            return self._scorer.scores(self._copies())
         assert self.draft.meter
         return self.draft.meter.scores(1)
 
@@ -79,9 +80,14 @@ class Candidate:
             return self.scores
         if draft.meter:
             return draft.meter.estimate(threads)
-        is_indexed_still = draft.frames is not None and not (draft.is_exact or source.is_animated)
-        copies = map(Painted, draft.frames or ()) if is_indexed_still else draft.shown(self._image)
-        return estimate(zip(source.pixels, copies, strict=True), source.gamut, threads)
+        return estimate(zip(source.pixels, self._copies(), strict=True), source.gamut, threads)
+
+    def _copies(self) -> Iterable[Rows]:
+        """Return what the frames show. A still is painted a band at a time, as it is scored."""
+        draft = self.draft
+        if draft.frames is None or draft.is_exact or self._image.reference.is_animated:
+            return draft.shown(self._image)
+        return map(Painted, draft.frames)
 
     @cached_property
     def grade(self) -> float:

@@ -125,7 +125,7 @@ class Painter:
             indices, codes = parse_lzw(rows, problem, palette, threads, self.lossy.effort.lzw_patience)
             return self._lzw_painting(layer.change, indices, painted(indices), codes, palette)
         depth = ANIMATION_DEPTH if self.cost_model == "deflate" else bit_depth(len(palette))
-        indices, data = parse_deflate(rows, problem, depth, self.lossy.effort, threads)
+        indices, data = parse_deflate(rows, problem, box.width, depth, self.lossy.effort, threads)
         return painted(indices), palette, Patch(box, data, is_over, indices=indices)
 
     def _lzw_painting(

@@ -92,7 +92,8 @@ class RateAwareRemapper:
     def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and a zlib stream of them in rows as PNG stores them."""
         depth, threads = bit_depth(len(self.remapper.palette)), self.remapper.threads
-        return parse_deflate(self._strips(pixels), self._problems(pixels, held), depth, self.effort, threads)
+        problems = self._problems(pixels, held)
+        return parse_deflate(self._strips(pixels), problems, pixels.shape[1], depth, self.effort, threads)
 
     def for_lzw(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and their LZW data."""

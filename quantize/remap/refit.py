@@ -63,8 +63,11 @@ def refit_graphic(match: GraphicMatch, indices: Bytes, locked: Iterable[Color]) 
     held = {*locked, *match.flat.colors, *graphic.fills.colors}
     is_free = np.array([color[3] > 0 and color not in held for color in palette.colors], np.uint8)
     moves, before = np.empty((len(palette), 4)), palette.array.astype(np.float64)
-    pixels = graphic.numbers, graphic.weights, indices, graphic.histogram.colors, graphic.points
-    _core.solve_entries(*pixels, palette.array, match.entries, is_free, np.array(SCALES), moves)
+    bands = ((*graphic[rows], indices[rows]) for rows in graphic.bands(SCALES[-1][0]))
+    colors_and_points = graphic.histogram.colors, graphic.points
+    _core.solve_entries(
+        bands, *colors_and_points, palette.array, match.entries, is_free, np.array(SCALES), moves
+    )
 
     old = before[:, 3:]
     alpha = np.where(old < 255, np.rint(old + moves[:, 3:]).clip(1, 254), 255)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.arrays import Bytes, words
 from quantize.color.fixed_point import UNIT
-from quantize.color.graphic import SMOOTH_GAIN, GraphicMatch
+from quantize.color.graphic import SMOOTH_GAIN, Band, GraphicMatch
 from quantize.model import Box, IndexedFrame, Patch, mix
 from quantize.options.effort import RepeatEffort
 from quantize.options.settings import Remapping
@@ -25,6 +25,7 @@ from quantize.remap.rows import (
     pieces,
     repeat_search,
     unpack_rows,
+    unpack_strips,
     webp_distance_codes,
     zlib_stream,
 )
@@ -53,7 +54,7 @@ class RepeatRemapper:
         """Return the frame. Its patch holds a zlib stream, LZW data or, for WebP, the tokens of the parse."""
         graphic, palette = self._graphic, self._match.palette
         if not self._price:
-            return IndexedFrame(self._match.indices.take(graphic.numbers), palette)
+            return IndexedFrame(graphic.spread(self._match.indices), palette)
         effort = remapping.dense_repeats if graphic.busy_pixels > DENSE else remapping.repeats
         indices, data = (
             self._for_lzw() if cost_model == "lzw" else self._parse(effort, cost_model == "deflate")
@@ -62,7 +63,7 @@ class RepeatRemapper:
 
     def _parse(self, effort: RepeatEffort, is_png: bool) -> tuple[Bytes, bytes]:
         graphic, match, depth = self._graphic, self._match, bit_depth(len(self._match.palette))
-        height, width = len(graphic.numbers), len(graphic.numbers[0])
+        height, width = graphic.shape
         per_byte, search = 8 // depth, repeat_search(effort)
         row_bytes = is_png + -(-width // per_byte)
         picture = np.s_[:, is_png * per_byte : is_png * per_byte + width]
@@ -76,8 +77,8 @@ class RepeatRemapper:
             # PNG's filter byte, and the spare bits at a row's end, are pixels held at index 0.
             numbers, nearest = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
             weights = np.full(shape, HELD)
-            numbers[picture], weights[picture] = graphic.numbers[rows], self._weights(rows)
-            nearest[picture] = match.indices.take(graphic.numbers[rows])
+            numbers[picture], weights[picture] = self._band(rows)
+            nearest[picture] = match.indices.take(numbers[picture])
             if self._held is not None:
                 weights[picture][self._held[rows] >= 0] = HELD
             wanted, tokens = pack_rows(nearest, depth), NO_TOKENS
@@ -89,14 +90,14 @@ class RepeatRemapper:
             return shown, _core.write_deflate(tokens, rows == parts[-1]) if is_png else tokens.view(np.uint8)
 
         solved = parallel_map(parse, parts, self._threads)
-        indices = np.concatenate([unpack_rows(rows[:, int(is_png) :], depth, width) for rows, _ in solved])
+        indices = unpack_strips([rows[:, int(is_png) :] for rows, _ in solved], depth, width)
         return indices, zlib_stream(solved) if is_png else b"".join(tokens.data for _, tokens in solved)
 
     def _for_lzw(self) -> tuple[Bytes, bytes]:
         graphic, match = self._graphic, self._match
 
         def problem(rows: slice) -> Problem:
-            numbers, weights = graphic.numbers[rows], self._weights(rows)
+            numbers, weights = self._band(rows)
             is_held = weights >= self._held_from.take(numbers)
             if self._held is not None:
                 is_held |= self._held[rows] >= 0
@@ -113,19 +114,22 @@ class RepeatRemapper:
                 0,
             )
 
-        indices, codes = parse_lzw(strips(graphic.numbers), problem, match.palette, self._threads)
+        indices, codes = parse_lzw(
+            strips(np.broadcast_to(0, graphic.shape)), problem, match.palette, self._threads
+        )
         return indices, lzw_data(codes, match.palette)
 
-    def _weights(self, rows: slice) -> NDArray[np.float32]:
-        """Return the weights of some rows' pixels, raised wherever a stroke needs it."""
-        graphic, weights, entries = self._graphic, self._graphic.weights[rows], len(self._match.palette)
+    def _band(self, rows: slice) -> Band:
+        """Return some rows, with their weights raised wherever a stroke needs it."""
+        points, entries = self._graphic.points, len(self._match.palette)
+        numbers, weights = self._graphic[rows]
         if is_coarse(self._match.palette):
-            return np.where(near_strokes(graphic.points.take(graphic.numbers[rows], axis=0)), HELD, weights)
-        if not endangers_strokes(self._price, entries):
-            return weights
-        colors = graphic.points.take(graphic.numbers[rows], axis=0)
-        least = stroke_weights(colors, entries) * np.float32(self._price)
-        return np.maximum(weights, for_pixels(least, colors))
+            weights = np.where(near_strokes(points.take(numbers, axis=0)), HELD, weights)
+        elif endangers_strokes(self._price, entries):
+            colors = points.take(numbers, axis=0)
+            least = stroke_weights(colors, entries) * np.float32(self._price)
+            weights = np.maximum(weights, for_pixels(least, colors))
+        return Band(numbers, weights)
 
     @cached_property
     def _held_from(self) -> NDArray[np.float32]:

@@ -49,6 +49,14 @@ def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
     return np.ascontiguousarray(np.stack(places, axis=2).reshape(len(rows), -1)[:, :width])
 
 
+def unpack_strips(strips: Sequence[Bytes], depth: int, width: int) -> Bytes:
+    """Return the indices of strips of rows, one under the other."""
+    indices, top = np.empty((sum(map(len, strips)), width), np.uint8), 0
+    for rows in strips:
+        indices[top : (top := top + len(rows))] = unpack_rows(rows, depth, width)
+    return indices
+
+
 def pieces(height: int, row_bytes: int) -> list[slice]:
     return spans(height, PIECE_BYTES // row_bytes)
 
@@ -79,21 +87,25 @@ def deflate_search(effort: SearchEffort) -> _core.Search:
 
 
 def parse_deflate(
-    rows: list[slice], problem: Callable[[slice], Problem], depth: int, effort: SearchEffort, threads: int
+    rows: list[slice],
+    problem: Callable[[slice], Problem],
+    width: int,
+    depth: int,
+    effort: SearchEffort,
+    threads: int,
 ) -> tuple[Bytes, bytes]:
     """Return the indices and their zlib stream, given the problem of each strip of `rows`."""
     search = deflate_search(effort)
 
-    def parse(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes, Bytes]:
-        height, width = problem.colors.shape[:2]
-        stream = np.empty((height, 1 + -(-width * depth // 8)), np.uint8)
+    def parse(problem: Problem, errors: FixedPointColors, is_last: bool) -> tuple[Bytes, Bytes]:
+        stream = np.empty((len(problem.colors), 1 + -(-width * depth // 8)), np.uint8)
         blocks = _core.write_deflate(
             _core.remap_for_deflate(*problem, errors, search, depth, stream), is_last
         )
-        return unpack_rows(stream[:, 1:], depth, width), stream, blocks
+        return stream, blocks
 
     solved = solve_in_strips(rows, problem, parse, threads)
-    return np.concatenate([strip[0] for strip in solved]), zlib_stream([strip[1:] for strip in solved])
+    return unpack_strips([stream[:, 1:] for stream, _ in solved], depth, width), zlib_stream(solved)
 
 
 def zlib_stream(strips: Sequence[tuple[Bytes, Bytes]]) -> bytes:

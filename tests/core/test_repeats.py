@@ -102,7 +102,8 @@ def test_entries_take_a_newton_step(scales):
     indices, is_free = random.integers(0, 12, (20, 24), np.uint8), np.arange(12) > 1
     indices[:4] = 0
     points, entries, moves = colors.astype(np.int16), palette.astype(np.int16), np.empty((12, 4))
-    mapping = numbers, weights, indices, colors, points, palette, entries, is_free.astype(np.uint8)
+    bands = [(numbers[rows], weights[rows], indices[rows]) for rows in (np.s_[:8], np.s_[8:])]
+    mapping = bands, colors, points, palette, entries, is_free.astype(np.uint8)
     _core.solve_entries(*mapping, np.array(scales, float), moves)
 
     def premultiplied(values):
@@ -125,8 +126,11 @@ def test_smoothness_is_as_defined():
     wanted, step, gain = np.kron(page(9, 16, 24), np.ones((3, 2), int)), 30.0, 8.0
     colors, points = np.full((9, 4), 255, np.uint8), np.zeros((9, 4), np.int16)
     colors[:, 0], points[:, 0] = np.arange(9), 20 * np.arange(9)
-    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.empty((9, 5))
-    _core.measure_smoothness(colors[wanted], colors, points, step, 50, gain, numbers, weights, totals)
+    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.zeros((9, 5))
+    for rows in ((0, 20), (20, 48)):
+        _core.measure_smoothness(
+            colors[wanted], *rows, colors, points, step, 50, gain, numbers, weights, totals
+        )
 
     framed, ways = np.pad(20 * wanted, 3, "edge"), [(0, 1), (0, -1), (1, 0), (-1, 0)]
     gaps, *beyond = (

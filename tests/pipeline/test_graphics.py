@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 import quantize
+from quantize import _core
+from quantize.color import graphic as weighted
 from quantize.pipeline.kinds import graphic
 from read_back import distinct, score, shown, visible_rgba
 
@@ -25,6 +27,17 @@ def screenshot():
         draw.text((8, 6 + 17 * line), words, INKS[line % 5], ImageFont.load_default(14))
     assert distinct(visible_rgba(np.array(image))) > 256
     return image
+
+
+@pytest.mark.parametrize("keywords", [{}, {"lossy": 0}, {"colors": 4}, {"format": "gif"}], ids=str)
+def test_a_graphic_that_is_measured_in_bands_gets_the_same_file(monkeypatch, keywords):
+    image = screenshot().crop((180, 0, 380, 230))
+    whole, heights, measure = quantize.convert(image, **keywords), [], _core.measure_smoothness
+    monkeypatch.setattr(weighted, "MOST_HELD_PIXELS", 0)
+    monkeypatch.setattr(weighted, "BAND_PIXELS", 200 * 40)
+    monkeypatch.setattr(_core, "measure_smoothness", lambda *a: heights.append(len(a[0])) or measure(*a))
+    assert quantize.convert(image, **keywords).data == whole.data
+    assert heights[0] < 50
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])

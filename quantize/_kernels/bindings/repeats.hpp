@@ -47,34 +47,44 @@ inline void bind_repeats(nb::module_& m) {
 
     expose(
         m, "measure_smoothness",
-        +[](Pixels pixels, Colors colors, FixedPointPalette points, float step, float rim_step, float gain,
-            Array<i32, -1, -1> numbers, Array<float, -1, -1> weights, Array<double, -1, 5> totals) {
+        +[](Pixels pixels, Size first, Size last, Colors colors, FixedPointPalette points, float step, float rim_step,
+            float gain, Array<i32, -1, -1> numbers, Array<float, -1, -1> weights, Array<double, -1, 5> totals) {
             require(same_grid(pixels, numbers) && same_grid(pixels, weights) && colors.size() > 0 && step > 0);
             require(same_grid(colors, points) && colors.shape(0) == totals.shape(0));
-            measure_smoothness(grid<const Rgba>(pixels), rgba(colors), fixed_point(points), colors.shape(0), step,
-                               rim_step, gain, numbers.data(), weights.data(),
+            require(0 <= first && first <= last && last <= static_cast<Size>(pixels.shape(0)));
+            measure_smoothness(grid<const Rgba>(pixels), first, last, rgba(colors), fixed_point(points),
+                               colors.shape(0), step, rim_step, gain, numbers.data(), weights.data(),
                                reinterpret_cast<Surroundings*>(totals.data()));
         });
 
-    expose(
-        m, "solve_entries",
-        +[](Array<const i32, -1, -1> numbers, Weights weights, Rows indices, Colors colors, FixedPointPalette points,
-            Colors palette, FixedPointPalette entries, Array<const u8, -1> is_free, Array<const double, -1, 3> scales,
-            Array<double, -1, 4> moves) {
-            require(same_grid(numbers, weights) && same_grid(numbers, indices) && same_grid(colors, points));
-            require(same_grid(palette, entries) && same_grid(palette, moves) && is_free.size() == palette.shape(0));
-            require(palette.shape(0) <= 256 && highest(indices.data(), indices.size()) < palette.shape(0));
-            require(highest(numbers.data(), numbers.size()) < colors.shape(0));
-            std::vector<Scale> terms;
-            for (const double* row = scales.data(); row < scales.data() + scales.size(); row += 3) {
-                require(row[0] >= 1 && row[0] <= 256);
-                terms.push_back({static_cast<int>(row[0]), row[1], row[2]});
-            }
-            solve_entries(
-                {grid<const i32>(numbers), weights.data(), indices.data(), rgba(colors), rgba(palette),
-                 fixed_point(points), fixed_point(entries), is_free.data(), static_cast<Size>(is_free.size())},
-                terms, reinterpret_cast<std::array<double, 4>*>(moves.data()));
-        });
+    m.def("solve_entries",
+          [](nb::iterable bands, Colors colors, FixedPointPalette points, Colors palette, FixedPointPalette entries,
+             Array<const u8, -1> is_free, Array<const double, -1, 3> scales, Array<double, -1, 4> moves) {
+              require(same_grid(colors, points));
+              require(same_grid(palette, entries) && same_grid(palette, moves) && is_free.size() == palette.shape(0));
+              require(palette.shape(0) <= 256);
+              std::vector<Scale> terms;
+              for (const double* row = scales.data(); row < scales.data() + scales.size(); row += 3) {
+                  require(row[0] >= 1 && row[0] <= 256);
+                  terms.push_back({static_cast<int>(row[0]), row[1], row[2]});
+              }
+              nb::iterator rest = nb::iter(bands);
+              std::tuple<Array<const i32, -1, -1>, Weights, Rows> band;
+              auto next_band = [&]() -> MappedBand {
+                  const nb::gil_scoped_acquire locked;
+                  if (rest == nb::iterator::sentinel()) return {};
+                  const auto& [numbers, weights, indices] = band = nb::cast<decltype(band)>(*rest, false);
+                  ++rest;
+                  require(same_grid(numbers, weights) && same_grid(numbers, indices));
+                  require(highest(indices.data(), indices.size()) < palette.shape(0));
+                  require(highest(numbers.data(), numbers.size()) < colors.shape(0));
+                  return {grid<const i32>(numbers), weights.data(), indices.data()};
+              };
+              const nb::gil_scoped_release unlocked;
+              solve_entries({rgba(colors), rgba(palette), fixed_point(points), fixed_point(entries), is_free.data(),
+                             static_cast<Size>(is_free.size())},
+                            terms, next_band, reinterpret_cast<std::array<double, 4>*>(moves.data()));
+          });
 
     expose(
         m, "parse_repeats", +[](Rows rows, Tokens earlier, const RepeatSearch& search) {

@@ -147,14 +147,14 @@ class Graphic(Photo):
         for index, entry in enumerate(palette.colors):
             if entry in fills:
                 entries[colors == words(palette.array)[index]] = index
-        of_fills = entries.take(self._pixels.numbers)
+        of_fills = self._pixels.spread(entries)
         return of_fills if held is None else np.maximum(held, of_fills)
 
     def _may_refit(self, trial: Trial, palette: Palette) -> bool:
         """Whether entries may leave the places that the fit gave them."""
         plan = self.plan
         is_ordered = plan.orders_wcss and trial.colors == plan.dials.most_colors
-        is_thin = min(self._pixels.numbers.shape) < THIN  # then a better score only buys too few colours
+        is_thin = min(self._pixels.shape) < THIN  # then a better score only buys too few colours
         return not (
             is_ordered or is_thin or plan.fitting.allowed.is_confined or palette.holds(self.image.histogram)
         )
