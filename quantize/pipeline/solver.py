@@ -101,7 +101,7 @@ def solve(
             spare = -SMOOTH  # it is far smaller than a file that missed, which a lower score would get
         spares[place] = spare
         missed, met = (missed, place) if spare >= 0 else (place, met)
-        edge = min(max(_crossing(spares, missed, met), missed + 0.01), met, len(trials) - 1)
+        edge = min(max(_crossing(spares, missed, met, slack / 2), missed + 0.01), met, len(trials) - 1)
         is_smooth = (
             len({trials[p].colors for p in (place, max(math.ceil(edge) - 1, 0), math.ceil(edge))}) == 1
         )
@@ -125,13 +125,13 @@ def solve(
     return trials[best]
 
 
-def _crossing(spares: dict[int, float], missed: int, met: int) -> float:
-    """Predict where the spare is 0: between the nearest rungs on each side, or from the last two tried."""
+def _crossing(spares: dict[int, float], missed: int, met: int, aim: float) -> float:
+    """Predict where the spare is `aim`: between the nearest rungs on each side, or from the last two."""
     if missed in spares and met in spares:
-        return missed + (met - missed) * spares[missed] / (spares[missed] - spares[met])
+        return missed + (met - missed) * (spares[missed] - aim) / (spares[missed] - spares[met])
     *earlier, (place, spare) = spares.items()
     slope = (spare - earlier[-1][1]) / (place - earlier[-1][0]) if earlier else 1
-    return place - spare / max(slope, LEAST_SLOPE)
+    return place - (spare - aim) / max(slope, LEAST_SLOPE)
 
 
 def _roundest(first: int, last: int) -> int:

@@ -35,7 +35,7 @@ SMALL_SIDES = (224, 96)  # a photo is taken ever more for an icon, from the firs
 FEW_COLORS = (4000, 1000)
 KNEE = 46  # the level of `lossy` at which fewer colours pay as well as more loss
 COUNTS_TO_HALVE, LOSSY_TO_HALVE = 12, 24  # rungs, and the levels of `lossy` that do about as much
-SIZE_SLOPE, LOSS_SLOPE, LUCK = 0.021, 0.03, 12
+SIZE_SLOPE, LOSS_SLOPE, SMALL_LOSS_SLOPE, LUCK = 0.021, 0.03, 0.045, 12
 # The score that the default file is aimed at, and those between which it is left as it comes.
 SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK = 92.3, 90.5, 94.5
 QUICK_TO_TRY, SLACK = 10_000, 4  # the busy pixels past which a file is made again only if far too good; rungs
@@ -171,10 +171,13 @@ class Graphic(Photo):
         start = self._smooth_enough(ladder, guess)
         most = most if start == guess else 100
         grade = self.evaluate(ladder.trials[start]).scores.grade
-        # A large image goes only as far as it must, so that two that are alike get files that are alike.
         if not least <= grade <= (most if self._pixels.busy_pixels < QUICK_TO_TRY else (most + 100) / 2):
-            goal = Goal(mix(least, aim, self._pixels.smallness) if grade < least else aim, trims=False)
-            start = ladder.trials.index(solve(self.evaluate, ladder, goal, start, SLACK))
+            # A large image goes only as far as it must, so that two that are alike get files that are alike.
+            # A small one's score has too much luck for that, so anything between the bounds will do.
+            smallness = self._pixels.smallness
+            goal = Goal(least if grade < least else mix(aim, least, smallness), trims=False)
+            slack = mix(SLACK, spare_rungs(100 - scale * (100 - MOST_SAME_LOOK), least, ladder), smallness)
+            start = ladder.trials.index(solve(self.evaluate, ladder, goal, start, slack))
         return ladder.trials[self._smooth_enough(ladder, start)]
 
     def _smooth_enough(self, ladder: Ladder, place: int) -> int:
@@ -223,7 +226,7 @@ class Graphic(Photo):
         fewest = fewest_colors(histogram, self.plan.fitting.lock, self.pinned(first))
         first = first._replace(colors=min(first.colors, len(histogram) + len(self.plan.fitting.lock)))
         trials = self.descent(first, COUNTS_TO_HALVE, LOSSY_TO_HALVE / COUNTS_TO_HALVE, levels, fewest)
-        return Ladder(trials, SIZE_SLOPE, LOSS_SLOPE, LUCK)
+        return Ladder(trials, SIZE_SLOPE, mix(LOSS_SLOPE, SMALL_LOSS_SLOPE, self._pixels.smallness), LUCK)
 
     def _fills(self, trial: Trial) -> tuple[Color, ...]:
         return (self._kept_fills or ()) if trial.pins_fills else ()
