@@ -28,6 +28,7 @@ EDGE_REACH = 2  # a smoothed edge has both its colours within this
 FRINGE_REACH, LEAST_HUE = 3, 0.24  # coloured strokes change the channels of such a square so unequally
 GRAIN, RIPPLE = 8, 16  # levels by which JPEG and resampling disturb a flat colour, and do so near an edge
 DARK_PAPER, LIGHT_PAPER = 56, 230  # beyond these, a flat grey is paper even if JPEG has blurred its outline
+LEAST_PAGE = 0.3  # but only in a picture with this share of one such grey, which a pale sky lacks
 PAPER_REACH, LEAST_PAPER = 6, 50  # among letters, paper has so many pixels of such a square
 PHOTO_REACH, HOLE_REACH, PHOTO_GROWTH = 12, 24, 48  # the smallest photo, its largest calm part; pixels
 
@@ -46,6 +47,8 @@ def fills_of(pixels: Bytes, histogram: Histogram) -> Histogram:
     is_paper = (chroma(histogram.colors) <= MOST_GREY_CHROMA) & (
         (tones <= DARK_PAPER) | (tones >= LIGHT_PAPER)
     )
+    is_page = _gap(histogram.colors, histogram.colors[(histogram.flat * is_paper).argmax()]) <= GRAIN // 2
+    is_paper &= histogram.counts[is_page].sum() >= LEAST_PAGE * histogram.counts.sum()
     is_outlined = np.isin(colors, words(WeightedPixels(pixels, histogram).fills.array))
     is_flat = np.isin(colors, words(flat_colors(histogram, MAX_COLORS).array))
     return histogram[is_flat & (is_paper | is_outlined)].visible

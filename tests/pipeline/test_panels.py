@@ -86,6 +86,12 @@ def test_a_photo_keeps_the_colours_that_it_has_alone():
     assert shares[1] == pytest.approx(shares[0], abs=0.01)
 
 
+def test_a_pale_sky_in_steps_is_no_paper():
+    steps = np.arange(80).repeat(120).reshape(80, 120) // 8
+    sky = np.dstack([254 - steps // 3, 254 - steps // 2, 254 - 5 * steps]).astype(np.uint8)
+    assert (indices(sky, "epaper7")[24:40] != WHITE).mean() > 0.1
+
+
 def test_a_smooth_photo_is_not_taken_for_flat_areas():
     smooth = board().crop(PHOTO).filter(ImageFilter.GaussianBlur(9)).resize((420, 324))
     image, _ = page(size=(420, 380))
