@@ -23,6 +23,7 @@ find_package(nanobind CONFIG REQUIRED)
 # Apart from the bindings, so that the wheels for different Pythons share them.
 add_library(kernels OBJECT
   collapse.cpp count.cpp split.cpp ward.cpp steady.cpp layers.cpp coding.cpp filters.cpp refit.cpp vp8l.cpp
+  short_matches.cpp
   level_portable.cpp level_avx2.cpp)
 set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_options(kernels PRIVATE -fno-stack-protector)  # as nanobind does for the bindings

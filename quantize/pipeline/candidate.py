@@ -24,6 +24,7 @@ class Encoding:
     frames: Iterable[IndexedFrame] | None  # None for the original, and for true colour
     is_exact: bool = False  # it shows every pixel of the prepared picture as it is
     is_packed: bool = False  # storing the same pixels again would not repay the time
+    is_lossy_dither: bool = False  # of a still
     meter: FilmMeter | None = None  # of a quantized animation
     frame_count: int | None = None  # in the file, if that is known without reading it
     flaw: str | None = None  # what it gets wrong that its score does not show

@@ -25,6 +25,7 @@ from quantize.write.formats import Packing
 # Repacking takes time in proportion to the bytes, so it is done under either of these, and for packed rows.
 SMALL_FILE, FEW_BITS_A_PIXEL = 32_000, 0.75
 QUICKLY_PACKED = 1 << 16  # pixels
+SHORT_MATCH_COLORS = range(9, 17)  # indices take 4 bits; with fewer, long matches repay a deep search
 # Our own larger files are not repacked, to save time. Doing it on a second run would only be churn.
 LEAST_REPACKING_GAIN = 0.125
 
@@ -110,13 +111,18 @@ def repacked(draft: Encoding, image: PreparedImage, plan: Plan, threads: int) ->
     keeps_entries = plan.palette or (plan.orders_wcss and not guards.is_only_copy)
     used = {*(draft.palette if keeps_entries else used_colors(frames)).colors, *plan.fitting.lock}
     fewer = Palette(tuple(color for color in draft.palette.colors if color in used))
+    # A second run leaves such a file alone for a small gain, so a quicker parse will do.
+    is_quick = draft.is_lossy_dither and image.picture.area > QUICKLY_PACKED and plan.effort == "default"
+    packing = Packing(
+        plan.effort, threads=threads, is_packed_dither=is_quick and len(fewer) in SHORT_MATCH_COLORS
+    )
     for palette in dict.fromkeys([fewer, draft.palette]):
         table = table_for(palette, image, bool(plan.palette))
         moved = Stream(partial(renumbered, frames, table), len(image.picture.frames))
         data = image.format.write(
             as_reduced(image.picture, image.format.name),
             frames_to_write(moved, guards.is_guarded),
-            Packing(plan.effort, threads=threads),
+            packing,
         )
         if len(data) < len(draft.data):
             return replace(draft, data=data, palette=palette, frames=moved)

@@ -33,6 +33,7 @@ LEVELS_TO_DOUBLE, FADE_IN = 12, 3  # of `lossy`; below the second the price goes
 # flat artwork the price goes with the side, in these units and within these bounds.
 FLAT_SIDE, FLAT_SCALES = 850, (0.35, 1.4)
 FINE_GRAIN_COLORS = 128
+NIBBLE_ROUNDS = 2  # with 4-bit indices many places look alike, so more candidates pay
 LARGE_FRAME = 1 << 23  # pixels
 
 # Texture hides error: the price goes as the root of (CALM + texture), in 8-bit levels.
@@ -92,8 +93,10 @@ class RateAwareRemapper:
     def for_deflate(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and a zlib stream of them in rows as PNG stores them."""
         depth, threads = bit_depth(len(self.remapper.palette)), self.remapper.threads
-        problems = self._problems(pixels, held)
-        return parse_deflate(self._strips(pixels), problems, pixels.shape[1], depth, self.effort, threads)
+        problems, effort = self._problems(pixels, held), self.effort
+        if depth == 4:
+            effort = effort._replace(rounds=max(effort.rounds, NIBBLE_ROUNDS))
+        return parse_deflate(self._strips(pixels), problems, pixels.shape[1], depth, effort, threads)
 
     def for_lzw(self, pixels: Bytes, held: Held | None) -> tuple[Bytes, bytes]:
         """Return the indices, and their LZW data."""

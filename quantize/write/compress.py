@@ -17,6 +17,8 @@ from quantize.write.formats import Packing
 LEVELS: dict[Effort, tuple[int, int]] = {"fast": (1, 6), "default": (7, 10), "best": (12, 12)}
 # Where fewer bytes than this share start a run, our own parse is smaller than libdeflate's, and quicker.
 RUN_SHARE = 0.4
+# On a packed dither our other parse comes within 1% of libdeflate's level 10, in under half the time.
+DITHER_CHUNK, DITHER_MEMORY = 4096, 70  # bytes; percent
 MOST_FOR_ZOPFLI = 1 << 20  # bytes, which take it some seconds
 SMALL_STREAM, SMALL_LEVEL = 1 << 15, 11  # bytes; on so few, this level is quick and saves 1 or 2%
 
@@ -31,7 +33,8 @@ CLOSE = 1.04  # a filter whose trial is within this of the best may well win
 
 def compress_rows(rows: Bytes, packing: Packing, pixel_bytes: int = 1) -> bytes:
     is_small = rows.size <= SMALL_STREAM and packing.is_thorough and packing.effort == "default"
-    kinds = _likely_filters(rows, pixel_bytes, packing, is_small) if packing.tries_filters else [NONE]
+    tries_filters = packing.tries_filters and not packing.is_packed_dither
+    kinds = _likely_filters(rows, pixel_bytes, packing, is_small) if tries_filters else [NONE]
     streams = [filtered(rows, pixel_bytes, kind) for kind in kinds]
     if is_small:
         return min((_deflate(stream, SMALL_LEVEL) for stream in streams), key=len)
@@ -75,14 +78,18 @@ def filtered(rows: Bytes, pixel_bytes: int, kind: int) -> Bytes:
 
 
 def _compress(stream: Bytes, packing: Packing) -> bytes:
-    if not (packing.is_thorough and packing.effort != "fast" and _has_long_runs(stream)):
+    has_runs = packing.is_thorough and packing.effort != "fast" and _has_long_runs(stream)
+    if not (has_runs or packing.is_packed_dither):
         return _deflate(stream, LEVELS[packing.effort][packing.is_thorough])
     effort, parts = EXACT_REPEATS[packing.effort], pieces(*stream.shape)
 
     def parse(rows: slice) -> tuple[Bytes, Bytes]:
-        tokens = NO_TOKENS
-        for _ in range(effort.passes):
-            tokens = _core.parse_repeats(stream[rows], tokens, repeat_search(effort))
+        if has_runs:
+            tokens = NO_TOKENS
+            for _ in range(effort.passes):
+                tokens = _core.parse_repeats(stream[rows], tokens, repeat_search(effort))
+        else:
+            tokens = _core.parse_short_matches(stream[rows], DITHER_CHUNK, DITHER_MEMORY)
         return stream[rows], _core.write_deflate(tokens, rows == parts[-1])
 
     return zlib_stream(parallel_map(parse, parts, packing.threads))

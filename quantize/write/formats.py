@@ -22,6 +22,7 @@ class Packing(NamedTuple):
     is_grey: bool = False  # the table is every grey level in order, and is to be stored as grey
     # What a still in true colour stays at least: 8-bit grey and alpha, or RGB. Else it takes the fewest bits.
     model: Literal["grey", "color"] | None = None
+    is_packed_dither: bool = False  # a lossy dither in short indices, which no filter helps
 
 
 Writer = Callable[[Picture, Iterable[IndexedFrame], Packing], bytes]

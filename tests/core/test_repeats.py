@@ -1,13 +1,18 @@
 """The kernels for graphics, against zlib and plain arithmetic."""
 
 import zlib
+from io import BytesIO
 
+import deflate
 import numpy as np
 import pytest
+from PIL import Image
 
+import quantize
 from quantize import _core
 from quantize.options.effort import EXACT_REPEATS, PRESETS
 from quantize.remap.rows import NO_TOKENS, pack_rows, repeat_search, unpack_rows
+from quantize.write.compress import DITHER_CHUNK, DITHER_MEMORY
 
 EFFORTS = [PRESETS["fast"].repeats, PRESETS["default"].repeats, PRESETS["best"].repeats]
 
@@ -92,6 +97,22 @@ def test_blocks_are_cut_where_the_symbols_change():
     tokens = np.column_stack([np.zeros_like(bytes_), bytes_]).astype(np.uint16).ravel()
     assert np.array_equal(inflate(tokens), bytes_)
     assert len(_core.write_deflate(tokens, True)) < 4.7 / 8 * len(bytes_)  # one code would take 5.6 bits
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 600, 1024, 1025, 70_000])
+@pytest.mark.parametrize("values", [1, 2, 12, 256])
+def test_short_matches_give_the_bytes_back(size, values):
+    rows = np.random.default_rng(size).integers(0, values, (1, size), np.uint8)
+    rows[:, size // 2 :] = rows[:, : size - size // 2] if values == 256 else rows[:, size // 2 :]
+    assert np.array_equal(inflate(_core.parse_short_matches(rows, 1024, 70)), rows[0])
+
+
+def test_short_matches_rival_libdeflate_on_a_packed_dither(samples):
+    result = quantize.convert(samples / "chelsea.png", colors=16)
+    rows = np.pad(pack_rows(np.asarray(Image.open(BytesIO(result.data))), 4), ((0, 0), (1, 0)))
+    ours = _core.write_deflate(_core.parse_short_matches(rows, DITHER_CHUNK, DITHER_MEMORY), True)
+    assert ours.tobytes() in result.data
+    assert len(ours) < 1.01 * len(deflate.deflate_compress(rows.tobytes(), 10))
 
 
 @pytest.mark.parametrize("scales", [[(1, 1, 0)], [(1, 0.2, 0.8)], [(1, 0.3, 0.7), (4, 0.2, 0.1)]])

@@ -3,6 +3,7 @@
 
 #include "../count.hpp"
 #include "../refit.hpp"
+#include "../short_matches.hpp"
 #include "../vp8l.hpp"
 #include "arrays.hpp"
 
@@ -89,6 +90,12 @@ inline void bind_repeats(nb::module_& m) {
     expose(
         m, "parse_repeats", +[](Rows rows, Tokens earlier, const RepeatSearch& search) {
             return parse_repeats(rows, earlier, search, nullptr, std::vector<u8>(rows.size()).data());
+        });
+
+    expose(
+        m, "parse_short_matches", +[](Rows rows, Size chunk, u32 memory) {
+            require(chunk >= 2 * LONGEST_MATCH && chunk <= WINDOW && memory < 100);
+            return to_numpy<u16>(parse_short_matches(rows.data(), rows.size(), chunk, memory));
         });
 
     expose(

@@ -51,7 +51,8 @@ class Photo(Kind):
         remapper = Remapper(image.histogram, self.refitted(trial, palette), plan.remapping, self.threads)
         frames, packing = Spool(), Packing(plan.effort, False, not remapper.dithers, self.threads)
         indexed = frames.record(self._remap(trial, remapper, image.format.cost_model))
-        return Encoding(image.format.write(image.picture, indexed, packing), remapper.palette, frames)
+        data = image.format.write(image.picture, indexed, packing)
+        return Encoding(data, remapper.palette, frames, is_lossy_dither=remapper.dithers and trial.lossy > 0)
 
     def refitted(self, trial: Trial, palette: Palette) -> Palette:
         """Move the entries to suit the indices of a draft, as often as the effort allows."""
