@@ -17,6 +17,7 @@ from quantize.support.stream import Stream
 
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
 HELD_PIXELS = 1 << 24  # an animation of more is read again for each pass
+PAINTED_AT_ONCE = 1 << 15  # pixels
 Hidden = Literal["none", "color", "data"]
 PICTURE = 255  # among a page's indices, a pixel that is neither paper nor ink
 FLAT_SHARES = (0.15, 0.25)  # photographs stay under the first unless much of them is burnt out
@@ -252,7 +253,13 @@ class Palette:
 
     def paint(self, indices: Bytes) -> Bytes:
         """Return the (..., 4) pixels that `indices` stand for."""
-        return self.array.view(np.uint32).ravel()[indices][..., None].view(np.uint8)
+        entries, pixels = self.array.view(np.uint32).ravel(), np.empty(indices.shape, np.uint32)
+        places, out = indices.reshape(-1), pixels.reshape(-1)
+        # `take` is three times as quick as indexing, but it widens all its indices to 64 bits.
+        for start in range(0, len(places), PAINTED_AT_ONCE):
+            part = slice(start, start + PAINTED_AT_ONCE)
+            entries.take(places[part], out=out[part], mode="wrap")
+        return pixels[..., None].view(np.uint8)
 
     @property
     def alphas(self) -> bytes:

@@ -133,10 +133,8 @@ def subsample(histogram: Histogram, pixels: int, seed: int) -> Histogram:
     if pixels == 0 or len(histogram) == 0 or running[-1] <= pixels:
         return histogram
     step = running[-1] / pixels
-    marks = np.ceil((np.arange(1, pixels + 1) - Random(int(seed)).random()) * step).astype(np.int64)
-    hit = np.searchsorted(running[:-1], marks)
-    firsts, counts = _run_starts(hit), np.zeros(len(histogram), np.int64)
-    counts[hit[firsts]] = np.rint(np.diff(firsts, append=pixels) * step)
+    taken = np.floor(running / step + Random(int(seed)).random())  # of the pixels up to each colour's last
+    counts = np.rint(np.diff(taken, prepend=0) * step).astype(np.int64)
     starts = _run_starts(words(histogram.colors) & RARE_CELL_MASK)
     missed = np.add.reduceat(counts, starts) == 0
     middles = (starts + np.append(starts[1:], len(histogram))) // 2

@@ -113,12 +113,13 @@ def estimate(pairs: Iterable[tuple[Bytes, Rows]], gamut: Gamut | None, threads: 
     """Return the scores of frames and their copies, to within 3 points, mostly in under half the time."""
     wholes, regions, is_estimate = [], [], False
     for frame, copy in pairs:
-        is_large = frame.size // 4 > QUICKLY_SCORED and min(frame.shape[:2]) >= 2 * TILE
-        maps = [estimated_errors(frame, copy, page, gamut, threads) for page in _pages(frame) if is_large]
-        if min((errors.score for errors in maps), default=0) < LEAST_ESTIMATED:
-            maps = [Reference(frame, page, gamut, threads).errors(copy) for page in _pages(frame)]
+        if frame.size // 4 > QUICKLY_SCORED and min(frame.shape[:2]) >= 2 * TILE:
+            found = [
+                estimated_errors(frame, copy, page, gamut, threads, LEAST_ESTIMATED) for page in _pages(frame)
+            ]
+            maps, is_estimate = [errors for errors, _ in found], is_estimate or any(each for _, each in found)
         else:
-            is_estimate = True
+            maps = [Reference(frame, page, gamut, threads).errors(copy) for page in _pages(frame)]
         wholes.append(min(errors.score for errors in maps))
         regions.append(_worst_region(maps, wholes[-1]))
     return Scores(_mean(wholes), min(_mean(wholes), region_grade(_mean(regions))), is_estimate)

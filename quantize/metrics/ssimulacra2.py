@@ -104,17 +104,29 @@ class ErrorMap(NamedTuple):
         return scores
 
 
-def estimated_errors(pixels: Bytes, copy: Rows, page: int, gamut: Gamut | None, threads: int) -> ErrorMap:
-    """Compare the whole at the coarse scales, which weigh most, and some rows at the costly fine ones."""
+def estimated_errors(
+    pixels: Bytes, copy: Rows, page: int, gamut: Gamut | None, threads: int, least: float
+) -> tuple[ErrorMap, bool]:
+    """Compare the whole at the coarse scales, which weigh most, and some rows at the costly fine ones.
+
+    Under a score of `least`, all rows are compared. Also return whether the result is an estimate.
+    """
     scales, tile_rows = count_scales(pixels), np.arange(len(pixels)) // TILE
     step = min(max(FEWEST_ROWS_APART, pixels.size // 4 // FINE_SAMPLE), tile_rows[-1] // 2 + 1)
     rows = tile_rows % step == step // 2
     coarse = Reference(pixels, page, gamut, threads, scales, slice(FINE_SCALES, None)).errors(copy)
-    fine = Reference(pixels[rows], page, gamut, threads, scales, slice(FINE_SCALES)).errors(copy[rows])
-    spread = fine.sums.sum(axis=(2, 3), keepdims=True) * coarse.areas.astype(np.float32)
-    return ErrorMap(
-        np.concatenate([coarse.sums, spread]), np.vstack([coarse.weights, fine.weights]), coarse.areas
-    )
+
+    def with_fine(pixels: Bytes, copy: Rows, is_sample: bool) -> ErrorMap:
+        sums, weights, _ = Reference(pixels, page, gamut, threads, scales, slice(FINE_SCALES)).errors(copy)
+        if is_sample:
+            sums = sums.sum(axis=(2, 3), keepdims=True) * coarse.areas.astype(np.float32)
+        return ErrorMap(
+            np.concatenate([coarse.sums, sums]), np.vstack([coarse.weights, weights]), coarse.areas
+        )
+
+    if coarse.score >= least and (errors := with_fine(pixels[rows], copy[rows], True)).score >= least:
+        return errors, True
+    return with_fine(pixels, copy, False), False
 
 
 class Reference:
