@@ -22,7 +22,8 @@ from quantize.page.washes import lift_washes
 
 WHITE = (255, 255, 255, 255)
 CELLS_A_SIDE, LEAST_HALF_CELL = 350, 2  # a cell is about as wide as a stroke: 8 pixels on A4 at 300 dpi
-SAME_TINT, MOST_TINTS = 32, 16  # levels within which two highlights or ruled lines have one colour
+SAME_WASH, SAME_LINE = 32, 56  # levels within which two have one colour
+MOST_TINTS = 16
 
 
 def cleaned(picture: Picture, background: Color | None) -> Picture:
@@ -55,12 +56,12 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
 
     indices, colors = np.zeros(shape, np.uint8), [np.full(3, 255.0)]
     for wash in lift_washes(light, paper.fills, cell):
-        indices[wash.box][wash.mask] = _tint_index(colors, wash.color, 1)
+        indices[wash.box][wash.mask] = _tint_index(colors, wash.color, 1, SAME_WASH)
     washes = len(colors) - 1
     darkness = measure_darkness(light, is_smoothed)
     lines, lifted = lift_ruling(light, darkness, cell // 2)
     for line in lines:
-        indices[line.places] = _tint_index(colors, line.color, 1 + washes)
+        indices[line.places] = _tint_index(colors, line.color, 1 + washes, SAME_LINE)
     strokes = find_strokes(darkness, floor + dilated(lifted, 1) // 4, cell)  # a lifted line leaves a trace
     tints = len(colors) - 1
     pens, chosen = find_inks(light, strokes, cell)
@@ -75,10 +76,10 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
     return Page(indices, inks, washes, tints - washes, bool(len(photos))), clean_pixels
 
 
-def _tint_index(colors: list[Floats], color: Floats, first: int) -> int:
+def _tint_index(colors: list[Floats], color: Floats, first: int, within: int) -> int:
     """Return the index of a wash's or a line's colour, which is added unless one from `first` is like it."""
     gaps = [np.abs(color - other).max() for other in colors[first:]]
-    if gaps and (min(gaps) < SAME_TINT or len(gaps) == MOST_TINTS):
+    if gaps and (min(gaps) < within or len(gaps) == MOST_TINTS):
         return first + int(np.argmin(gaps))
     colors.append(color)
     return len(colors) - 1

@@ -21,7 +21,6 @@ LEAST_LUMA = 140  # of a mark that writing shows through
 FLAT_SPREAD, FLAT_SHARE = 0.06, 0.85  # a fill has this share of its cells so near to one colour
 DETAIL_LEVELS, LEAST_DETAIL, BUSY_SHARE = 50, 40, 0.05  # a contrast, and how many cells have it
 WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
-FILLS_ITS_BOX = 0.55  # then a picture is taken for a rectangle, with parts as light as paper
 LEAST_BARE = 0.3  # with less bare paper, the whole page is a picture
 WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
 CORNER_DETAIL = 40  # cells, which the corners of the page may give it
@@ -112,8 +111,13 @@ def _fills_and_pictures(figures: Mask, light: Floats, mean_light: Floats) -> tup
         if is_flat and (is_pale(255 * color) or not is_written):
             fills |= area
         elif is_flat or (area.sum() > LEAST_PICTURE and eroded(area, NARROWEST_PICTURE).any()):
-            pictures[box] |= area[box].mean() > FILLS_ITS_BOX or ndimage.binary_fill_holes(area[box])
+            pictures[box] |= _spanned(area[box]) | _spanned(area[box].T).T  # with its parts as light as paper
     return fills, pictures
+
+
+def _spanned(mask: Mask) -> Mask:
+    """Fill each row from its first cell to its last."""
+    return np.logical_or.accumulate(mask, 1) & np.logical_or.accumulate(mask[:, ::-1], 1)[:, ::-1]
 
 
 def _outlined(mask: Mask, is_sharp: Mask) -> Mask:

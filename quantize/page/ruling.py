@@ -18,7 +18,7 @@ WHOLE, PIECE, MARGIN = 0.4, 0.2, 0.02  # shares of the page's side
 LEAST_LINES = 4  # that make a ruling
 LEAST_DARKNESS, FAINT, DARKEST = 8, 42, 125
 BLOCK = 8  # half cells, in each of which a line's place and darkness are measured
-STEADY_BLOCKS = 17
+STEADY_BLOCKS = 17  # over which a line hardly bends
 PHASES = 4  # parts of a pixel
 
 Places = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows and columns
@@ -121,7 +121,7 @@ def _lift(trace: _Trace, light: Bytes, darkness: Bytes, lifted: Bytes, half: int
     slope = np.median(np.diff(found)) / (BLOCK * half)
     straight = slope * np.arange(len(columns))
     middles = straight + spread(
-        ndimage.median_filter(found - in_blocks(straight), STEADY_BLOCKS, mode="mirror")
+        ndimage.median_filter(found - in_blocks(straight), STEADY_BLOCKS, mode="nearest")
     )
 
     rows = np.clip(np.rint(middles).astype(np.intp) + reach, 0, height - 1)

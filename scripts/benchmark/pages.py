@@ -18,24 +18,26 @@ from written_pages import BLACK, BLUE, PENCIL, YELLOW, Sheet, captured, in_chalk
 
 # A page's bytes in the PDFs that noteshrink publishes.
 NOTESHRINK = {"notesA1.jpg": 130_500, "notesB1.jpg": 165_500, "graph-paper-ink-only.jpg": 35_032}
-SEEDS = (11, 12)
+SEEDS, ROUNDS = (11, 12), 3
 
 
 def sizes(scratch):
     rows = []
     for name, theirs in NOTESHRINK.items():
         command = [*QUANTIZE, "convert", corpus() / "scans" / name, "--document", "-j1", "-o", "page.pdf"]
-        (run,) = median_runs([command], scratch, 3)
+        before = sum(os.times()[2:4])
+        (run,) = median_runs([command], scratch, ROUNDS)
+        seconds = (sum(os.times()[2:4]) - before) / ROUNDS
         ours = (scratch / "run" / "page.pdf").stat().st_size
         figures = (
             f"{theirs:,}",
             f"{ours:,}",
             f"{ours / theirs:.2f}",
-            f"{run.seconds:.1f}",
+            f"{seconds:.1f}",
             f"{run.megabytes:.0f}",
         )
         rows.append([f"`{name}`", *figures])
-    print_table(["Page", "noteshrink", "Our PDF", "Ratio", "Seconds", "MB"], rows)
+    print_table(["Page", "noteshrink", "Our PDF", "Ratio", "Processor seconds", "MB"], rows)
 
 
 def written(text, letters, color=BLACK, font="DejaVuSerif.ttf", has_back=False, is_marked=False):
@@ -83,15 +85,17 @@ def words_read(image, text, scratch):
     return 100 * sum(block.size for block in matcher.get_matching_blocks()) / len(text.split())
 
 
-def reading(scratch, seeds=SEEDS):
+def reading(scratch):
     rows = []
     for name, make in PAGES.items():
         shares = []
-        for text in ("\n".join(prose(seed, 12, 15)) for seed in seeds):
+        for text in ("\n".join(prose(seed, 12, 15)) for seed in SEEDS):
             page = make(text)
             ours = (quantize.convert(page, document=True, palette=palette).image for palette in (None, "bw"))
             shares.append([words_read(image, text, scratch) for image in (page, sauvola(page), *ours)])
         rows.append([name, *(f"{share:.1f}" for share in np.mean(shares, axis=0))])
+    means = np.mean([list(map(float, row[1:])) for row in rows], axis=0)
+    rows.append(["All", *(f"{mean:.1f}" for mean in means)])
     print_table(["Words read, %", "Original", "Sauvola", "`--document`", "With `--palette bw`"], rows)
 
 
