@@ -60,9 +60,9 @@ def test_the_pdf_shows_the_pixels_of_the_png_files(document, program):
     document("in", "-o", "all.pdf")
     document("in", "-o", "out")
     subprocess.run([program("pdfimages"), "-png", "all.pdf", "shown"], check=True)
-    for number in (0, 2, 3):  # of two colours, pdfimages writes the indices
+    for number in (2, 3):  # of one or two colours, pdfimages writes only the indices
         with Image.open(f"shown-00{number}.png") as shown, Image.open(f"out/{number}.png") as ours:
-            assert number == 0 or np.array_equal(shown.convert("RGB"), ours.convert("RGB"))
+            assert np.array_equal(shown.convert("RGB"), ours.convert("RGB"))
 
 
 def test_the_pdf_says_nothing_of_its_sources(document):
@@ -93,12 +93,12 @@ def test_a_pdf_is_written_like_any_other_output(document):
     assert run("--update") == (0, {"written"}) and widths_in("out/all.pdf") == [160, 151, 152]
 
 
-@pytest.mark.parametrize("kept", [0.3, 0.6, 0.9])
+@pytest.mark.parametrize("kept", [0.3, 0.5, 0.9])
 def test_no_pdf_lacks_a_page(document, kept):
     scan("in/a.png")
     scan("in/b.tif", 151, 152)
     data = Path("in/b.tif").read_bytes()
-    Path("in/b.tif").write_bytes(data[: int(kept * len(data)) if kept > 0.5 else len(data) // 2 - 1])
+    Path("in/b.tif").write_bytes(data[: int(kept * len(data))])
     done = document("in", "-o", "all.pdf")
     assert done.status == 1 and not os.path.exists("all.pdf")
     assert "in/b.tif" in done.errors[0] and "would lack a page" in done.errors[-1]
