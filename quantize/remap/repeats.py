@@ -70,7 +70,7 @@ class RepeatRemapper:
         model = graphic.points, self._held_from, match.entries, self._classes(depth), depth
         codes = np.empty(0, np.int32) if is_png else webp_distance_codes(row_bytes)
         prices = _core.COST_UNIT / self._price, codes
-        parts = pieces(height, row_bytes)
+        parts, stream = pieces(height, row_bytes), np.empty((height, row_bytes), np.uint8)
 
         def parse(rows: slice) -> tuple[Bytes, Bytes]:
             shape = rows.stop - rows.start, row_bytes * per_byte
@@ -81,8 +81,7 @@ class RepeatRemapper:
             nearest[picture] = match.indices.take(numbers[picture])
             if self._held is not None:
                 weights[picture][self._held[rows] >= 0] = HELD
-            wanted, tokens = pack_rows(nearest, depth), NO_TOKENS
-            shown = np.empty_like(wanted)
+            wanted, tokens, shown = pack_rows(nearest, depth), NO_TOKENS, stream[rows]
             for _ in range(effort.passes):
                 tokens = _core.parse_near_repeats(
                     wanted, tokens, search, numbers, weights, *model, *prices, shown
