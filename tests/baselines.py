@@ -28,6 +28,7 @@ OTHER_PATHS = [
     ("chelsea.png", {"palette": "gameboy"}),
     ("chelsea.png", {"plain": True, "colors": 32}),
     ("logo.png", {"quality": 80}),
+    ("logo.png", {"quality": 80, "effort": "best"}),
     ("animation", {"colors": 32, "format": "gif"}),
 ]
 GRID = [

@@ -151,7 +151,7 @@ def test_bytes_after_the_end_keep_the_file(in_place, cat):
 
 
 def test_metadata_none_strips_a_file_that_is_otherwise_kept(in_place):
-    bare = in_place(encode(wheel()))[1]
+    bare = encode(wheel()[..., 0] * np.uint16(250))
     row, after = in_place(with_chunks(bare, (b"tEXt", b"Comment\0secret")) + b"secret", "--metadata", "none")
     assert (row["status"], after) == ("written", bare)
     assert row["notes"][0].startswith("only its metadata was removed")

@@ -93,7 +93,7 @@ def test_damaged_exif_never_raises_or_grows(block, data):
 
 @pytest.mark.parametrize("code_points", [(12, 13), None])
 def test_a_png_has_its_gamut_before_its_palette(code_points):
-    picture = picture_of(SMALL // 64 * 64, gamut=replace(WIDE, code_points=code_points))
+    picture = picture_of(SMALL // 64 * 64, gamut=WIDE._replace(code_points=code_points))
     data = rewritten(picture, "png")
     kinds = [kind for kind, _ in chunks_of(data)]
     assert kinds == [b"IHDR", *[b"cICP"] * bool(code_points), b"iCCP", b"PLTE", b"IDAT", b"IEND"]

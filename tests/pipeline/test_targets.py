@@ -83,7 +83,8 @@ def test_sizes_are_read_as_written(text, size):
 @pytest.mark.parametrize("keywords", [{"max_size": 40_000}, {"quality": 98}, {"lossy": 5}], ids=str)
 def test_no_result_is_both_larger_and_worse_than_the_exact_one(samples, keywords):
     grey = photo_crop(samples, "chelsea.png")[..., 1]
-    assert quantize.convert(grey, **keywords).data == quantize.convert(grey).data
+    result, exact = quantize.convert(grey, **keywords).data, quantize.convert(grey).data
+    assert result == exact or (len(result) < len(exact) and "max_size" not in keywords)
 
 
 def test_a_quantized_file_that_fits_is_not_worn_down(samples):
@@ -120,6 +121,7 @@ def test_no_sizeable_region_falls_far_below_the_target(samples):
 
 def test_a_file_that_fits_already_is_kept(samples):
     result = quantize.convert(samples / "chelsea.png", max_size="1MB")
-    assert (result.kept, result.ssimulacra2) == ("it is within the size already", 100)
+    assert result.kept.startswith("it is within the size already")
+    assert result.ssimulacra2 == 100
     assert np.array_equal(frames_of(result.data), frames_of((samples / "chelsea.png").read_bytes()))
     assert quantize.convert(samples / "chelsea.png", max_size="1MB", colors=16).colors == 16

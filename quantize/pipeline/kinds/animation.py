@@ -112,7 +112,11 @@ class Animation(Photo):
 
         image, plan, threads = self.image, self.plan, self.threads
         is_exact = plan.keeps_look and not trial.lossy and image.has_own_palettes
-        if is_exact and (exact := exact_without_palette(image, plan, threads)):
+        if (
+            is_exact
+            and not plan.guards.needs_table
+            and (exact := exact_without_palette(image, plan, threads))
+        ):
             return exact
         if (
             trial.lossy

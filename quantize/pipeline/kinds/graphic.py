@@ -34,6 +34,7 @@ from quantize.write.formats import Packing
 SMALL_SIDES = (224, 96)  # a photo is taken ever more for an icon, from the first side down to the second
 FEW_COLORS = (4000, 1000)
 KNEE = 46  # the level of `lossy` at which fewer colours pay as well as more loss
+BEST_KNEES = (KNEE, KNEE - 10, KNEE + 10)  # it differs from image to image, which is worth 2% of the bytes
 COUNTS_TO_HALVE, LOSSY_TO_HALVE = 12, 24  # rungs, and the levels of `lossy` that do about as much
 SIZE_SLOPE, LOSS_SLOPE, SMALL_LOSS_SLOPE, LUCK = 0.021, 0.03, 0.045, 12
 # The score that the default file is aimed at, and those between which it is left as it comes.
@@ -90,8 +91,9 @@ class Graphic(Photo):
 
     def ladders(self, goal: Goal, default: Trial) -> Iterable[tuple[Ladder, int]]:
         most = self.plan.dials.most_colors
-        ladder = self._ladder(Trial(most, 0, dithers=False), KNEE)
-        yield ladder, ladder.place(default)
+        for knee in BEST_KNEES if self.plan.effort == "best" else (KNEE,):
+            ladder = self._ladder(Trial(most, 0, dithers=False), knee)
+            yield ladder, ladder.place(default)
         if default.colors == most:  # and yet more may be needed, which a dither can stand for
             ladder = self.dithered_ladder().where(
                 lambda t: t.colors == most and t.lossy <= MOST_DITHERED_LOSSY
