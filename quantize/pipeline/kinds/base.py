@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, lru_cache, partial
+from typing import Any
 
 from quantize.metrics.scorer import Scorer
 from quantize.model import Palette
 from quantize.options.constraints import Retouching
 from quantize.options.settings import Settings
-from quantize.options.values import MOST_LOSSY, Color
+from quantize.options.values import MAX_COLORS, MOST_LOSSY, Color
 from quantize.palette.fit import fit_palette, least_k
 from quantize.palette.monotonic import MonotonicPalettes
 from quantize.pipeline.candidate import Candidate, Encoding
@@ -123,13 +124,22 @@ class Kind(ABC):
         dials = self.plan.dials
         most, ceiling = first.colors, min(dials.most_lossy, utmost)
         fewest = min(max(fewest, dials.fewest_colors), most)
-        every = {round(256 / 2 ** (number / counts_to_halve)) for number in range(8 * counts_to_halve)}
-        trials = []
-        for colors in sorted(
-            {most, fewest, *(count for count in every if fewest < count < most)}, reverse=True
-        ):
-            low, high = (min(level, ceiling) for level in levels(colors))
+        between = [count for count in _counts(counts_to_halve) if fewest < count < most]
+        trials: list[Trial] = []
+        for colors in dict.fromkeys([most, *between, fewest]):
+            low, high = levels(colors)
             low, high = 0 if colors == most else low, ceiling if colors == fewest else high
-            span = [high - step * number for number in range(int((high - low) / step) + 1)]
-            trials += [Trial(colors, level, *first[2:]) for level in sorted({low, *span})]
+            trials += _span(colors, low, high, step, ceiling, *first[2:])
         return trials
+
+
+@cache
+def _counts(counts_to_halve: int) -> list[int]:
+    return [round(MAX_COLORS / 2 ** (number / counts_to_halve)) for number in range(8 * counts_to_halve)]
+
+
+@lru_cache(maxsize=4096, typed=True)  # making a ladder anew took a tenth of an icon's time
+def _span(colors: int, low: float, high: float, step: float, ceiling: float, *dials: Any) -> list[Trial]:
+    low, high = min(low, ceiling), min(high, ceiling)
+    levels = [high - step * number for number in range(int((high - low) / step) + 1)]
+    return [Trial(colors, level, *dials) for level in sorted({low, *levels})]
