@@ -20,7 +20,6 @@ LEAST_PICTURE, NARROWEST_PICTURE = 225, 5  # an area in cells that is more than 
 LEAST_LUMA = 140  # of a mark that writing shows through
 FLAT_SPREAD, FLAT_SHARE = 0.06, 0.85  # a fill has this share of its cells so near to one colour
 DETAIL_LEVELS, LEAST_DETAIL, BUSY_SHARE = 50, 40, 0.05  # a contrast, and how many cells have it
-WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
 LEAST_BARE = 0.3  # with less bare paper, the whole page is a picture
 WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
 CORNER_DETAIL = 40  # cells, which the corners of the page may give it

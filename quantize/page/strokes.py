@@ -16,6 +16,7 @@ CORE = 0.85  # the middle of a stroke has this share of its peak, which the flan
 LEAST_PEAK = 1.8  # and is so many times as dark as noise
 FAINT, SURE = 60, 115  # show-through is seldom darker than the first, and never than the second
 PALE_WRITING = 140
+LEAST_LIGHT = 36  # levels by which light writing stands out from a dark box, unlike the box's grain
 # Sharpness is the slope of an outline over the darkness within it.
 LEAST_SHARPNESS = (35, 60, 90), (0.9, 0.85, 0.6)  # for each darkness, as a share of the darkest ink's
 USUAL_SHARPNESS = 0.66  # for a page on which all is faint
@@ -39,6 +40,7 @@ def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     ridges = np.minimum(darkness - opened(darkness, 1), peaks // 8)
     gaps = np.minimum(closed(darkness, 1) - darkness, peaks // 6)
     is_marked = (darkness > peaks // 2 - peaks // 16 - ridges + gaps) & (darkness > floor)
+    is_marked &= ~_light_writing(darkness, opened(is_marked, cell + 1), cell)
     places = np.flatnonzero(is_marked)
     is_soft, is_proven = _judge(is_marked, places, darkness, peaks, floor, cell)
     is_marked.ravel()[places[is_soft]] = False
@@ -48,6 +50,13 @@ def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     places, marks = _without_specks(places[is_written], marks[is_written], darkness.shape, cell)
     is_broad = opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places)
     return Strokes(places, marks, np.where(is_broad, darkness.take(places), peaks.take(places)))
+
+
+def _light_writing(darkness: Bytes, is_broad: Mask, cell: int) -> Mask:
+    """Return the light strokes on broad marks. Blur leaves thin ones far darker than the paper."""
+    light = closed(darkness, cell // 2) - darkness
+    peaks = dilated(light, 2)
+    return (light > peaks // 2) & (peaks > LEAST_LIGHT) & closed(is_broad, 3 * cell)
 
 
 def _judge(

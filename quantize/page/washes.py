@@ -12,7 +12,8 @@ from quantize.page.filters import cell_means, closed, dilated, eroded, opened, r
 from quantize.page.paper import LEAST_LUMA, is_pale
 
 LEAST_DARKNESS, LEAST_CHROMA = 22, 28
-NARROWEST, LEAST_AREA = 2, 200  # in half cells; the first is a radius
+NARROWEST, LEAST_AREA, LEAST_WHITE = 2, 200, 20  # in half cells; the first is a radius
+DARK_WRITING = 0.85  # a pen leaves less of a box's light in some channel
 
 
 class Wash(NamedTuple):
@@ -27,6 +28,7 @@ def lift_washes(light: Bytes, fills: Mask, cell: int) -> list[Wash]:
     small = np.stack([cell_means(plane, half) for plane in light])
     darkest, lightest = small.min(axis=0), small.max(axis=0)
     is_marked, in_fill = darkest < 255 - LEAST_DARKNESS, repeated(dilated(fills, 2), 2, darkest.shape)
+    is_marked &= ~_with_white_writing(opened(is_marked, NARROWEST), small)
     is_tinted = (lightest - darkest > LEAST_CHROMA) & (lightest > LEAST_LUMA) & ~in_fill
     # Highlighters that touch are told apart by the channel that each takes most of.
     for seeds in (in_fill, *(closed(is_tinted & (plane == darkest), NARROWEST) for plane in small)):
@@ -44,6 +46,20 @@ def lift_washes(light: Bytes, fills: Mask, cell: int) -> list[Wash]:
                 washes.append(Wash(color, (rows, columns), _lift(light[:, rows, columns], area, color, half)))
                 is_marked[box] &= ~area
     return washes
+
+
+def _with_white_writing(is_broad: Mask, light: Bytes) -> Mask:
+    """Return the boxes with only white writing. They are ink, since the letters would go with a wash."""
+    found, (labels, _) = np.zeros_like(is_broad), regions(is_broad)
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        if (area := labels[box] == number).sum() >= LEAST_AREA:
+            inside = eroded(np.pad(ndimage.binary_fill_holes(area), 1), NARROWEST)[1:-1, 1:-1]
+            planes = light[:, box[0], box[1]]
+            color, within = np.median(planes[:, area], axis=1), planes[:, inside]
+            is_white = within.min(axis=0) > color.min() + max((255 - color.min()) / 3, LEAST_DARKNESS)
+            if is_white.sum() > LEAST_WHITE and (within > DARK_WRITING * color[:, None]).all():
+                found[box] |= area
+    return found
 
 
 def _is_highlight(color: Floats, colors: Bytes, area: Mask, lightest: Bytes) -> bool:

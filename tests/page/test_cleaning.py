@@ -171,6 +171,35 @@ def test_writing_on_a_fill_stays(box, fill, ink):
         assert np.abs(pixels - wanted)[(wanted == color).all(axis=2)].mean() < 30
 
 
+@pytest.mark.parametrize(
+    ("fill", "letters", "font", "blur"),
+    [
+        ((60, 60, 60), 22, "STIXGeneral.ttf", 1.3),
+        ((120, 190, 240), 26, "DejaVuSans-Bold.ttf", 0.6),
+        ((170, 170, 170), 26, "DejaVuSans.ttf", 0.6),
+    ],
+)
+def test_white_letters_on_a_box_stay_in_black_and_white(fill, letters, font, blur):
+    sheet = Sheet(500, 300, letters, font)
+    sheet.write((40, 220), TEXT)
+    sheet.fill((40, 60, 460, 130), fill)
+    ImageDraw.Draw(sheet.image).text((80, 80), TEXT, WHITE, sheet.font)
+    inside = np.s_[65:125, 50:450]
+    writing = np.asarray(sheet.image)[inside].min(axis=2) > 235
+    is_black = is_marked(cleaned(captured(sheet.image, blur=blur), palette="bw"))[inside]
+    assert is_black[writing].mean() < 0.1
+    assert is_black[~ndimage.binary_dilation(writing, iterations=3)].mean() > 0.95
+
+
+def test_a_gap_in_highlighter_is_no_white_writing():
+    sheet = Sheet(500, 300, 26)
+    sheet.fill((40, 60, 460, 160), YELLOW)
+    ImageDraw.Draw(sheet.image).rectangle((80, 125, 400, 133), WHITE)
+    writing = sheet.write((80, 80), TEXT, RED)
+    is_black = is_marked(cleaned(captured(sheet.image), palette="bw"))
+    assert is_black[writing].mean() > 0.95 and is_black[140:155].mean() < 0.01
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (7, 9), (70, 131)])
 def test_any_array_will_do(shape):
