@@ -79,6 +79,15 @@ def spare_rungs(score: float, wanted: float, ladder: Ladder) -> float:
     return _log((100.5 - wanted) / (100.5 - score)) / ladder.loss_slope
 
 
+def likely_rung(ladder: Ladder, goal: Goal, trial: Trial, candidate: Candidate) -> int:
+    """Return the rung to start from, given the file of a trial that is like one of the ladder's."""
+    last = len(ladder.trials) - 1
+    place = ladder.place(trial) if goal.size is not None else last - ladder.place(trial)
+    edge = place - goal.spare(candidate, ladder)
+    place = _roundest(*(min(max(math.ceil(edge + luck), 0), last) for luck in (-ladder.luck, ladder.luck)))
+    return place if goal.size is not None else last - place
+
+
 def solve(
     evaluate: Callable[[Trial], Candidate], ladder: Ladder, goal: Goal, start: int, slack: float = 0
 ) -> Trial:

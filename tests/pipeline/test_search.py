@@ -164,6 +164,13 @@ def test_a_search_takes_few_trials(trials, name, most):
     assert len(trials) <= most
 
 
+def test_a_graphic_is_not_tried_again_beside_its_default(trials):
+    default = converted(SAMPLES / "chart.png").colors
+    trials.clear()
+    converted(SAMPLES / "chart.png", quality=75)
+    assert all(trial.pins_fills for trial in trials if trial.colors > 0.8 * default)
+
+
 def lucky_ladder(seed):
     """Sizes and scores that fall rung by rung, each with luck of its own."""
     random, files = np.random.default_rng(seed), {}

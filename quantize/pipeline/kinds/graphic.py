@@ -24,7 +24,7 @@ from quantize.pipeline.kinds.photo import PACKED_COLORS, Photo
 from quantize.pipeline.packing import QUICKLY_PACKED
 from quantize.pipeline.palettes import fewest_colors
 from quantize.pipeline.prepare import PreparedImage
-from quantize.pipeline.solver import Goal, Ladder, Trial, solve, spare_rungs
+from quantize.pipeline.solver import Goal, Ladder, Trial, likely_rung, solve, spare_rungs
 from quantize.remap.refit import refit_graphic
 from quantize.remap.repeats import RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES
@@ -93,7 +93,7 @@ class Graphic(Photo):
         most = self.plan.dials.most_colors
         for knee in BEST_KNEES if self.plan.effort == "best" else (KNEE,):
             ladder = self._ladder(Trial(most, 0, dithers=False), knee)
-            yield ladder, ladder.place(default)
+            yield ladder, likely_rung(ladder, goal, default, self.evaluate(default))
         if default.colors == most:  # and yet more may be needed, which a dither can stand for
             ladder = self.dithered_ladder().where(
                 lambda t: t.colors == most and t.lossy <= MOST_DITHERED_LOSSY
