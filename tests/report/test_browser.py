@@ -216,11 +216,9 @@ def test_text_marks_table_and_strip_agree_on_a_transparent_image(page, folder):
 def test_back_restores_the_controls_and_the_picture(page):
     def state():
         values = [page.input_value(control) for control in ("#k", "#pass", "[name=mode]:checked")]
-        return (
-            values,
-            on_stage(page).tobytes(),
-            page.inner_text("#progress"),
-        )
+        # The round corners are shaded by where the page has scrolled to, and a first layout may redraw.
+        shots = [on_stage(page)[16:-16, 16:-16].tobytes() for _ in range(2)]
+        return values, shots[-1], page.inner_text("#progress")
 
     page.get_by_text("Beside", exact=True).click()
     for control in ("#k", "#pass"):
