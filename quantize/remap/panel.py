@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize.arrays import LEAST_OPAQUE, Bytes, Mask, words
-from quantize.color.flat import flat_colors
+from quantize.color.flat import FEWEST_FLAT_PIXELS, flat_colors
 from quantize.color.graphic import WeightedPixels
 from quantize.color.qr_codes import find_codes
 from quantize.color.squares import highest, lowest, total
@@ -27,6 +27,8 @@ FIELD_REACH, FIELD_GROWTH = 6, 32  # a field holds such a square, and runs on fo
 EDGE_REACH = 2  # a smoothed edge has both its colours within this
 FRINGE_REACH, LEAST_HUE = 3, 0.24  # coloured strokes change the channels of such a square so unequally
 GRAIN, RIPPLE = 8, 16  # levels by which JPEG and resampling disturb a flat colour, and do so near an edge
+JPEG_BLOCK = 16
+RINGING, MOST_RIPPLED = 4, 24  # pixels over which JPEG blurs an outline, and colours that are tried
 DARK_PAPER, LIGHT_PAPER = 56, 230  # beyond these, a flat grey is paper even if JPEG has blurred its outline
 LEAST_PAGE = 0.3  # but only in a picture with this share of one such grey, which a pale sky lacks
 PAPER_REACH, LEAST_PAPER = 6, 50  # among letters, paper has so many pixels of such a square
@@ -51,7 +53,21 @@ def fills_of(pixels: Bytes, histogram: Histogram) -> Histogram:
     is_paper &= histogram.counts[is_page].sum() >= LEAST_PAGE * histogram.counts.sum()
     is_outlined = np.isin(colors, words(WeightedPixels(pixels, histogram).fills.array))
     is_flat = np.isin(colors, words(flat_colors(histogram, MAX_COLORS).array))
-    return histogram[is_flat & (is_paper | is_outlined)].visible
+    is_fill = is_flat & (is_paper | is_outlined)
+    untried = np.flatnonzero(~is_fill & (histogram.flat >= FEWEST_FLAT_PIXELS))
+    for number in untried[np.argsort(-histogram.flat[untried], kind="stable")[:MOST_RIPPLED]]:
+        is_fill[number] = _is_rippled_fill(_gap(pixels, histogram.colors[number]))
+    return histogram[is_fill].visible
+
+
+def _is_rippled_fill(gap: Bytes) -> bool:
+    """Whether the areas near a colour are level and end in a step. `gap` is each pixel's distance from it."""
+    seeds = highest(lowest(gap == 0, 1), 2 * FIELD_REACH)
+    body = highest(lowest(gap <= RIPPLE, EDGE_REACH), EDGE_REACH) & seeds
+    around = highest(body, RINGING) & ~highest(body, RINGING - 1)
+    return bool(
+        around.any() and (gap[body] <= GRAIN // 2).mean() > 0.5 and (gap[around] > 3 * RIPPLE).mean() > 0.7
+    )
 
 
 def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
@@ -62,6 +78,9 @@ def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
     keys = np.asarray(tones.astype(np.uint32) << 24 | words(pixels) & 0xFFFFFF, np.uint32)
     is_flat = lowest(keys, 1) == highest(keys, 1)
     is_fill = is_flat & np.isin(words(pixels), words(fills.colors)) | is_clear
+    is_fill |= _rippled(
+        pixels, is_fill & (chroma(pixels.reshape(-1, 4)).reshape(tones.shape) > MOST_GREY_CHROMA)
+    )
     is_drawn, is_detail = ~_photos(pixels, _nearest(keys, is_fill), is_fill), ~highest(is_flat, 1)
     is_page = is_flat & (words(pixels) == words(histogram.colors)[histogram.flat.argmax()])
     is_field = _fields(pixels, tones, is_page)
@@ -80,6 +99,12 @@ def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
         is_drawn[box.area] = True
     is_drawn &= ~is_clear
     return Layout(np.where(is_drawn, solid, np.int16(-1)), is_drawn & (solid < 0), sharp)
+
+
+def _rippled(pixels: Bytes, is_fill: Mask) -> Mask:
+    """Spread fills in place over the blocks at their edges, in which JPEG leaves nothing flat."""
+    down, across = _gap(pixels[1:], pixels[:-1]) <= GRAIN, _gap(pixels[:, 1:], pixels[:, :-1]) <= GRAIN
+    return _grown(is_fill, down, across, JPEG_BLOCK)
 
 
 def _photos(pixels: Bytes, paper: Keys, is_fill: Mask) -> Mask:

@@ -125,6 +125,15 @@ def test_a_jpeg_has_clean_paper_and_a_clean_code():
     assert shown[124:, 156:180].all()
 
 
+def test_a_jpegs_coloured_areas_take_their_inks():
+    image, draw = page(size=(180, 140))
+    draw.rectangle((20, 20, 150, 120), "#0f0")
+    draw.text((30, 55), "21.5", "black", ImageFont.load_default(22))
+    image.save(file := BytesIO(), "JPEG", quality=85)
+    inside = indices(file.getvalue())[23:118, 23:148]
+    assert np.isin(inside, (GREEN, BLACK)).mean() > 0.995 and (inside == GREEN).mean() > 0.9
+
+
 def test_lettering_does_not_take_the_ink_of_its_ground():
     image, draw = page("#00f")
     draw.text((8, 8), "Hall 4", "#7af", ImageFont.load_default(24))
