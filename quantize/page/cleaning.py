@@ -59,11 +59,12 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
         indices[wash.box][wash.mask] = _tint_index(colors, wash.color, 1, SAME_WASH)
     washes = len(colors) - 1
     darkness = measure_darkness(light, is_smoothed)
-    lines, lifted = lift_ruling(light, darkness, cell // 2)
+    lines, lifted, is_ink = lift_ruling(light, darkness, paper.surround, cell // 2)
     for line in lines:
         indices[line.places] = _tint_index(colors, line.color, 1 + washes, SAME_LINE)
-    strokes = find_strokes(darkness, floor + dilated(lifted, 1) // 4, cell)  # a lifted line leaves a trace
-    tints = len(colors) - 1
+    floor += dilated(lifted, 1) // 4  # a lifted line leaves a trace
+    strokes = find_strokes(darkness, floor, cell, keeps_dots=is_ink)
+    rulings = 0 if is_ink else len(colors) - 1 - washes
     pens, chosen = find_inks(light, strokes, cell)
     indices.ravel()[strokes.places] = len(colors) + chosen
 
@@ -73,7 +74,7 @@ def clean(pixels: Bytes) -> tuple[Page, Bytes]:
     if len(photos):
         indices[in_picture] = PICTURE
         words(clean_pixels)[in_picture] = words(photos)
-    return Page(indices, inks, washes, tints - washes, bool(len(photos))), clean_pixels
+    return Page(indices, inks, washes, rulings, bool(len(photos))), clean_pixels
 
 
 def _tint_index(colors: list[Floats], color: Floats, first: int, within: int) -> int:

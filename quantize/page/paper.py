@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import ndimage
 
 from quantize.arrays import Bytes, Floats, Mask
-from quantize.page.filters import closed, dilated, eroded, gradient, opened, regions
+from quantize.page.filters import Plane, closed, dilated, eroded, gradient, opened, regions
 
 WIDEST_STROKE, NARROWEST_FIGURE, WIDEST_FIGURE = 7, 3, 80  # radii, in cells
 EDGE = 0.15  # the change of light over three cells that a soft shadow stays under
@@ -24,6 +24,8 @@ LEAST_BARE = 0.3  # with less bare paper, the whole page is a picture
 WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
 CORNER_DETAIL = 40  # cells, which the corners of the page may give it
 LIGHTEST_BOARD = 140
+GRAIN, WRITING = 0.04, 0.1  # changes of light over three cells
+LEAST_GRAINY, LEAST_SHEET = 0.9, 0.01  # shares of the border and of the image
 
 Box = tuple[slice, slice]
 
@@ -60,11 +62,12 @@ def find_paper(cells: Bytes, lightest: Bytes) -> Paper:
     other = opened(~is_paper, WIDEST_STROKE - 1)
     is_unlike = ~_is_like(ground / np.maximum(np.median(ground[is_paper], axis=0), 1))
     other = _outlined(other, is_sharp) | opened(other & is_unlike, NARROWEST_FIGURE)
-    surround, at_border = _surround(
-        other, cells, opened(np.asarray((lightest < 0.7 * ground).any(axis=2)), 1)
-    )
+    desk = _grainy_desk(cells, between_strokes, is_paper)
+    other, is_paper = other | desk, is_paper & ~desk
+    is_dark = opened(np.asarray((lightest < 0.7 * ground).any(axis=2)), 1)
+    surround, at_border = _surround(other, cells, is_dark, desk, is_unlike)
 
-    unmarked = np.maximum(_without_marks(between_strokes, WIDEST_FIGURE), 1)
+    unmarked = np.maximum(_without_marks(between_strokes * ~desk[..., None], WIDEST_FIGURE), 1)
     light = between_strokes / unmarked
     covered = opened((light.min(axis=2) < COVERED) & ~surround, NARROWEST_FIGURE)
     figures = _outlined(covered, is_sharp) | (other & ~surround)
@@ -82,10 +85,27 @@ def find_paper(cells: Bytes, lightest: Bytes) -> Paper:
     return Paper(np.maximum(colors, 1), dilated(pictures, 2), fills, surround)
 
 
-def _surround(other: Mask, cells: Bytes, is_dark: Mask) -> tuple[Mask, Mask]:
+def _grainy_desk(cells: Bytes, between_strokes: Bytes, is_paper: Mask) -> Mask:
+    """Return what lies all around the page in the paper's colour, and differs from it only by its grain."""
+    is_smooth = _range(between_strokes, 1) < GRAIN * between_strokes.max(axis=2) + 2
+    desk = np.ones_like(is_paper)
+    for box, area in _areas(opened(is_smooth, NARROWEST_FIGURE)):
+        if area.mean() > LEAST_SHEET:  # with the writing that reaches its edge
+            desk[box] &= ~(_spanned(area[box]) | _spanned(area[box].T).T)
+    desk = eroded(desk, 2)
+    if _border(desk).mean() < LEAST_GRAINY or is_paper[desk].mean() < 0.5:
+        return np.zeros_like(desk)
+    # Grain runs one way. Writing and a photo's detail are narrow both ways, and must be on the page alone.
+    green = cells[..., 1]
+    around = np.minimum(*(ndimage.grey_closing(green, size) for size in ((1, 5), (5, 1))))
+    is_written = green < (1 - WRITING) * around
+    return desk & bool(is_written[desk].sum() < LEAST_DETAIL < is_written[~desk].sum())
+
+
+def _surround(other: Mask, cells: Bytes, is_dark: Mask, desk: Mask, is_unlike: Mask) -> tuple[Mask, Mask]:
     """Return what is no paper and reaches the border, and the parts of that with something on them."""
     surround, pictures = np.zeros_like(other), np.zeros_like(other)
-    has_detail = (closed(cells, 2) - opened(cells, 2)).max(axis=2) > DETAIL_LEVELS
+    has_detail = ((closed(cells, 2) - opened(cells, 2)).max(axis=2) > DETAIL_LEVELS) & ~desk
     # White letters on a dark band look like paper with dark marks, until the band is followed around them.
     for _, area in _areas(other | is_dark):
         if _is_at_border(area & other):
@@ -94,8 +114,20 @@ def _surround(other: Mask, cells: Bytes, is_dark: Mask) -> tuple[Mask, Mask]:
             if details.sum() > LEAST_DETAIL:
                 is_busy = details.sum() > BUSY_SHARE * whole.sum()
                 pictures |= whole if is_busy else whole & dilated(details, 2 * WIDEST_STROKE)
+            pictures |= _banners(area & other, cells, is_unlike)
             surround |= dilated(area & other, 1)
     return surround, pictures
+
+
+def _banners(surround: Mask, cells: Bytes, is_unlike_paper: Mask) -> Mask:
+    """Return the parts of a surround that have neither its colour nor the paper's, and lie within it."""
+    color = np.maximum(np.median(_border(cells)[_border(surround)], axis=0), 1)
+    is_unlike = ~_is_like(cells / color) & (np.abs(cells - color).max(axis=2) > DETAIL_LEVELS)
+    banners = np.zeros_like(surround)
+    for _, area in _areas(opened(surround & is_unlike & is_unlike_paper, NARROWEST_FIGURE)):
+        if not _is_at_border(area):
+            banners |= area
+    return banners
 
 
 def _fills_and_pictures(figures: Mask, light: Floats, mean_light: Floats) -> tuple[Mask, Mask]:
@@ -176,7 +208,11 @@ def _areas(mask: Mask) -> Iterator[tuple[Box, Mask]]:
 
 
 def _is_at_border(area: Mask) -> bool:
-    return bool(area[[0, -1]].any() or area[:, [0, -1]].any())
+    return bool(_border(area).any())
+
+
+def _border(cells: Plane) -> Plane:
+    return cast("Plane", np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]]))
 
 
 def _continued(colors: Bytes, known: Mask, covered: Mask) -> Bytes:

@@ -1,4 +1,7 @@
-"""The lines of ruled and squared paper. Each is lifted off, and drawn again whole or not at all."""
+"""The lines of ruled and squared paper. Each is lifted off, and drawn again whole or not at all.
+
+Ruling runs to the edge of the paper. The lines of a table or a form end before it, and are ink.
+"""
 
 from __future__ import annotations
 
@@ -9,16 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from quantize.arrays import Bytes, Floats
+from quantize.arrays import Bytes, Floats, Mask
 from quantize.page.filters import cell_maxima, dilated, opened, regions
 
 RUN = 32  # half cells, over which a line is straight and unbroken
 MOST_RISE = 5  # in a run, which is 9 degrees
 WHOLE, PIECE, MARGIN = 0.4, 0.2, 0.02  # shares of the page's side
+EDGE_REACH = 6  # cells from the edge of the paper, within which ruling ends
 LEAST_LINES = 4  # that make a ruling
 LEAST_DARKNESS, FAINT, DARKEST = 8, 42, 125
 BLOCK = 8  # half cells, in each of which a line's place and darkness are measured
 STEADY_BLOCKS = 17  # over which a line hardly bends
+CROSSING = 1.6  # what is so many times as dark as a line is left as it is
 PHASES = 4  # parts of a pixel
 
 Places = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows and columns
@@ -36,11 +41,18 @@ class _Trace(NamedTuple):
     span: float
 
 
-def lift_ruling(light: Bytes, darkness: Bytes, half: int) -> tuple[list[Line], Bytes]:
-    """Take the lines out of `light` and `darkness`. Return those to be drawn, and how dark all had been."""
+class Ruling(NamedTuple):
+    lines: list[Line]  # those to be drawn
+    lifted: Bytes  # how dark all had been
+    is_ink: bool
+
+
+def lift_ruling(light: Bytes, darkness: Bytes, surround: Mask, half: int) -> Ruling:
+    """Take ruling out of `light` and `darkness`. `surround` has the cells that are beyond the paper."""
     cells, lifted, lines = cell_maxima(darkness, half), np.zeros_like(darkness), []
     families = [list(_traces(cells)), list(_traces(np.ascontiguousarray(cells.T)))]
     is_ruled = any(sum(trace.span > WHOLE for trace in traces) >= LEAST_LINES for traces in families)
+    is_ink = is_ruled and _is_table(families, surround)
     for is_down, traces in enumerate(families if is_ruled else ()):
         whole = [trace for trace in traces if trace.span > WHOLE]
         usual = (
@@ -49,16 +61,31 @@ def lift_ruling(light: Bytes, darkness: Bytes, half: int) -> tuple[list[Line], B
         planes = [each.swapaxes(-1, -2) if is_down else each for each in (light, darkness, lifted)]
         for trace in traces:
             is_piece = trace.span > PIECE or any(_continues(trace, line) for line in whole)
-            if trace.span <= WHOLE and not (is_piece and trace.darkness < 1.5 * usual):  # it was drawn
+            is_alike = is_ink or trace.darkness < 1.5 * usual
+            if trace.span <= WHOLE and not (is_piece and is_alike):  # it was drawn
                 continue
             color, places = _lift(trace, planes[0], planes[1], planes[2], half)
             is_paper_edge = (
                 not MARGIN < trace.middles.mean() / cells.shape[is_down] < 1 - MARGIN
                 and len(whole) < LEAST_LINES
             )
-            if trace.darkness > (usual / 2 if usual > FAINT else max(2 * usual, FAINT)) and not is_paper_edge:
+            is_clear = trace.darkness > (usual / 2 if usual > FAINT else max(2 * usual, FAINT))
+            if (is_ink or is_clear) and not is_paper_edge:
                 lines.append(Line(color, places[::-1] if is_down else places))
-    return lines, lifted
+    return Ruling(lines, lifted, is_ink)
+
+
+def _is_table(families: list[list[_Trace]], surround: Mask) -> bool:
+    """Whether most long lines have paper beyond both ends. The faintest may only have faded there."""
+    is_edge = dilated(np.pad(surround[1:-1, 1:-1], 1, constant_values=True), EDGE_REACH)
+    votes = []
+    for traces, edge in zip(families, (is_edge, is_edge.T), strict=True):
+        for start, middles, darkness, span in traces:
+            if span > WHOLE:
+                rows = np.clip(middles[[0, -1]].astype(np.intp) // 2, 0, len(edge) - 1)
+                ends = edge[rows, [start // 2, (start + len(middles) - 1) // 2]]
+                votes.append(darkness > FAINT / 2 and not ends.any())
+    return 2 * sum(votes) > len(votes)
 
 
 def _traces(cells: Bytes) -> Iterator[_Trace]:
@@ -134,7 +161,7 @@ def _lift(trace: _Trace, light: Bytes, darkness: Bytes, lifted: Bytes, half: int
     strengths = ndimage.median_filter(in_blocks(band[3, half:-half].max(axis=0)), 3, mode="nearest")
     color = 255 - taken[:3, len(reach) // 2].mean(axis=1, dtype=float)
     thickness = max(round(np.count_nonzero(taken[3] > 0.6 * usual) / len(columns)), 1)
-    taken *= spread(np.clip(strengths / usual, 0.3, 1.6)).astype(np.float32)
+    taken *= spread(np.clip(strengths / usual, 0.3, 1.6)).astype(np.float32) * (band[3] < CROSSING * usual)
 
     left = 255 - np.minimum((255 - band) * np.float32(255) / np.maximum(255 - taken, 1), 255).astype(np.uint8)
     light[:, rows, columns], darkness[rows, columns] = 255 - left[:3], left[3]

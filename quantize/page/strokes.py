@@ -33,8 +33,8 @@ class Strokes(NamedTuple):
     depths: Bytes  # the darkness of the middle of its stroke; within a broad mark, its own
 
 
-def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
-    """`floor` is the darkness that noise may have at each pixel."""
+def find_strokes(darkness: Bytes, floor: Bytes, cell: int, keeps_dots: bool) -> Strokes:
+    """`floor` is the darkness that noise may have at each pixel. In a table, a lone dot is an entry."""
     peaks = dilated(darkness, max(cell // 2 - 1, 2))
     # A stroke ends about half way up, but blur has lowered the hairlines and filled the gaps.
     ridges = np.minimum(darkness - opened(darkness, 1), peaks // 8)
@@ -47,7 +47,7 @@ def find_strokes(darkness: Bytes, floor: Bytes, cell: int) -> Strokes:
     places, is_proven = places[~is_soft], is_proven[~is_soft]
     marks = regions(is_marked)[0].take(places)
     is_written = (np.bincount(marks, is_proven) > 0)[marks]
-    places, marks = _without_specks(places[is_written], marks[is_written], darkness.shape, cell)
+    places, marks = _without_specks(places[is_written], marks[is_written], darkness.shape, cell, keeps_dots)
     is_broad = opened(is_marked, cell + 1).take(places) & eroded(is_marked, 2).take(places)
     return Strokes(places, marks, np.where(is_broad, darkness.take(places), peaks.take(places)))
 
@@ -108,12 +108,14 @@ def _sums_around(rows: Places, columns: Places, values: NDArray[Any]) -> Floats:
 
 
 def _without_specks(
-    places: Places, marks: Labels, shape: tuple[int, ...], cell: int
+    places: Places, marks: Labels, shape: tuple[int, ...], cell: int, keeps_dots: bool
 ) -> tuple[Places, Labels]:
     """Drop the dots that are tiny, or far from all else. That of an i or a number has a neighbour."""
     areas = np.bincount(marks)[marks]
     is_seen = areas > cell * cell // 20
     places, marks, areas = places[is_seen], marks[is_seen], areas[is_seen]
+    if keeps_dots:
+        return places, marks
     rows, columns = (each // cell for each in np.divmod(places, shape[1]))
     highest = np.zeros((shape[0] // cell + 1, shape[1] // cell + 1), np.int32)
     lowest = np.full_like(highest, np.iinfo(np.int32).max)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from scipy import ndimage
 
 import quantize
@@ -101,6 +101,58 @@ def test_ruling_is_whole_or_gone_and_pencil_across_it_stays(color, is_kept):
     if is_kept:
         assert is_marked(pixels)[49:299].reshape(5, 50, -1)[:, :3].any(axis=1).mean() > 0.99
     assert strays(pixels, writing, lines & is_kept) == 0
+
+
+@pytest.mark.parametrize(("blur", "palette"), [(0.6, "bw"), (1.3, None)])
+def test_a_table_of_thin_grey_lines_is_whole_with_its_lone_dot(blur, palette):
+    sheet = Sheet(600, 400, 24)
+    rows = [sheet.fill((60, y, 540, y), (150,) * 3) for y in range(60, 301, 60)]
+    columns = [sheet.fill((x, 60, x, 300), (150,) * 3) for x in (60, 300, 540)]
+    writing, dot = sheet.write((70, 75), TEXT), sheet.fill((420, 210, 422, 212), BLACK)
+    pixels = cleaned(captured(sheet.image, blur=blur), palette=palette)
+    shown = ndimage.binary_dilation(is_marked(pixels))
+    assert min(shown[mask].mean() for mask in (*rows, *columns, dot)) > 0.97
+    assert strays(pixels, writing, dot, *rows, *columns) < 20
+
+
+def test_the_end_of_a_line_leaves_a_stamp_whole():
+    sheet = Sheet(600, 400)
+    for y in range(60, 301, 60):
+        sheet.fill((60, y, 380, y), (190,) * 3)
+    ring = Sheet(600, 400)
+    stamp = ring.mark((215, 110, 150), lambda pen: pen.ellipse((320, 10, 580, 210), outline=255, width=7))
+    page = ImageChops.multiply(sheet.image, ring.image.filter(ImageFilter.GaussianBlur(1.5)))
+    pixels = cleaned(captured(page)).astype(int)
+    assert (pixels[..., 0] - pixels[..., 1] > 40)[ndimage.binary_erosion(stamp)].all()
+
+
+def test_a_pale_grainy_desk_goes_and_faded_writing_stays():
+    sheet = Sheet(260, 400, 26)
+    writing = np.any([sheet.write((20, 20 + 40 * n), TEXT, (70 + 16 * n,) * 3) for n in range(9)], axis=0)
+    grain = Image.fromarray(np.random.default_rng(0).normal(220, 26, (100, 6)).astype("f"))
+    desk = grain.resize((600, 600)).convert("RGB")
+    desk.paste(sheet.image, (170, 100))
+    pixels, around = cleaned(captured(desk, (215, 205, 185))), np.ones((600, 600), bool)
+    around[80:520, 130:470] = False
+    assert is_marked(pixels)[100:500, 170:430][writing].mean() > 0.97 and not is_marked(pixels)[around].any()
+
+
+def test_written_rough_paper_around_a_smooth_label_is_no_desk():
+    grain = Image.fromarray(np.random.default_rng(0).normal(220, 16, (70, 70)).astype("f"))
+    sheet = Sheet(600, 600, 20)
+    sheet.image = grain.resize((600, 600)).convert("RGB")
+    sheet.image.paste((235, 235, 235), (200, 300, 400, 500))
+    writing = sheet.write((30, 30), "\n".join(prose(1, 4, 8)), (90, 90, 90))
+    sheet.write((220, 330), f"{TEXT}\n{TEXT}\n{TEXT}")
+    assert is_marked(cleaned(captured(sheet.image)))[writing].mean() > 0.97
+
+
+def test_a_banner_at_the_edge_of_a_page_on_a_desk_is_whole():
+    sheet = Sheet(700, 600, 34)
+    sheet.fill((0, 0, 700, 90), (30, 60, 120))
+    ImageDraw.Draw(sheet.image).text((30, 25), "Invoice", WHITE, sheet.font)
+    pixels = cleaned(captured(on_table(sheet.image, 0)))
+    assert np.abs(pixels[60:125, 300:740].astype(int) - (30, 60, 120)).mean() < 25
 
 
 def test_glare_on_a_whiteboard_takes_no_writing():
