@@ -13,7 +13,7 @@ import numpy as np
 from quantize.arrays import Bytes, Floats, Mask, words
 from quantize.cluster.points import Points, cluster_means, nearest
 from quantize.color.appearance import appearance, chroma, gaps
-from quantize.model import Histogram, Palette
+from quantize.model import Histogram, Palette, mix, ramp
 from quantize.options.values import Color
 
 HUE_COUNTS = range(3, 65)  # two entries are for dark and light; with more than these, no hue is lost
@@ -25,7 +25,8 @@ LEAST_SHARE = 0.001  # of the pixels: less is not a thing
 
 # Distances are those of `appearance`. A hue is lost if it is far from every entry's, or if it is
 # off its own entry's and forms a tight group. The fringe of a wide spread of colours does neither.
-MISSING_GAP, OFF_GAP = 54.0, 30.0
+MISSING_GAPS, GAP_COUNTS = (54.0, 48.0), (8, 16)  # among more entries, a nearer hue is worth one
+OFF_GAP = 30.0
 TIGHT_RADIUS, ISOLATION = 21.0, 3  # a tight group has so many times the pixels of a ring as wide again
 FAR = 1e9
 
@@ -82,7 +83,8 @@ class Cells:
         worst = np.argsort(-errors * np.sqrt(shares) * is_off, kind="stable")[: min(CANDIDATES, is_off.sum())]
         with_each = _errors(vectors, vectors[worst])
         changes = (errors[:, None] - with_each).clip(0) * is_off[:, None]
-        is_missing = is_solid & (nearest(vectors[:, 1:3], offered[:, 1:3])[1] > MISSING_GAP**2)
+        gap = mix(*MISSING_GAPS, ramp(len(entries), *GAP_COUNTS))
+        is_missing = is_solid & (nearest(vectors[:, 1:3], offered[:, 1:3])[1] > gap**2)
         is_lost = is_missing[worst] & (self._areas(is_missing[:, None] & (changes > 0)) >= LEAST_SHARE)
         inside, around = (self._areas(with_each < radius**2) for radius in (TIGHT_RADIUS, 2 * TIGHT_RADIUS))
         is_lost |= inside >= np.maximum(ISOLATION * (around - inside), LEAST_SHARE)

@@ -76,7 +76,7 @@ def choose(
         encoding.flaw,
         *encoding.notes,
         lost_values(image, encoding.is_exact),
-        _poor_score(scores.grade, image) if guards.warns else None,
+        _poor_score(scores, image) if guards.warns else None,
     ]
     return Chosen(encoding, scores, notes=tuple(filter(None, notes)))
 
@@ -139,11 +139,13 @@ def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:
     return f"{miss}; {FORCE}" if settings.options.quality is None and settings.is_guarded else miss
 
 
-def _poor_score(grade: float, image: PreparedImage) -> str | None:
+def _poor_score(scores: Scores, image: PreparedImage) -> str | None:
     """Return a note if the loss shows."""
-    if grade >= GOOD_SCORE:
+    if scores.grade >= GOOD_SCORE:
         return None
-    return f"the loss shows: it scores about {math.floor(grade)}, and {GOOD_SCORE} is good{_cause(image)}"
+    if scores.whole >= GOOD_SCORE:
+        return f"the loss shows in a part of the picture{_cause(image)}"
+    return f"the loss shows: a good score is {GOOD_SCORE} or more{_cause(image)}"
 
 
 def _cause(image: PreparedImage) -> str:

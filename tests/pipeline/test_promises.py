@@ -209,6 +209,12 @@ def test_the_main_tones_of_a_photo_are_not_traded_for_a_hue(corpus):
     assert any(min(color[:3]) > 140 for color in palette.colors)  # the white of the faces
 
 
+@pytest.mark.parametrize("name", ["kodim14.png", "kodim15.png"])
+def test_the_blue_things_in_a_photo_stay_blue_at_16_colours(corpus, name):
+    red, green, blue, _ = quantize.convert(corpus / "photos" / name, colors=16).palette.array.astype(int).T
+    assert ((blue > red + 30) & (blue > green + 10)).any()
+
+
 def test_a_hue_that_the_fit_after_a_trade_loses_is_won_back(corpus):
     pixels = np.array(Image.open(corpus / "photos/kodim12.png").convert("RGB").resize((330, 220)))
     pixels[100:114, 115:129] = blue = (34, 32, 204)
