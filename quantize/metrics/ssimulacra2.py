@@ -63,6 +63,7 @@ TILE = 1 << (SCALES - 1)  # errors are summed over squares of this side: one pix
 BAND_PIXELS = 1 << 22
 # An estimate samples so many scales: one of so many rows of tiles, and at most so many pixels.
 FINE_SCALES, FEWEST_ROWS_APART, FINE_SAMPLE = 2, 6, 1 << 19
+SURE_PIXELS = 1 << 23  # with so many, the densest sample is good at any score
 OVERLAP = (len(BLUR_TAPS) - 1) * TILE
 
 
@@ -109,11 +110,10 @@ def estimated_errors(
 ) -> tuple[ErrorMap, bool]:
     """Compare the whole at the coarse scales, which weigh most, and some rows at the costly fine ones.
 
-    Under a score of `least`, all rows are compared. Also return whether the result is an estimate.
+    Under a score of `least` more rows are compared, mostly all. Also return whether it is an estimate.
     """
     scales, tile_rows = count_scales(pixels), np.arange(len(pixels)) // TILE
     step = min(max(FEWEST_ROWS_APART, pixels.size // 4 // FINE_SAMPLE), tile_rows[-1] // 2 + 1)
-    rows = tile_rows % step == step // 2
     coarse = Reference(pixels, page, gamut, threads, scales, slice(FINE_SCALES, None)).errors(copy)
 
     def with_fine(pixels: Bytes, copy: Rows, is_sample: bool) -> ErrorMap:
@@ -124,8 +124,14 @@ def estimated_errors(
             np.concatenate([coarse.sums, sums]), np.vstack([coarse.weights, weights]), coarse.areas
         )
 
-    if coarse.score >= least and (errors := with_fine(pixels[rows], copy[rows], True)).score >= least:
+    def sampled(step: int) -> ErrorMap:
+        rows = tile_rows % step == step // 2
+        return with_fine(pixels[rows], copy[rows], True)
+
+    if coarse.score >= least and (errors := sampled(step)).score >= least:
         return errors, True
+    if pixels.size // 4 >= SURE_PIXELS:
+        return sampled(min(step, FEWEST_ROWS_APART)), True
     return with_fine(pixels, copy, False), False
 
 

@@ -145,7 +145,7 @@ def _poor_score(scores: Scores, image: PreparedImage) -> str | None:
         return None
     if scores.whole >= GOOD_SCORE:
         return f"the loss shows in a part of the picture{_cause(image)}"
-    return f"the loss shows: a good score is {GOOD_SCORE} or more{_cause(image)}"
+    return f"the loss shows: it scores under {GOOD_SCORE}{_cause(image)}"
 
 
 def _cause(image: PreparedImage) -> str:

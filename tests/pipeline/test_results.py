@@ -212,3 +212,10 @@ def test_a_poor_band_gets_its_note_wherever_it_lies(band):
     pixels = np.tile(pixels, (128, 1, 1))
     pixels[128 * (4 + band) :][:128] = blobs.resize((1536, 128), Image.Resampling.BICUBIC)
     assert any("the loss shows" in note for note in quantize.convert(pixels, effort="fast").notes)
+
+
+def test_a_very_large_picture_is_estimated_even_at_a_low_score(samples):
+    pixels = np.array(Image.open(samples / "coffee.png").convert("RGB").resize((3600, 2400)))
+    result = quantize.convert(pixels, colors=32, effort="fast")
+    assert result.is_estimate and result.ssimulacra2 < 70
+    assert result.ssimulacra2 == pytest.approx(score(pixels, result), abs=3)
