@@ -22,7 +22,6 @@ FLAT_SPREAD, FLAT_SHARE = 0.06, 0.85  # a fill has this share of its cells so ne
 DETAIL_LEVELS, LEAST_DETAIL, BUSY_SHARE = 50, 40, 0.05  # a contrast, and how many cells have it
 LEAST_BARE = 0.3  # with less bare paper, the whole page is a picture
 WRITTEN_SHARE = 0.005  # a dark fill with more writing on it stays a picture
-CORNER_DETAIL = 40  # cells, which the corners of the page may give it
 LIGHTEST_BOARD = 140
 GRAIN, WRITING = 0.04, 0.1  # changes of light over three cells
 LEAST_GRAINY, LEAST_SHEET = 0.9, 0.01  # shares of the border and of the image

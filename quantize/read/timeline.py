@@ -81,6 +81,8 @@ def with_frames(picture: Picture, kept: Cut, durations: Sequence[float]) -> Pict
 
 def thinned(picture: Picture, step: int) -> Picture:
     """Keep one of every `step` frames, for as long as they all took: the first, unless one is a pause."""
+    if step == 1:
+        return picture
 
     def frames() -> Iterator[Frame]:
         rest = iter(picture.frames)

@@ -84,7 +84,7 @@ def test_sizes_are_read_as_written(text, size):
 def test_no_result_is_both_larger_and_worse_than_the_exact_one(samples, keywords):
     grey = photo_crop(samples, "chelsea.png")[..., 1]
     result, exact = quantize.convert(grey, **keywords).data, quantize.convert(grey).data
-    assert result == exact or (len(result) < len(exact) and "max_size" not in keywords)
+    assert result == exact or (len(result) < len(exact) and "quality" in keywords)
 
 
 def test_a_quantized_file_that_fits_is_not_worn_down(samples):

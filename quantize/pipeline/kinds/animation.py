@@ -112,11 +112,8 @@ class Animation(Photo):
 
         image, plan, threads = self.image, self.plan, self.threads
         is_exact = plan.keeps_look and not trial.lossy and image.has_own_palettes
-        if (
-            is_exact
-            and not plan.guards.needs_table
-            and (exact := exact_without_palette(image, plan, threads))
-        ):
+        may_lack_table = is_exact and not plan.guards.needs_table
+        if may_lack_table and (exact := exact_without_palette(image, plan, threads)):
             return exact
         if (
             trial.lossy
@@ -129,7 +126,7 @@ class Animation(Photo):
         palette, remapping = self.refitted(trial, palette), plan.remapping
         remapping = remapping if trial.dithers else remapping._replace(photo_strength=0, flat_strength=0)
         changes_palette = plan.changes_palette and trial.dithers
-        reference = thinned(image.reference, trial.stride) if trial.stride > 1 else image.reference
+        reference = thinned(image.reference, trial.stride)
         remapper = Remapper(
             image.histogram, table_for(palette, image, bool(plan.palette)), remapping, threads
         )

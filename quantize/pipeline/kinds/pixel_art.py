@@ -55,7 +55,7 @@ class PixelArt(Kind):
         image, plan, small = self.image, self.plan, self._cells.encode(trial, palette)
         if small.frames is None:
             return exact_without_palette(image, plan, self.threads) or small
-        picture = thinned(image.reference, trial.stride) if trial.stride > 1 else image.reference
+        picture = thinned(image.reference, trial.stride)
         frames, meter = Stream(partial(map, self._enlarged, small.frames), len(picture.frames)), None
         if picture.is_animated:
             meter = FilmMeter(picture, sum(image.durations), plan.keeps_look)
