@@ -76,6 +76,7 @@ class RepeatSearch:
         margin: int,
         beam: int,
         patience: int,
+        lag: int,
     ) -> None: ...
 
 class Blur:

@@ -101,56 +101,16 @@ void look_up(Grid<const Rgba> pixels, const Rgba* colors, const u8* indices, Siz
     for (Size i = 0; i < pixels.size(); ++i) out[i] = std::max(map.get(word(pixels.data[i])), 1u) - 1;
 }
 
-void measure_smoothness(Grid<const Rgba> pixels, Size first, Size last, const Rgba* colors,
-                        const FixedPointColor* points, Size count, float step, float rim_step, float gain, i32* numbers,
-                        float* weights, Surroundings* totals) {
+void number_pixels(const Rgba* pixels, Size size, const Rgba* colors, Size count, i32* out) {
+    constexpr Size BATCH = 8;
     ColorMap map(count);
     for (Size i = 0; i < count; ++i) map.add(word(colors[i]), i + 1);
-    i32 number = 0;
-    for (Size i = 0; i < pixels.size(); numbers[i++] = number)
-        if (!i || word(pixels.data[i]) != word(pixels.data[i - 1]))
-            number = std::clamp<i64>(map.get(word(pixels.data[i])), 1, count) - 1;
-
-    const Size width = pixels.columns;
-    for (Size y = first; y < last; ++y) {
-        const i32* row = numbers + y * width;
-        const i32 *above = y ? row - width : row, *below = y + 1 < pixels.rows ? row + width : row;
-        for (Size x = 0; x < width;) {
-            const i32 own = row[x];
-            Surroundings& total = totals[own];
-            auto right = [&] { return row[std::min(x + 1, width - 1)]; };
-            const Size start = x;
-            if (row[std::max<Size>(x - 1, 0)] == own)
-                while (x < width && !((right() ^ own) | (above[x] ^ own) | (below[x] ^ own))) ++x;
-            if (x > start) {
-                std::fill(weights + y * width + start, weights + y * width + x, 1 + gain);
-                total.inside += x - start, total.weight += (x - start) * double{1 + gain};
-                continue;
-            }
-            auto squared_gap = [&](i64 down, i64 across) {
-                const i64 other_y = std::clamp<i64>(y + down, 0, pixels.rows - 1);
-                const i32 other = numbers[other_y * width + std::clamp<i64>(x + across, 0, width - 1)];
-                i32 squared = 0;
-                for (int c = 0; c < 4; ++c) {
-                    const i32 difference = points[own].c[c] - points[other].c[c];
-                    squared += difference * difference;
-                }
-                return std::pair{squared, other != own};
-            };
-            float smoothness = 0;
-            int soft = 0, hard = 0;
-            for (const auto& [down, across] : {std::pair{0, -1}, {0, 1}, {-1, 0}, {1, 0}}) {
-                const auto [squared, differs] = squared_gap(down, across);
-                smoothness += step * step / 4 / (step * step + squared);
-                hard += squared > step * step;
-                if (!differs || squared > step * step) continue;
-                ++soft;
-                total.rims += std::max(squared_gap(2 * down, 2 * across).first,
-                                       squared_gap(3 * down, 3 * across).first) > rim_step * rim_step;
-            }
-            total.weight += weights[y * width + x++] = 1 + gain * smoothness * smoothness;
-            total.soft_edges += soft, total.hard_edges += hard;
-        }
+    for (Size first = 0; first < size; first += BATCH) {
+        const Size end = std::min(first + BATCH, size);
+        if (first && end - first == BATCH && !std::memcmp(pixels + first, pixels + first - 1, BATCH * sizeof(Rgba)))
+            std::fill_n(out + first, BATCH, out[first - 1]);
+        else
+            for (Size i = first; i < end; ++i) out[i] = std::max(map.get(word(pixels[i])), 1u) - 1;
     }
 }
 

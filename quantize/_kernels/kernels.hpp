@@ -94,6 +94,7 @@ struct RepeatSearch {
     i32 margin;                // by which a place may trail the best and still start new tokens
     i32 beam;                  // by which a match's end may trail the best path there and still be offered
     i32 patience;              // by which a match may fall behind and still be extended
+    i32 lag;                   // more, by which one may that starts with equal bytes or goes on with the last
 };
 
 // What a stream's pixels really are. Its filter bytes count as pixels too.
@@ -111,8 +112,23 @@ struct Loss {
     const i32* distance_codes;
 };
 
-constexpr int MOST_PARSED = 1 << 21;  // bytes, so that costs fit 30 bits
-constexpr int MOST_CANDIDATES = 1024;
+// A pixel weighs 1 + gain * smoothness^2. Smoothness is the mean over its four neighbours of
+// 1 / (1 + (distance / step)^2).
+struct Smoothness {
+    float step, rim_step, gain;
+};
+
+// For each colour, its pixels' weights added up, and how its areas lie.
+struct Surroundings {
+    double weight;
+    double inside;      // pixels whose four neighbours have their colour
+    double soft_edges;  // sides of its pixels that face a colour within `step`
+    double hard_edges;  // and those that face any other
+    double rims;        // soft edges behind which, two or three pixels on, lies a colour beyond `rim_step`
+};
+
+constexpr int MOST_PARSED = 1 << 21;                      // bytes, so that costs fit 30 bits
+constexpr int MOST_CANDIDATES = 1024, MOST_CHAINED = 32;  // at a place, and of them from one hash chain
 constexpr int PATTERN_LEVELS = 64;
 constexpr int BLUR_REACH = 4, ERROR_SUMS = 6;
 
@@ -197,6 +213,8 @@ struct Kernels {
     void (*sum_errors)(Grid<const float>, Grid<const float>, Size, Size, Size, const Blur&, float, Grid<float>);
     void (*measure_texture)(Grid<const FixedPointColor>, Grid<float>);
     void (*measure_contrast)(Grid<const FixedPointColor>, Grid<float>, Grid<float>, float*, float*);
+    void (*measure_smoothness)(Grid<const i32>, Size, Size, const FixedPointColor*, const Smoothness&, float*,
+                               Surroundings*);
     bool (*unfilter)(Grid<const u8>, Grid<Rgba>);
 };
 

@@ -83,15 +83,14 @@ private:
             if (scatter[a * d + a] > scatter[widest * d + widest]) widest = a;
         }
         axis[widest] = 1;
-        for (int step = 0; step < POWER_STEPS; ++step) {
-            double squared = 0;
-            for (Size a = 0; a < d; ++a) {
-                next[a] = std::inner_product(axis.begin(), axis.end(), &scatter[a * d], 0.0);
-                squared += next[a] * next[a];
-            }
-            if (!(squared > 0 && std::isfinite(squared))) break;
-            for (Size a = 0; a < d; ++a) axis[a] = next[a] / std::sqrt(squared);
-        }
+        // So scaled, no step can overflow, and the axis need be normalised only once.
+        const double scale = 1 / scatter[widest * d + widest];
+        if (!(scale > 0 && std::isfinite(scale))) return axis;
+        for (double& each : scatter) each *= scale;
+        for (int step = 0; step < POWER_STEPS; ++step, std::swap(axis, next))
+            for (Size a = 0; a < d; ++a) next[a] = std::inner_product(axis.begin(), axis.end(), &scatter[a * d], 0.0);
+        const double shrink = 1 / std::sqrt(std::inner_product(axis.begin(), axis.end(), axis.begin(), 0.0));
+        for (double& each : axis) each *= shrink;
         return axis;
     }
 

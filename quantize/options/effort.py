@@ -45,13 +45,14 @@ class GraphicEffort(NamedTuple):
 class RepeatEffort(NamedTuple):
     """How hard a graphic is searched for repeats. Costs are in bits; _kernels/kernels.hpp explains them."""
 
-    chains: tuple[tuple[int, int], ...]
+    chains: tuple[tuple[int, int], ...] = ()
     similar_chains: tuple[tuple[int, int], ...] = ()
     recent: int = 0
     per_run: float = 1
     margin: float = 0
     beam: float = 0
     patience: float = 12
+    lag: float = 12
     passes: int = 1  # each after the first knows what the tokens of the last one cost
 
 
@@ -80,8 +81,10 @@ _LONG_SEARCH = SearchEffort(
     skip_match_above=inf,
     lzw_patience=6,
 )
-_SHORT_REPEATS = RepeatEffort(chains=((5, 1),), similar_chains=((2, 3),), recent=3, per_run=4, patience=0)
-_LONG_REPEATS = RepeatEffort(((3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), recent=32, per_run=2, passes=2)
+_SHORT_REPEATS = RepeatEffort(similar_chains=((1, 3), (3, 4)), recent=2, per_run=4, patience=0)
+_LONG_REPEATS = RepeatEffort(
+    ((3, 8), (8, 8)), ((1, 16), (3, 16), (6, 8)), recent=32, per_run=2, lag=100, passes=2
+)
 PRESETS: dict[Effort, Preset] = {
     "fast": Preset(
         fit=FitEffort(1 << 14, passes=4, swaps=0),
@@ -98,7 +101,7 @@ PRESETS: dict[Effort, Preset] = {
         search=SearchEffort(buckets=2, depth=16),
         large_search=SearchEffort(buckets=2, depth=8, skip_match_above=3),
         graphic_fit=GraphicEffort(1 << 13, rounds=2, passes=3, swaps=0),
-        repeats=RepeatEffort(((5, 1),), similar_chains=((1, 2), (3, 3)), recent=5, per_run=3, patience=8),
+        repeats=RepeatEffort(similar_chains=((1, 4), (2, 4), (4, 3)), recent=3, per_run=3, patience=8),
         dense_repeats=_SHORT_REPEATS,
         photo_price=1.03,
     ),

@@ -79,6 +79,7 @@ def repeat_search(effort: RepeatEffort) -> _core.RepeatSearch:
         margin=round(effort.margin * _core.COST_UNIT),
         beam=round(effort.beam * _core.COST_UNIT),
         patience=round(effort.patience * _core.COST_UNIT),
+        lag=round(effort.lag * _core.COST_UNIT),
     )
 
 

@@ -143,11 +143,17 @@ def test_entries_take_a_newton_step(scales):
     assert np.allclose(moves[is_free], np.linalg.solve(matrix, pulls), atol=0.5) and not moves[:2].any()
 
 
-def test_smoothness_is_as_defined():
-    wanted, step, gain = np.kron(page(9, 16, 24), np.ones((3, 2), int)), 30.0, 8.0
+@pytest.mark.parametrize("width", [7, 45, 48])
+def test_smoothness_is_as_defined(level, width):
+    wanted, step, gain = np.kron(page(9, 16, 24), np.ones((3, 2), int))[:, :width], 30.0, 8.0
+    wanted[30:] = wanted[30, 0]
     colors, points = np.full((9, 4), 255, np.uint8), np.zeros((9, 4), np.int16)
     colors[:, 0], points[:, 0] = np.arange(9), 20 * np.arange(9)
-    numbers, weights, totals = np.empty((48, 48), np.int32), np.empty((48, 48), np.float32), np.zeros((9, 5))
+    numbers, weights, totals = (
+        np.empty(wanted.shape, np.int32),
+        np.empty(wanted.shape, np.float32),
+        np.zeros((9, 5)),
+    )
     for rows in ((0, 20), (20, 48)):
         _core.measure_smoothness(
             colors[wanted], *rows, colors, points, step, 50, gain, numbers, weights, totals
@@ -155,7 +161,7 @@ def test_smoothness_is_as_defined():
 
     framed, ways = np.pad(20 * wanted, 3, "edge"), [(0, 1), (0, -1), (1, 0), (-1, 0)]
     gaps, *beyond = (
-        abs(np.array([framed[3 + n * y :, 3 + n * x :][:48, :48] for y, x in ways]) - 20 * wanted)
+        abs(np.array([framed[3 + n * y :, 3 + n * x :][:48, :width] for y, x in ways]) - 20 * wanted)
         for n in (1, 2, 3)
     )
     expected = 1 + gain * (step**2 / (step**2 + gaps**2)).mean(axis=0) ** 2

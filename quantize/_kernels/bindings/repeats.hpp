@@ -32,6 +32,9 @@ inline Fresh<u16> parse_repeats(const Rows& rows, const Tokens& earlier, const R
     const Token *begin = reinterpret_cast<const Token*>(earlier.data()), *end = begin + earlier.size() / 2;
     require(rows.size() > 0 && rows.size() <= MOST_PARSED);
     require(std::all_of(begin, end, loss && loss->distance_codes ? is_valid<1> : is_valid<>));
+    require(search.recent <= MOST_CHAINED && search.chains.size() + search.similar_chains.size() <= 8);
+    for (const RunSearch* chains : {&search.chains, &search.similar_chains})
+        for (const auto& [span, depth] : *chains) require(span > 0 && depth > 0 && depth <= MOST_CHAINED);
     const std::vector<Token> tokens(begin, end);
     return to_numpy<u16>(
         kernels->parse_repeats(grid<const u8>(rows), begin < end ? &tokens : nullptr, search, loss, out));
@@ -42,10 +45,11 @@ inline void bind_repeats(nb::module_& m) {
     m.attr("WINDOW") = WINDOW;
     m.attr("MOST_PARSED") = MOST_PARSED;
     nb::class_<RepeatSearch>(m, "RepeatSearch")
-        .def(nb::init<RunSearch, RunSearch, int, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
+        .def(nb::init<RunSearch, RunSearch, int, i32, i32, i32, i32, i32>(), nb::kw_only(), nb::arg("chains"),
              nb::arg("similar_chains"), nb::arg("recent"), nb::arg("per_run"), nb::arg("margin"), nb::arg("beam"),
-             nb::arg("patience"));
+             nb::arg("patience"), nb::arg("lag"));
 
+    // Only the rows [first, last) get weights and are added to `totals`. They look up to three rows beyond.
     expose(
         m, "measure_smoothness",
         +[](Pixels pixels, Size first, Size last, Colors colors, FixedPointPalette points, float step, float rim_step,
@@ -53,9 +57,11 @@ inline void bind_repeats(nb::module_& m) {
             require(same_grid(pixels, numbers) && same_grid(pixels, weights) && colors.size() > 0 && step > 0);
             require(same_grid(colors, points) && colors.shape(0) == totals.shape(0));
             require(0 <= first && first <= last && last <= static_cast<Size>(pixels.shape(0)));
-            measure_smoothness(grid<const Rgba>(pixels), first, last, rgba(colors), fixed_point(points),
-                               colors.shape(0), step, rim_step, gain, numbers.data(), weights.data(),
-                               reinterpret_cast<Surroundings*>(totals.data()));
+            require(pixels.size() > 0);
+            number_pixels(grid<const Rgba>(pixels).data, numbers.size(), rgba(colors), colors.shape(0), numbers.data());
+            kernels->measure_smoothness(grid<const i32>(numbers), first, last, fixed_point(points),
+                                        {step, rim_step, gain}, weights.data(),
+                                        reinterpret_cast<Surroundings*>(totals.data()));
         });
 
     m.def("solve_entries",

@@ -15,6 +15,7 @@
 #include "repeats.hpp"
 #include "rounded.hpp"
 #include "seeding.hpp"
+#include "smoothness.hpp"
 #include "spaces.hpp"
 #include "ssimulacra.hpp"
 #include "texture.hpp"
@@ -27,9 +28,9 @@ constexpr ClusterKernels CLUSTER_KERNELS = {
 };
 
 constexpr Kernels KERNELS = {
-    ROUNDED_KERNELS, sum_ssim,   ciede2000,         CLUSTER_KERNELS,  to_vectors,    to_fixed_point,
-    diffuse,         pattern,    remap_for_deflate, parse_repeats,    remap_for_lzw, squared_error,
-    build_pyramid,   sum_errors, measure_texture,   measure_contrast, unfilter,
+    ROUNDED_KERNELS, sum_ssim,   ciede2000,         CLUSTER_KERNELS,  to_vectors,         to_fixed_point,
+    diffuse,         pattern,    remap_for_deflate, parse_repeats,    remap_for_lzw,      squared_error,
+    build_pyramid,   sum_errors, measure_texture,   measure_contrast, measure_smoothness, unfilter,
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

@@ -18,7 +18,7 @@ public:
           baseline_(new i32[size_ + PADDING]),
           excess_(size_ + PADDING, UNREACHED),
           last_tokens_(new Token[size_ + PADDING]) {
-        baseline_[0] = excess_[0] = 0;
+        baseline_[0] = excess_[0] = 0, last_tokens_[0] = {};
         for (std::size_t run = 0; run + 1 < run_starts.size(); ++run)
             for (Size at = run_starts[run] + 1; at <= run_starts[run + 1]; at += LANES)
                 store(&baseline_[at], Ints{} + static_cast<i32>(run + 1) * per_run);
@@ -38,15 +38,15 @@ public:
     // Offers one match at each length from `shortest` to `longest`, for `base` and the cost of that length.
     void offer_match(Size at, i32 distance, i32 shortest, i32 longest, i32 base, const i32* length_costs) {
         for (i32 length = shortest; length <= longest; length += LANES)
-            offer_lengths(at, distance, length, longest, Ints{} + base, length_costs);
+            offer_lengths(at, Ints{} + distance, length, longest, Ints{} + base, length_costs);
     }
 
-    // The same for a vector of lengths from `first` on, each with a base of its own.
-    void offer_lengths(Size at, i32 distance, i32 first, i32 longest, Ints bases, const i32* length_costs) {
+    // The same for a vector of lengths from `first` on, each with a distance and a base of its own.
+    void offer_lengths(Size at, Ints distances, i32 first, i32 longest, Ints bases, const i32* length_costs) {
         const Ints lengths = LANE_NUMBERS + first, known = load<Ints>(&excess_[at + first]);
         const Ints excess = bases + load<Ints>(length_costs + first) - load<Ints>(&baseline_[at + first]);
         const Ints better = Ints(excess < known) & Ints(lengths <= longest) & Ints(lengths >= shortest_);
-        const Ints tokens = Ints(Naturals(lengths) | static_cast<u32>(distance) << 16);
+        const Ints tokens = Ints(Naturals(lengths) | Naturals(distances) << 16);
         store(&excess_[at + first], better ? excess : known);
         store(&last_tokens_[at + first], better ? tokens : load<Ints>(&last_tokens_[at + first]));
         reached_ = std::max(reached_, at + std::min(first + LANES - 1, longest));

@@ -77,21 +77,29 @@ private:
     const Band& band_of(Short4 target) const { return bands_[std::clamp(target[0] >> BAND_SHIFT, 0, BANDS - 1)]; }
 
     void plan_bands() {
-        constexpr int FAR = 30000;
+        constexpr int FAR = 30000, NEAR_BLOCKS = NEAR_ENTRIES / MOST_LANES;
+        const int blocks = padded_ / MOST_LANES;
         for (int number = 0; number < BANDS; ++number) {
             const int low = number ? number << BAND_SHIFT : -FAR,
                       high = number + 1 < BANDS ? (number + 1) << BAND_SHIFT : FAR;
-            int before[257] = {FAR}, after = FAR, widest = -1;  // the least gap to entries on each side
-            auto gap = [&](int i) {
-                return i < count_ ? std::max({low - entries_[i].c[0], entries_[i].c[0] - high, 0}) : FAR;
-            };
-            for (int i = 0; i < padded_; ++i) before[i + 1] = std::min(before[i], gap(i));
-            for (int first = padded_ - NEAR_ENTRIES; first >= 0; --first) {
-                if (first % MOST_LANES == 0 && std::min(before[first], after) > widest) {
-                    widest = std::min(before[first], after);
-                    bands_[number] = {first, bits_of<i32>(static_cast<float>(widest * widest)) & ~INDEX_MASK};
+            // The least gap to the entries of each block, to those before it, and to those after the near ones.
+            int gaps[256 / MOST_LANES], before[256 / MOST_LANES + 1] = {FAR}, after = FAR, widest = -1;
+            for (int block = 0; block < blocks; ++block) {
+                Ints least = Ints{} + FAR;
+                for (int first = block * MOST_LANES; first < (block + 1) * MOST_LANES; first += LANES) {
+                    const Ints lightness = Ints(load<Naturals>(&pairs_[0][0][first]) << 16) >> 16;
+                    const Ints gap = greater(greater(low - lightness, lightness - high), Ints{});
+                    least = LANE_NUMBERS + first < count_ ? lesser(least, gap) : least;
                 }
-                after = std::min(after, gap(first + NEAR_ENTRIES - 1));
+                before[block + 1] = std::min(before[block], gaps[block] = least_lane(least));
+            }
+            for (int block = blocks - NEAR_BLOCKS; block >= 0; --block) {
+                if (std::min(before[block], after) > widest) {
+                    widest = std::min(before[block], after);
+                    const i32 sure_below = bits_of<i32>(static_cast<float>(widest * widest)) & ~INDEX_MASK;
+                    bands_[number] = {block * MOST_LANES, sure_below};
+                }
+                after = std::min(after, gaps[block + NEAR_BLOCKS - 1]);
             }
         }
     }

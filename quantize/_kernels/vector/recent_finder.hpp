@@ -16,28 +16,30 @@ public:
     template <class Visit>
     void find(Size at, const u8* wanted, Visit visit) {
         if (!depth_) return;
-        for (; next_ + KEY_BYTES <= at; ++next_) {
-            const u8* bytes = shown_ + next_;
-            if (bytes[0] != bytes[1] || bytes[0] != bytes[2])
-                earlier_[next_ % WINDOW] = std::exchange(heads_[key(bytes)], next_);
-            else
-                while (next_ + 16 < at && load<u64>(bytes) == load<u64>(bytes + 2)) next_ += 7, bytes += 7;
+        for (; next_ + BATCH + KEY_BYTES - 1 <= at; next_ += BATCH) {
+            if (load<u64>(shown_ + next_) == load<u64>(shown_ + next_ + 1)) continue;
+            for (u32 place = next_; place < next_ + BATCH; ++place) {
+                const u32 bytes = load<u32>(shown_ + place), is_run = u16(bytes ^ bytes >> 8) == 0;
+                earlier_[place % WINDOW] = std::exchange(heads_[key(bytes) | is_run << HASH_BITS], place);
+            }
         }
-        i32 place = heads_[key(wanted)];
-        for (int tries = depth_; tries && place && at - place < WINDOW; --tries, place = earlier_[place % WINDOW])
-            visit(at - place);
+        u16 place = heads_[key(load<u32>(wanted))];
+        for (int tries = 1; tries <= depth_; ++tries, place = earlier_[place % WINDOW]) {
+            visit(place ? u16(at - place) : 0);
+            if (tries % 8 == 0 && (!place || u16(at - place) > WINDOW)) break;
+        }
     }
 
 private:
-    static constexpr int KEY_BYTES = 3, HASH_BITS = 13;
+    static constexpr int KEY_BYTES = 3, HASH_BITS = 13, BATCH = 4;
 
-    static u32 key(const u8* bytes) { return (load<u32>(bytes) << 8) * 0x9E3779B1u >> (32 - HASH_BITS); }
+    static u32 key(u32 bytes) { return (bytes << 8) * 0x9E3779B1u >> (32 - HASH_BITS); }
 
     const u8* const shown_;
     const int depth_;
-    std::vector<i32> heads_ = std::vector<i32>(1 << HASH_BITS);  // 0 stands for none
-    std::unique_ptr<i32[]> earlier_{new i32[WINDOW]};
-    i32 next_ = 0;
+    // The low bits of places, where 0 stands for none. Runs go to the second half of the heads, which is not read.
+    std::vector<u16> heads_ = std::vector<u16>(2 << HASH_BITS), earlier_ = std::vector<u16>(WINDOW);
+    u32 next_ = 0;
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

@@ -36,20 +36,21 @@ public:
           shortest_(distance_codes_ ? 1 : SHORTEST_MATCH),
           wanted_(padded(rows.data, size_)),
           shown_(wanted_),
-          finder_(wanted_.data(), size_, search.chains),
+          run_starts_(run_starts(wanted_.data(), size_)),
           recent_(shown_.data(), search.recent),
-          frontier_(finder_.starts(), search.per_run, shortest_),
+          frontier_(run_starts_, search.per_run, shortest_),
           distances_shown_(size_ + LOOK_AHEAD),
           prior_(earlier ? summarise(*earlier) : TokenCounts{}),
           learnt_(guess_counts()),
           costs_(earlier ? prior_ : learnt_) {
+        if (!search.chains.empty()) finders_.emplace_back(wanted_.data(), size_, search.chains);
         if (!loss) return;
         substitutes_.emplace(*loss, wanted_.data(), size_).price_literals(costs_);
         told_ = wanted_;
         if (search.similar_chains.empty()) return;
-        classes_ = wanted_;
-        for (u8& byte : classes_) byte = loss->classes[byte];
-        similar_.emplace(classes_.data(), size_, search.similar_chains);
+        std::vector<u8> classes = wanted_;
+        for (u8& byte : classes) byte = loss->classes[byte];
+        finders_.emplace_back(classes.data(), size_, search.similar_chains);
     }
 
     std::vector<Token> run(u8* out) {
@@ -71,15 +72,14 @@ private:
     static constexpr int LESSON = 256;         // places visited before the costs are renewed
     static constexpr u32 FORGETTING = 3;       // one part in so many of the counts goes each time
     static constexpr Size PRIOR_TOKENS = 300;  // what an earlier parse counts for
-    static constexpr int LOOK_AHEAD = 3;
-    static constexpr Size GUESSED_LITERALS = 200, GUESSED_MATCHES = 8;  // in all, and for a common symbol
+    static constexpr int LOOK_AHEAD = 3, ROOM = MOST_CANDIDATES + MOST_LANES;
+    static constexpr Size GUESSED_LITERALS = 600, GUESSED_MATCHES = 16;  // in all, and for a common symbol
 
     // Literals are mostly the first bytes of runs, and short matches are likelier than long ones.
     TokenCounts guess_counts() const {
         TokenCounts counts{};
-        const std::vector<i32>& starts = finder_.starts();
-        const Size runs = starts.size() - 1;
-        for (Size run = 0; run < runs; ++run) ++counts[wanted_[starts[run]]];
+        const Size runs = run_starts_.size() - 1;
+        for (Size run = 0; run < runs; ++run) ++counts[wanted_[run_starts_[run]]];
         for (int byte = 0; byte < 256; ++byte) counts[byte] = counts[byte] * GUESSED_LITERALS / runs;
         for (int code = END_OF_BLOCK + 1; code < LENGTH_SYMBOLS; ++code)
             counts[code] = GUESSED_MATCHES * 12 / (code - END_OF_BLOCK + 4);
@@ -133,30 +133,94 @@ private:
             frontier_.offer_literal(at, other, frontier_.cost(at) + costs_.literals[other] + cost);
     }
 
+    // Whether a candidate is worth its time cannot be foreseen, so most are turned down without a branch.
     void try_matches(Size at) {
-        const i32 room = std::min<Size>(LONGEST_MATCH, size_ - at), furthest = std::min<Size>(at, WINDOW);
+        const i32 room = std::min<Size>(LONGEST_MATCH, size_ - at);
         if (room < shortest_) return;
-        distances_.clear();
-        u16 listed[64] = {};  // by their low bits
-        auto list = [&](Size distance) {
-            if (distance < 1 || distance > furthest || listed[distance % 64] == distance) return;
-            distances_.push_back(listed[distance % 64] = distance);
-            if (substitutes_) substitutes_->prefetch(at - distance);
-        };
+        const int count = keep_distinct(list_candidates(at, room), std::min<Size>(at, WINDOW));
+        if (substitutes_) offer_first_blocks(at, count, room);
+        for (int first = 0; first < count; first += 32)
+            for (u32 rest = promising(at, first, std::min(count, first + 32)); rest; rest &= rest - 1) {
+                const i32 distance = distances_[first + __builtin_ctz(rest)];
+                distance > 1 ? try_match<false>(at, distance, room) : try_match<true>(at, 1, room);
+            }
+    }
+
+    int list_candidates(Size at, i32 room) {
+        i32* end = listed_;
+        auto list = [&](i32 distance) { *end++ = distance; };
         // Pictures repeat themselves most just behind and just above.
         list(1), list(row_);
         if (at) list(distances_shown_[at - 1]);
         if (equal_bytes(&wanted_[at], &wanted_[at + 1], room) < room) {  // in a long run, no other does better
-            for (Size distance : {row_ - 1, row_ + 1, 2 * row_}) list(distance);
-            if (distance_codes_) list(2), list(row_ - 2), list(row_ + 2);
+            list(row_ - 1), list(row_ + 1);
+            if (distance_codes_) list(2), list(row_ - 2), list(row_ + 2), list(2 * row_);
             // What was copied in the row above, such as a letter, may well go on in this one.
             if (at >= row_) list(distances_shown_[at - row_ + LOOK_AHEAD]);
-            finder_.find(at, list);
+            for (RunFinder& finder : finders_) end = finder.find(at, end);
             recent_.find(at, &wanted_[at], list);
-            if (similar_) similar_->find(at, list);
         }
-        for (i32 distance : distances_)
-            distance > 1 ? try_match<false>(at, distance, room) : try_match<true>(at, distance, room);
+        store(end, Ints{});
+        return end - listed_;
+    }
+
+    // Copies the listed distances that are within reach, each once, and returns their number.
+    int keep_distinct(int listed, i32 furthest) {
+        int count = 0;
+        for (int group = 0; group < listed; group += 32) {
+            u32 kept = 0;
+            for (int first = group; first < std::min(listed, group + 32); first += LANES) {
+                const Ints distances = load<Ints>(listed_ + first);
+                Ints is_out = Ints(distances < 1) | Ints(distances > furthest);
+                for (int n = 0; n < first; ++n) is_out |= distances == listed_[n];
+                for (int n = 0; n + 1 < LANES; ++n) is_out |= (distances == listed_[first + n]) & (LANE_NUMBERS > n);
+                kept |= lane_bits(Ints(~is_out)) << (first - group);
+            }
+            for (; kept; kept &= kept - 1) distances_[count++] = listed_[group + __builtin_ctz(kept)];
+        }
+        return count;
+    }
+
+    // Offers the cheapest candidate at each length up to a block, and notes what each costs at that length.
+    void offer_first_blocks(Size at, int count, i32 room) {
+        constexpr i32 MOST = (1 << 16) - 1;  // so that a distance fits under a cost
+        for (int n = 0; n < count; ++n) block_costs_[n] = distance_costs_[n] = distance_cost(distances_[n]);
+        for (int first = 0; first < BLOCK; first += LANES) {
+            substitutes_->costs_of_each(at, first, distances_, count, byte_costs_);
+            Ints best = Ints{} + MOST * WINDOW;
+            for (int n = 0; n < count; ++n) {
+                const Ints distance = Ints{} + distances_[n];
+                const Ints overlaps = (LANE_NUMBERS + first >= distance) & (distance > 1);
+                const Ints bases =
+                    lesser((block_costs_[n] + running_sums(byte_costs_[n])) | (overlaps & MOST), Ints{} + MOST);
+                best = lesser(best, bases * WINDOW | (distance - 1));
+                block_costs_[n] = bases[LANES - 1];
+            }
+            const Ints bases = best >> 15;
+            frontier_.offer_lengths(at, (best & (WINDOW - 1)) + 1, first + 1, room,
+                                    frontier_.cost(at) + (bases < MOST ? bases : Substitutes::BARRED), length_costs());
+        }
+    }
+
+    // A bit for each candidate that may repay growing: it starts with equal bytes, goes on with the last match, or
+    // kept up over a block. Under a Loss, it must not be far behind either.
+    u32 promising(Size at, int first, int end) const {
+        const u64 wanted = load<u64>(&wanted_[at]), compared = substitutes_ ? ~u64{0} : 0xFFFFFF;
+        const i32 last = distances_shown_[at - 1];
+        u32 bits = 0;
+        for (int n = end - 1; n >= first; --n)
+            bits =
+                2 * bits + (!((load<u64>(&shown_[at - distances_[n]]) ^ wanted) & compared) | (distances_[n] == last));
+        if (!substitutes_) return bits;
+        const i32 keeping_up = search_.patience + frontier_.cost(at + BLOCK) - frontier_.cost(at);
+        const i32 expected = search_.patience + frontier_.baseline(at + BLOCK) - frontier_.baseline(at);
+        for (int n = first; n < end; n += LANES) {
+            const Ints costs = load<Ints>(block_costs_ + n), errors = costs - load<Ints>(distance_costs_ + n);
+            const Ints kept_up = (costs <= keeping_up) & (errors <= expected) & (LANE_NUMBERS < end - n);
+            bits |= lane_bits(kept_up) << (n - first);
+            bits &= ~(lane_bits(Ints(costs > keeping_up + search_.lag)) << (n - first));
+        }
+        return bits;
     }
 
     // Grows a match through equal bytes at a stroke and through others by blocks, while it can keep up.
@@ -182,7 +246,8 @@ private:
             for (const i32 last = length + BLOCK; length < last; length += LANES) {
                 const Ints costs = substitutes_->costs<IS_RUN>(at + length, at - distance + (IS_RUN ? 0 : length));
                 const Ints bases = base + running_sums(costs);
-                frontier_.offer_lengths(at - back, distance, back + length + 1, back + room, bases, length_costs);
+                frontier_.offer_lengths(at - back, Ints{} + distance, back + length + 1, back + room, bases,
+                                        length_costs);
                 base = bases[LANES - 1];
             }
             if (length >= room || base > frontier_.cost(at + length) + search_.patience ||
@@ -241,13 +306,15 @@ private:
     const i32* const distance_codes_;
     const i32 shortest_;  // match
     const std::vector<u8> wanted_;
-    std::vector<u8> shown_, told_, classes_;  // `told_` is what `substitutes_` takes to be shown
-    RunFinder finder_;
+    std::vector<u8> shown_, told_;  // `told_` is what `substitutes_` takes to be shown
+    const std::vector<i32> run_starts_;
+    std::vector<RunFinder> finders_;  // of equal bytes, and of similar ones
     RecentFinder recent_;
-    std::optional<RunFinder> similar_;
     std::optional<Substitutes> substitutes_;
     Frontier frontier_;
-    std::vector<i32> distances_;        // the candidates at one place
+    // The candidates at one place: as they were found, and then each once, with its costs.
+    i32 listed_[ROOM] = {}, distances_[ROOM] = {}, distance_costs_[ROOM] = {}, block_costs_[ROOM] = {};
+    Ints byte_costs_[ROOM];
     std::vector<u16> distances_shown_;  // for each byte, that of its token on the path followed
     const TokenCounts prior_;
     TokenCounts learnt_;

@@ -4,109 +4,107 @@
 #pragma once
 
 #include "../kernels.hpp"
-#include "level.hpp"
+#include "simd.hpp"
 
 QUANTIZE_TARGET_PUSH
 namespace quantize::QUANTIZE_LEVEL {
 
-// Where each run starts, and then the stream's size.
+// Where each run starts, and then the stream's size. The stream may be read a word further.
 inline std::vector<i32> run_starts(const u8* stream, Size size) {
-    std::vector<i32> starts{0};
-    for (Size at = 1; at < size; ++at) {
-        while (at + 8 < size && !std::memcmp(stream + at, stream + at - 1, 8)) at += 8;
-        if (stream[at] != stream[at - 1]) starts.push_back(at);
-    }
-    starts.push_back(size);
-    return starts;
+    const std::unique_ptr<i32[]> starts(new i32[size + 9]);
+    Size count = 1;
+    starts[0] = 0;
+    for (Size at = 1; at < size; at += 8)
+        if (const u64 changes = load<u64>(stream + at) ^ load<u64>(stream + at - 1))
+            for (int n = 0; n < 8; ++n) starts[count] = at + n, count += u8(changes >> 8 * n) != 0;
+    while (starts[count - 1] >= size) --count;
+    starts[count] = size;
+    return {&starts[0], &starts[count + 1]};
 }
 
+// Every place's candidates are found beforehand, in loops that wait for nothing, and a search only copies them.
 class RunFinder {
 public:
     RunFinder(const u8* stream, Size size, const RunSearch& search)
-        : stream_(stream),
-          starts_(run_starts(stream, size)),
-          runs_(starts_.size() - 1),
-          hash_bits_(std::clamp(floor_log2(runs_) + 1, 8, MOST_HASH_BITS)),
-          prefixes_(runs_ + 1) {
+        : starts_(run_starts(stream, size)), runs_(starts_.size() - 1), first_entries_(runs_ + 1) {
+        std::vector<u32> prefixes(runs_ + 1);  // a rolling hash of the runs before each
+        for (Size run = 0; run < runs_; ++run) {
+            const u32 length = starts_[run + 1] - starts_[run];
+            prefixes[run + 1] = prefixes[run] * BASE + (stream[starts_[run]] + 1 + (length << 9));
+            first_entries_[run + 1] = first_entries_[run] + keys_within(length);
+        }
+        const Size entries = first_entries_[runs_];
+        std::vector<u32> places(entries + KEYS), keys(entries + KEYS);
         for (Size run = 0; run < runs_; ++run)
-            prefixes_[run + 1] = prefixes_[run] * BASE + (stream[starts_[run]] + 1 + (length_of(run) << 9));
+            for (int n = 0; n < KEYS; ++n) places[first_entries_[run] + n] = starts_[run + 1] - KEYED_LENGTHS[n];
+        for (const auto& chain : search) candidates_ += chain.second;
+        distances_.reset(new u16[entries * candidates_ + MOST_LANES]);
+        std::fill_n(&distances_[entries * candidates_], MOST_LANES, 0);
+        u16* column = distances_.get();
         for (const auto& [span, depth] : search) {
-            u32 power = 1;
-            for (int n = 1; n < span; ++n) power *= BASE;
-            chains_.push_back({span, depth, power, std::vector<i32>(Size{1} << hash_bits_), {{-2 * WINDOW, 0}}});
-            chains_.back().entries.reserve(2 * runs_);
+            make_keys(stream, prefixes, span, keys.data());
+            depth <= 4 ? link<4>(keys.data(), places.data(), depth, column)
+                       : link<MOST_CHAINED>(keys.data(), places.data(), depth, column);
+            column += depth;
         }
     }
 
-    const std::vector<i32>& starts() const { return starts_; }
-
-    // Calls `visit` with the distances of earlier places like `at`, which only ever grows.
-    template <class Visit>
-    void find(Size at, Visit visit) {
-        add_before(at);
-        Size run = run_;
-        while (starts_[run] > at) --run;
-        const i32 left = keyed_length(starts_[run + 1] - at), place = starts_[run + 1] - left;
-        const i32 earliest = place - std::min<Size>(at, WINDOW);
-        for (const Chain& chain : chains_) {
-            const Entry* entry = &chain.entries[chain.heads[key(chain, run, left)]];
-            for (int tries = chain.depth; tries && entry->place >= earliest; --tries) {
-                visit(place - entry->place);
-                entry = &chain.entries[entry->earlier];
-            }
-        }
+    // Writes the distances of earlier places like `at`, which only ever grows, and returns their end.
+    // Some are too far. May write up to a vector more.
+    i32* find(Size at, i32* out) {
+        while (starts_[run_ + 1] <= at) ++run_;
+        const Size entry = first_entries_[run_] + keys_within(starts_[run_ + 1] - at) - 1;
+        for (int first = 0; first < candidates_; first += 4)
+            store(out + first, to_ints(load<Short4>(&distances_[entry * candidates_ + first])));
+        return out + candidates_;
     }
 
 private:
     static constexpr int MOST_HASH_BITS = 12;  // few runs fit the window, and a larger table misses the cache
     static constexpr u32 BASE = 0x9E3779B1;
+    // Of a long run, only the places that lie so far before its end have keys.
+    static constexpr int KEYS = 9, KEYED_LENGTHS[KEYS] = {1, 2, 3, 4, 8, 16, 32, 64, 128};
 
-    struct Entry {
-        i32 place, earlier;
-    };
-    struct Chain {
-        int span, depth;
-        u32 power;
-        std::vector<i32> heads;
-        std::vector<Entry> entries;  // the first stands for none
-    };
+    static int keys_within(u32 length) { return floor_log2(std::min(length, 128u)) + 1 + (length > 2); }
 
-    u32 length_of(Size run) const { return starts_[run + 1] - starts_[run]; }
-
-    // Of a long run, only the places that lie a power of two before its end have keys.
-    static i32 keyed_length(i32 left) { return left < 4 ? left : 1 << floor_log2(std::min(left, 128)); }
-
-    u32 key(const Chain& chain, Size run, i32 left) const {
-        const Size last = std::min<Size>(run + chain.span, runs_ - 1);
-        const u32 between = last > run ? prefixes_[last] - prefixes_[run + 1] * chain.power : 0;
-        u32 ends = stream_[starts_[run]] | stream_[starts_[last]] << 8 | left << 16;
-        if (chain.span == 1 && left == 1 && last + 1 < runs_) ends |= stream_[starts_[last] + 1] << 24;  // three bytes
-        return (between * 0x85EBCA6Bu + ends) * BASE >> (32 - hash_bits_);
-    }
-
-    void add_before(Size at) {
-        while (next_ < at) {
-            while (starts_[run_ + 1] <= next_) ++run_;
-            const i32 end = starts_[run_ + 1], left = keyed_length(end - next_);
-            if ((next_ = end - left) >= at) break;
-            for (Chain& chain : chains_) {
-                i32& head = chain.heads[key(chain, run_, left)];
-                chain.entries.push_back({next_, head});
-                head = chain.entries.size() - 1;
-            }
-            ++next_;
+    void make_keys(const u8* stream, const std::vector<u32>& prefixes, int span, u32* keys) const {
+        u32 power = 1;
+        for (int n = 1; n < span; ++n) power *= BASE;
+        for (Size run = 0; run < runs_; ++run) {
+            const Size last = std::min<Size>(run + span, runs_ - 1);
+            const u32 between = last > run ? prefixes[last] - prefixes[run + 1] * power : 0;
+            const u32 key = between * 0x85EBCA6Bu + (stream[starts_[run]] | stream[starts_[last]] << 8);
+            u32* const own = keys + first_entries_[run];
+            for (int n = 1; n < KEYS; ++n) own[n] = key + (KEYED_LENGTHS[n] << 16);
+            own[0] = key + (1 << 16) + (span == 1 ? u32{stream[starts_[last] + 1]} << 24 : 0);  // three bytes
         }
-        while (starts_[run_ + 1] <= at) ++run_;
     }
 
-    const u8* const stream_;
+    // A bucket holds the last places with its key, the newest first.
+    template <int HELD>
+    void link(const u32* keys, const u32* places, int depth, u16* column) const {
+        const int hash_bits = std::clamp(floor_log2(runs_) + 1, 8, MOST_HASH_BITS);
+        std::vector<std::array<Int4, HELD / 4>> buckets(Size{1} << hash_bits);
+        for (Size entry = 0, end = first_entries_[runs_]; entry < end; ++entry, column += candidates_) {
+            Int4 newer = Int4{} + static_cast<i32>(places[entry] + WINDOW);  // so that an empty slot is too far
+            const Int4 place = newer;
+            Short4 distances[HELD / 4];
+            auto& bucket = buckets[keys[entry] * BASE >> (32 - hash_bits)];
+            for (int n = 0; n < HELD / 4; ++n) {
+                distances[n] = to_shorts((place - bucket[n] < WINDOW) & (place - bucket[n]));
+                newer = std::exchange(bucket[n], __builtin_shufflevector(newer, bucket[n], 3, 4, 5, 6));
+            }
+            for (int n = 0; n < HELD; ++n)
+                if (n < depth) column[n] = distances[n / 4][n % 4];
+        }
+    }
+
     const std::vector<i32> starts_;
     const Size runs_;
-    const int hash_bits_;
-    std::vector<u32> prefixes_;  // a rolling hash of the runs before each
-    std::vector<Chain> chains_;
+    std::vector<i32> first_entries_;    // of each run
+    std::unique_ptr<u16[]> distances_;  // of each entry's candidates
+    int candidates_ = 0;
     Size run_ = 0;
-    i32 next_ = 0;  // the first place that has not been considered for the chains
 };
 
 }  // namespace quantize::QUANTIZE_LEVEL

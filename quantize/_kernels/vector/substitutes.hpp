@@ -36,10 +36,6 @@ public:
 
     void price_literals(const TokenCosts& costs) { std::copy_n(costs.literals.begin(), 256, literal_costs_); }
 
-    void prefetch(Size source) const {
-        __builtin_prefetch(&planes_[0].shown.front[source]), __builtin_prefetch(&planes_[0].shown.back[source]);
-    }
-
     // Notes that the stream now shows `byte` at `at`.
     void show(Size at, u8 byte) {
         for (int place = 0; place < per_byte_; ++place) planes_[place].shown.set(at, palette_[index_in(byte, place)]);
@@ -49,18 +45,19 @@ public:
     template <bool REPEATS>
     Ints costs(Size at, Size source) const {
         Ints total{};
-        for (const Plane& plane : planes_) {
-            auto shown = [&](const i32* half) { return REPEATS ? Ints{} + half[source] : load<Ints>(half + source); };
-            const Ints front = load<Ints>(&plane.wanted.front[at]), back = load<Ints>(&plane.wanted.back[at]);
-            const Ints shown_back = shown(plane.shown.back.get());
-            const Ints errors = pair_squares(Shorts(front) - Shorts(shown(plane.shown.front.get()))) +
-                                pair_squares(Shorts(back) - Shorts(shown_back));
-            const Floats cost =
-                to_floats(errors - load<Ints>(&plane.least_errors[at])) * load<Floats>(&plane.weights[at]);
-            const Ints spoils_opaque = Ints(back >> 16 == 0) & Ints(shown_back >> 16 != 0);
-            total += to_ints(lesser(greater(cost, Floats{}), Floats{} + float{BARRED})) | (spoils_opaque & BARRED);
-        }
+        for (const Plane& plane : planes_) total += Wanted(plane, at).costs<REPEATS>(source);
         return total;
+    }
+
+    // The same for the bytes from `at + offset` on, under each of some matches that start at `at`.
+    void costs_of_each(Size at, int offset, const i32* distances, int count, Ints* out) const {
+        for (const Plane& plane : planes_) {
+            const Wanted wanted(plane, at + offset);
+            const Ints kept = Ints{} - (&plane != planes_.data());
+            for (int n = 0; n < count; ++n)
+                out[n] = (out[n] & kept) + (distances[n] > 1 ? wanted.costs<false>(at + offset - distances[n])
+                                                             : wanted.costs<true>(at - 1));
+        }
     }
 
     // A byte that may be cheaper as a literal than the nearest, since it is commoner, and what it costs to show.
@@ -110,6 +107,33 @@ private:
         Colors wanted, shown;
         std::unique_ptr<float[]> weights;
         std::unique_ptr<i32[]> least_errors;
+    };
+
+    // A vector of a plane's pixels.
+    struct Wanted {
+        Wanted(const Plane& plane, Size at)
+            : shown_front(plane.shown.front.get()),
+              shown_back(plane.shown.back.get()),
+              front(load<Shorts>(&plane.wanted.front[at])),
+              back(load<Shorts>(&plane.wanted.back[at])),
+              least_errors(load<Ints>(&plane.least_errors[at])),
+              if_translucent(Ints(Ints(back) >> 16 == 0) & BARRED),
+              weights(load<Floats>(&plane.weights[at])) {}
+
+        template <bool REPEATS>
+        Ints costs(Size source) const {
+            auto shown = [&](const i32* half) { return REPEATS ? Ints{} + half[source] : load<Ints>(half + source); };
+            const Ints errors =
+                pair_squares(front - Shorts(shown(shown_front))) + pair_squares(back - Shorts(shown(shown_back)));
+            const Floats cost = to_floats(greater(errors - least_errors, Ints{})) * weights;
+            return to_ints(lesser(cost, Floats{} + float{BARRED})) |
+                   (Ints(shown(shown_back) >> 16 != 0) & if_translucent);
+        }
+
+        const i32 *shown_front, *shown_back;
+        Shorts front, back;
+        Ints least_errors, if_translucent;
+        Floats weights;
     };
 
     static i32 squared_distance(Short4 a, Short4 b) {
