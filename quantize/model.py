@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import chain
+from struct import iter_unpack
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from quantize.arrays import LEAST_VISIBLE, Bytes, Counts, Labels, Mask, words
 from quantize.errors import ArgumentError
 from quantize.options.values import Color
+from quantize.support.caching import cached_property
 from quantize.support.stream import Stream
 
 VIDEO, SEQUENCE = "video", "frames"  # the source formats that are no image file's
@@ -181,6 +183,10 @@ class Histogram:
         return Histogram(colors, self.counts.take(rows), self.flat.take(rows), self.gamut)
 
     @cached_property
+    def pixels(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
     def _least_alpha(self) -> int:
         return int(self.colors[:, 3].min(initial=255))
 
@@ -192,7 +198,7 @@ class Histogram:
     def has_clear(self) -> bool:
         return self._least_alpha == 0
 
-    @property
+    @cached_property
     def has_opaque(self) -> bool:
         return not self.has_alpha or bool(self.colors[:, 3].max() == 255)
 
@@ -207,7 +213,7 @@ class Histogram:
     @cached_property
     def flatness(self) -> float:
         """From 0 for a photo to 1 where much of the image is flat, as in screenshots, charts and icons."""
-        return ramp(int(self.flat.sum()) / max(int(self.counts.sum()), 1), *FLAT_SHARES)
+        return ramp(int(self.flat.sum()) / max(self.pixels, 1), *FLAT_SHARES)
 
     @property
     def is_flat(self) -> bool:
@@ -227,7 +233,10 @@ class Palette:
 
     @classmethod
     def from_array(cls, colors: Bytes) -> Palette:
-        return cls(tuple(map(tuple, colors.tolist())))
+        data = colors.astype(np.uint8, copy=False).tobytes()
+        palette = cls(tuple(iter_unpack("4B", data)))
+        vars(palette)["array"] = np.ndarray(colors.shape, np.uint8, data)  # or it would be made again
+        return palette
 
     def __len__(self) -> int:
         return len(self.colors)
@@ -238,7 +247,7 @@ class Palette:
     @cached_property
     def array(self) -> Bytes:
         """The colours as (k, 4) RGBA, read-only."""
-        return np.frombuffer(b"".join(map(bytes, self.colors)), np.uint8).reshape(-1, 4)
+        return np.frombuffer(bytes(chain.from_iterable(self.colors)), np.uint8).reshape(-1, 4)
 
     @cached_property
     def clear_index(self) -> int | None:

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +16,7 @@ from quantize.batch.globs import Globs
 from quantize.batch.hidden import is_bookkeeping, is_hidden
 from quantize.errors import InputError, OutputError
 from quantize.read.decode import IMAGE_SUFFIXES, TiffPage
+from quantize.support.caching import cached_property
 from quantize.support.scratch import Scratch
 
 PIPE = "-"

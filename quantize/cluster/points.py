@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from quantize import _core
 from quantize.arrays import Bytes, Floats, Labels
 from quantize.cluster.rounding import MOST_COLUMNS, RoundedTable
+from quantize.support.caching import cached_property
 from quantize.support.parallel import parallel_map, spans
 
 # Coordinate differences worth a thread of their own: about a millisecond's work.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import numpy as np
@@ -21,6 +20,7 @@ from quantize.cluster.search import Plan, Seed, as_seed, distinct_points, search
 from quantize.cluster.tables import as_counts, as_table, as_weights, sorted_ks
 from quantize.errors import ArgumentError
 from quantize.options.values import Effort, Select, check_choice, check_number
+from quantize.support.caching import cached_property
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from quantize.arrays import Bytes
+from quantize.arrays import Bytes, Mask
 from quantize.cluster.points import nearest
 from quantize.model import Histogram, Palette
 
@@ -24,22 +24,29 @@ MOST_CANDIDATES = 1024  # bounds the table of pairs
 
 def flat_colors(histogram: Histogram, k: int) -> Palette:
     """Return the colours of large flat areas, the largest first. The larger k, the smaller they may be."""
-    total = histogram.counts.sum()
+    total = histogram.pixels
     least = max(FEWEST_FLAT_PIXELS, total * min(SHARE_OF_AN_ENTRY / k, LARGE_SHARE))
-    steps = histogram[histogram.flat >= least * SMALLEST_STEP]
-    if not len(steps):
+    places = (histogram.flat >= least * SMALLEST_STEP).nonzero()[0]
+    if not len(places):
         return Palette(())
-    steps = steps[np.argsort(-steps.flat, kind="stable")[:MOST_CANDIDATES]]
+    steps = histogram[places[(-histogram.flat[places]).argsort(kind="stable")[:MOST_CANDIDATES]]]
+    is_large = (steps.flat >= least) & (2 * steps.flat >= steps.counts)
+    is_sure = steps.flat * k >= SURE_ENTRIES * total
+    if np.count_nonzero(is_large & ~is_sure):
+        is_large &= is_sure | _stand_apart(steps, total)
+    return Palette.from_array(steps.colors[is_large])
+
+
+def _stand_apart(steps: Histogram, total: int) -> Mask:
+    """Return which flat colours are no steps of a gradient."""
     levels = steps.colors.astype(np.int16)
     close = (np.abs(levels[:, None] - levels) <= GRADIENT_LEVELS).all(axis=2)
     alone = steps.counts >= LEAST_DOMINANCE * (close * steps.counts).sum(axis=1)
     # Shadows and glows fade into white and black, which are backgrounds all the same.
     extreme = (levels[:, :3] == 0).all(axis=1) | (levels[:, :3] == 255).all(axis=1)
     panel = extreme | (close.sum(axis=1) <= MOST_SIMILAR_PANELS) | (steps.flat >= SURE_SHARE * total)
-    is_no_step = alone | (panel & (levels[:, 3] == 255)) | (steps.flat * k >= SURE_ENTRIES * total)
-    return Palette.from_array(
-        steps.colors[(steps.flat >= least) & (2 * steps.flat >= steps.counts) & is_no_step]
-    )
+    apart: Mask = alone | (panel & (levels[:, 3] == 255))
+    return apart
 
 
 def fill_colors(histogram: Histogram) -> Palette:

@@ -7,7 +7,6 @@ does not, and most of a graphic's bytes lie on such edges.
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +17,7 @@ from quantize.arrays import Bytes, Floats
 from quantize.color.fixed_point import UNIT, fixed_point_entries, to_fixed_point, xyb_space
 from quantize.color.flat import flat_colors
 from quantize.model import Histogram, Palette, mix, ramp
+from quantize.support.caching import cached_property
 
 # Without a dither nothing makes up for a wrong hue, so hue counts for more than in a photo. On a small image
 # the score overrates blue against yellow, and Butteraugli shows what following it costs.
@@ -34,6 +34,8 @@ LEAST_MARK, MOST_MARKS = 2, 200  # a dot in a legend is smaller, but with so man
 REACH = 3  # rows that the kernel looks beyond a pixel
 # A number and a weight take twice the memory of a pixel, so a larger picture is measured again band by band.
 MOST_HELD_PIXELS, BAND_PIXELS = 1 << 23, 1 << 19
+
+NO_DIFFUSION = _core.Diffusion([0] * 6, 0, False, 0)
 
 Value = TypeVar("Value", bound=np.generic)
 
@@ -55,7 +57,7 @@ class WeightedPixels:
             band = self._measure(rows, totals)
         self._whole = band if len(bands) == 1 else None
         self.color_weights, self._inside, self._soft_edges, self._hard_edges, self._rims = totals.T
-        self.busy_pixels = max(1, int(histogram.counts.sum() - histogram.flat.sum()))
+        self.busy_pixels = max(1, histogram.pixels - int(histogram.flat.sum()))
 
     def bands(self, multiple: int = 1) -> list[slice]:
         """Cut the picture into parts that are cheap to hold, at multiples of so many rows."""
@@ -133,18 +135,20 @@ class GraphicMatch:
         self.graphic, self.palette = graphic, palette
         self.entries = fixed_point_entries(palette, graphic.space)
         self.indices = np.empty(len(graphic.points), np.uint8)
-        nearest = _core.Diffusion([0] * 6, 0, False, 0)
         no_errors = np.zeros((2, len(self.indices), 4), np.float32)
-        _core.diffuse(graphic.points[None], None, self.entries, nearest, 0, no_errors, self.indices[None])
+        _core.diffuse(
+            graphic.points[None], None, self.entries, NO_DIFFUSION, 0, no_errors, self.indices[None]
+        )
         gaps = (graphic.points - self.entries.take(self.indices, axis=0)).astype(np.int32)
         self.errors: Floats = np.einsum("ij,ij->i", gaps, gaps) / (UNIT * UNIT)  # squared, in levels
 
     @cached_property
     def flat(self) -> Palette:
-        """The colours of the areas that are large enough for an entry of their own."""
-        return flat_colors(self.graphic.histogram, len(self.palette))
+        """The fills, and the colours of the areas that are large enough for an entry of their own."""
+        large = flat_colors(self.graphic.histogram, len(self.palette))
+        return Palette((*large.colors, *self.graphic.fills.colors))
 
-    @property
+    @cached_property
     def busy_error(self) -> float:
         """The error, shared out over the pixels that are not flat: between its plain and its weighted sum."""
         graphic = self.graphic

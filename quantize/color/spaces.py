@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from quantize import _core
 from quantize.arrays import Bytes, Floats
 from quantize.model import Gamut
 from quantize.options.values import Space
+from quantize.support.caching import cached_property
 
 Matrix = Sequence[Sequence[float]]
 
@@ -128,6 +129,7 @@ _MIDDLE: dict[Space, Floats] = {
 }
 
 
+@cache
 def _alpha_scale(space: Space) -> float:
     return float(np.sqrt((_MIDDLE[space] * _MIDDLE[space]).sum()))
 

@@ -41,6 +41,8 @@ _REPEATED_AS_TEXT = re.compile(
 def refreshed(picture: Picture) -> Metadata:
     """Return the picture's metadata with its own size and colour space, and no thumbnail of another."""
     metadata, tags, properties = picture.metadata, dict[int, int | None](), dict(OTHERS_IN_XMP)
+    if not (metadata.text or metadata.exif or metadata.xmp):
+        return metadata
     for fields, value in (
         (WIDTHS, picture.width),
         (HEIGHTS, picture.height),

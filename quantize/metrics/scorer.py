@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from quantize.metrics.ssimulacra2 import (
     estimated_errors,
 )
 from quantize.model import Box, Gamut
+from quantize.support.caching import cached_property
 
 REGION_TILES = 4  # a side of the smallest region that counts as sizeable: 128 pixels
 # A region may lose this many times what the target lets the whole lose, and these points more.

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from functools import partial
 
 from quantize.color.flat import flat_colors
-from quantize.color.graphic import WeightedPixels
 from quantize.errors import InputError
 from quantize.model import Histogram, Palette
 from quantize.options.settings import Fitting
 from quantize.options.values import CLEAR, Color
 from quantize.palette.emphasis import HUE_COUNTS, Colors, with_lost_hues
-from quantize.palette.graphic import fit_graphic
+from quantize.palette.graphic import GraphicFitter
 from quantize.palette.order import in_table_order
 from quantize.palette.photo import fit_photo, photo_sample
 
@@ -23,7 +22,7 @@ def fit_palette(
     fitting: Fitting,
     threads: int = 1,
     pinned: Colors = (),
-    graphic: WeightedPixels | None = None,
+    graphic: GraphicFitter | None = None,
 ) -> Palette:
     """Return min(k, distinct) different colours, each of them the nearest to some pixel, or locked.
 
@@ -35,7 +34,7 @@ def fit_palette(
         return free
     from quantize.palette.confined import confined
 
-    return confined(free, histogram, k, fitting, pinned, graphic)
+    return confined(free, histogram, k, fitting, pinned, graphic.graphic if graphic else None)
 
 
 def _fit_freely(
@@ -44,7 +43,7 @@ def _fit_freely(
     fitting: Fitting,
     threads: int,
     pinned: Colors,
-    graphic: WeightedPixels | None,
+    graphic: GraphicFitter | None,
 ) -> Palette:
     """Return the palette of `fit_palette`, as if every colour were allowed."""
     pinned = tuple(dict.fromkeys((*fitting.lock, *pinned)))
@@ -66,7 +65,7 @@ def _fit_freely(
         return in_table_order(pinned, fitting.lock)
 
     sample, effort = (visible, fitting.effort) if graphic else photo_sample(histogram, k, fitting)
-    fit = partial(fit_graphic, graphic) if graphic else partial(fit_photo, sample, effort)
+    fit = graphic.fit if graphic else partial(fit_photo, sample, effort)
 
     def around(pinned: Colors, start: Colors | None = None) -> Colors:
         seeds = None if start is None else Palette(start).array

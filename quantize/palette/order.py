@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from quantize.arrays import words
 from quantize.color.fixed_point import XYB, to_fixed_point
 from quantize.model import Histogram, Palette
 from quantize.options.values import Color
@@ -18,11 +19,12 @@ def in_table_order(
 
     A graphic's background goes before those, for as index 0 it runs on through the byte between two rows.
     """
-    free = [color for color in colors if color not in locked]
-    others = Palette(tuple(free)).array
+    others = Palette(
+        tuple(color for color in colors if color not in locked) if locked else tuple(colors)
+    ).array
     order = np.lexsort((*others.T, to_fixed_point(others, XYB)[:, 0], others[:, 3] > 0, others[:, 3] == 255))
-    ordered = [free[index] for index in order.tolist()]
     if histogram and histogram.is_flat and not locked:
-        background = tuple(histogram.colors[histogram.flat.argmax()].tolist())
-        ordered.sort(key=lambda color: color != background)
-    return Palette((*locked, *ordered))
+        is_other = words(others)[order] != words(histogram.colors)[histogram.flat.argmax()]
+        order = order[is_other.argsort(kind="stable")]
+    ordered = Palette.from_array(others.take(order, axis=0))
+    return Palette((*locked, *ordered.colors)) if locked else ordered

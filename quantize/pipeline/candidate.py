@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from quantize.arrays import Bytes
 from quantize.metrics.film_meter import FilmMeter
@@ -12,6 +11,7 @@ from quantize.metrics.scorer import PERFECT, QUICKLY_SCORED, Scorer, Scores, est
 from quantize.metrics.ssimulacra2 import Rows
 from quantize.model import IndexedFrame, Painted, Palette, play
 from quantize.pipeline.prepare import PreparedImage
+from quantize.support.caching import cached_property
 from quantize.support.stream import Stream
 
 

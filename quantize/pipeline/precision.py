@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cached_property
 
 from quantize.arrays import Bytes
 from quantize.metrics.scorer import Scorer
@@ -14,6 +13,7 @@ from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, spare_rungs
 from quantize.pipeline.true_color import packed_again, quick_file
+from quantize.support.caching import cached_property
 from quantize.write.compress import AVERAGE, PAETH, bands, compress_rows
 from quantize.write.formats import Packing
 from quantize.write.png_samples import least_samples

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, cast
 
@@ -32,6 +31,7 @@ from quantize.read.crop import cropped
 from quantize.read.decode import Source, decode
 from quantize.read.resize import at_own_size, grid_of, resized
 from quantize.remap.exact import look_up
+from quantize.support.caching import cached_property
 from quantize.support.scratch import Scratch
 from quantize.support.stream import Progress, Stream
 from quantize.updates import PatchedFrames, Update

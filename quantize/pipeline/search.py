@@ -34,7 +34,7 @@ def search(image: PreparedImage, plan: Plan, threads: int, ordered: dict[int, Pa
     found.append(_default_file({kind: (defaults[kind], weight) for kind, weight in kinds.items() if weight}))
     if plan.has_target:
         found += _on_ladders(defaults, goal)
-        if plan.true_color.rounded:
+        if plan.true_color.rounded and not any(kind.has_colors_to_spare(goal) for kind in kinds):
             found += _rounded_file(image, plan, scorer, threads, max(found, key=goal.rank))
     elif not goal.is_met(found[-1]):
         found += [_with_less_loss(kind, default, goal) for kind, default in defaults.items()]
@@ -63,11 +63,13 @@ def _is_over(plan: Plan, candidate: Candidate) -> bool:
 
 
 def _on_ladders(defaults: dict[Kind, Trial], goal: Goal) -> list[Candidate]:
-    return [
-        kind.evaluate(solve(kind.evaluate, ladder, goal, start))
-        for kind, default in defaults.items()
-        for ladder, start in kind.ladders(goal, default)
-    ]
+    found: list[Candidate] = []
+    for kind, default in defaults.items():
+        for ladder, start in kind.ladders(goal, default):
+            least = min((len(file.draft.data) for file in found if goal.is_met(file)), default=math.inf)
+            trial = solve(kind.evaluate, ladder, goal, start, forecast=kind.forecast, beaten_from=least)
+            found.append(kind.evaluate(trial))
+    return found
 
 
 def _default_file(defaults: dict[Kind, tuple[Trial, float]]) -> Candidate:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from quantize.pipeline.candidate import Candidate
 SMOOTH = 0.3  # rungs by which a prediction can be off where only `lossy` changes
 LEAST_SLOPE = 0.2  # of a ladder's usual slope, so that a level stretch does not send a guess far away
 LEEWAY = 1.025  # by which the file for a lower score may be the larger
+FAR = 0.22  # in the logarithm of 100 - score; a forecast so far from the goal is seldom on the wrong side
 TOO_LARGE, TOO_POOR, MET = range(3)
 
 
@@ -34,9 +36,10 @@ class Ladder(NamedTuple):
 
     def place(self, trial: Trial) -> int:
         """Return the number of the rung that is most like a trial."""
-        gaps = [abs(each.colors - trial.colors) for each in self.trials]
-        least = min(gaps)
-        nearest = (place for place, gap in enumerate(gaps) if gap == least)
+        after = bisect_left(self.trials, -trial.colors, key=_fewness)
+        gap = min(abs(each.colors - trial.colors) for each in self.trials[max(after - 1, 0) : after + 1])
+        first = bisect_left(self.trials, -trial.colors - gap, key=_fewness)
+        nearest = range(first, bisect_right(self.trials, gap - trial.colors, key=_fewness))
         return min(nearest, key=lambda place: abs(self.trials[place].lossy - trial.lossy))
 
     def where(self, is_allowed: Callable[[Trial], bool]) -> Ladder:
@@ -53,11 +56,15 @@ class Goal(NamedTuple):
     def grade(self, candidate: Candidate) -> float:
         return candidate.grade if self.trims else candidate.scores.grade
 
+    def quick_grade(self, candidate: Candidate) -> float:
+        """Return the grade, but without the second score that it may take if the first misses already."""
+        return candidate.scores.grade if candidate.scores.grade < (self.score or 0) else self.grade(candidate)
+
     def fits(self, candidate: Candidate) -> bool:
         return self.size is None or candidate.size <= self.size
 
     def is_met(self, candidate: Candidate) -> bool:
-        return self.fits(candidate) and (self.score is None or self.grade(candidate) >= self.score)
+        return self.fits(candidate) and (self.score is None or self.quick_grade(candidate) >= self.score)
 
     def rank(self, candidate: Candidate) -> tuple[int, float]:
         """Return a key by which the better file is the greater. Of those that miss, that is the closest."""
@@ -71,7 +78,7 @@ class Goal(NamedTuple):
         """Return about how many rungs a file is on the safe side of the goal; under 0, it misses."""
         if self.size is not None:
             return _log(self.size / candidate.size) / ladder.size_slope
-        return spare_rungs(self.grade(candidate), self.score or 0, ladder)
+        return spare_rungs(self.quick_grade(candidate), self.score or 0, ladder)
 
 
 def spare_rungs(score: float, wanted: float, ladder: Ladder) -> float:
@@ -89,36 +96,55 @@ def likely_rung(ladder: Ladder, goal: Goal, trial: Trial, candidate: Candidate) 
 
 
 def solve(
-    evaluate: Callable[[Trial], Candidate], ladder: Ladder, goal: Goal, start: int, slack: float = 0
+    evaluate: Callable[[Trial], Candidate],
+    ladder: Ladder,
+    goal: Goal,
+    start: int,
+    slack: float = 0,
+    forecast: Callable[[Trial], float | None] = lambda trial: None,
+    beaten_from: float = math.inf,
 ) -> Trial:
     """Return the best trial for a goal, or the closest, from the rung `start`. One with at most `slack`
-    rungs to spare will do.
+    rungs to spare will do. The search is given up if it would need `beaten_from` bytes or more.
 
     Of the rungs that could be the answer, the one with the roundest number is tried. So two goals that are
-    near each other try the same files, and luck cannot give the stricter one the smaller file.
+    near each other try the same files, and luck cannot give the stricter one the smaller file. A rung's file
+    is not made if the `forecast` of its score is far from the goal, unless the search ends beside it.
     """
     # From here on, later rungs are the safer ones.
     trials = ladder.trials if goal.size is not None else ladder.trials[::-1]
     place = start if goal.size is not None else len(trials) - 1 - start
-    missed, met, spares, floor = -1, len(trials), dict[int, float](), 0.0
+    spares, unmade, floor = dict[int, float](), set[int](), 0.0
     while True:
-        candidate = evaluate(trials[place])
-        spare, size = goal.spare(candidate, ladder), len(candidate.draft.data)
-        if goal.size is None and spare < 0:
-            floor = max(floor, size / LEEWAY)
-        elif size < floor and place < len(trials) - 1:
-            spare = -SMOOTH  # it is far smaller than a file that missed, which a lower score would get
+        expected = None if place in unmade or goal.size is not None else forecast(trials[place])
+        spare = 0 if expected is None else spare_rungs(expected, goal.score or 0, ladder)
+        if abs(spare) * ladder.loss_slope > FAR:
+            unmade.add(place)
+        else:
+            unmade.discard(place)
+            candidate = evaluate(trials[place])
+            spare, size = goal.spare(candidate, ladder), len(candidate.draft.data)
+            if goal.size is None and spare < 0:
+                if (floor := max(floor, size / LEEWAY)) >= beaten_from:
+                    return trials[place]
+            elif size < floor and place < len(trials) - 1:
+                spare = -SMOOTH  # it is far smaller than a file that missed, which a lower score would get
         spares[place] = spare
-        missed, met = (missed, place) if spare >= 0 else (place, met)
+        missed = max((each for each in spares if spares[each] < 0), default=-1)
+        met = min((each for each in spares if spares[each] >= 0), default=len(trials))
         edge = min(max(_crossing(spares, missed, met, slack / 2), missed + 0.01), met, len(trials) - 1)
         is_smooth = (
             len({trials[p].colors for p in (place, max(math.ceil(edge) - 1, 0), math.ceil(edge))}) == 1
         )
         doubt = SMOOTH if is_smooth or slack else ladder.luck
         first, last = max(math.ceil(edge - doubt), missed + 1), min(math.ceil(edge + doubt), met - 1)
-        if first > last or 0 <= spare <= slack:
+        if first <= last and not 0 <= spare <= slack:
+            place = _roundest(first, last)
+        elif ends := unmade & {missed, met}:
+            place = max(ends)
+        else:
             break
-        place = _roundest(first, last)
+    spares = {place: spare for place, spare in spares.items() if place not in unmade}
 
     def rank(place: int) -> tuple[int, float]:
         return goal.rank(evaluate(trials[place]))
@@ -141,6 +167,10 @@ def _crossing(spares: dict[int, float], missed: int, met: int, aim: float) -> fl
     *earlier, (place, spare) = spares.items()
     slope = (spare - earlier[-1][1]) / (place - earlier[-1][0]) if earlier else 1
     return place - (spare - aim) / max(slope, LEAST_SLOPE)
+
+
+def _fewness(trial: Trial) -> int:
+    return -trial.colors
 
 
 def _roundest(first: int, last: int) -> int:

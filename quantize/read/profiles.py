@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
@@ -13,6 +13,7 @@ from quantize.arrays import Bytes, Floats
 from quantize.errors import InputError
 from quantize.read.matrix_space import Curve, MatrixSpace
 from quantize.read.samples import Model, Samples, narrow
+from quantize.support.caching import cached_property
 
 # Pillow's mode for each space that a profile can describe, and the images it can be applied to.
 SPACES = {b"RGB ": ("RGBX", ("rgb", "grey")), b"GRAY": ("L", ("grey",)), b"CMYK": ("CMYK", ("cmyk",))}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +17,7 @@ from quantize.options.settings import Remapping
 from quantize.options.values import CLEAR, MAX_COLORS
 from quantize.remap import threshold_maps
 from quantize.remap.strips import Held, lead_in, strips
+from quantize.support.caching import cached_property
 from quantize.support.parallel import parallel_map
 
 # Ahead, two ahead, below behind, below, below ahead, two below.

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +25,7 @@ from quantize.remap.rate_aware import FINE_GRAIN_COLORS, RateAwareRemapper, hold
 from quantize.remap.rows import ANIMATION_DEPTH, bit_depth, parse_deflate
 from quantize.remap.strips import Cells, Problem, layer_strips
 from quantize.remap.strokes import is_coarse
+from quantize.support.caching import cached_property
 
 Painting = tuple[Bytes, Palette, Patch | None]  # the indices of a layer's box, and how they are stored
 

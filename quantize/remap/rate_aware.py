@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +20,8 @@ from quantize.remap.dither import Remapper
 from quantize.remap.lzw import lzw_data, parse_lzw
 from quantize.remap.rows import bit_depth, parse_deflate
 from quantize.remap.strips import Cells, Held, Overlay, Problem, strips
-from quantize.remap.strokes import endangers_strokes, is_coarse, near_strokes, stroke_weights
+from quantize.remap.strokes import endangers_strokes, find_strokes, for_pixels, is_coarse
+from quantize.support.caching import cached_property
 
 # The squared error, in 8-bit levels, that one bit is worth at the default `lossy`, for each level of
 # the palette's own RMS error: a loss is only noticed beside what quantizing has done anyway.
@@ -77,7 +77,7 @@ def smooth(values: Cells, spread: float) -> Cells:
 
 def hold_strokes(remapper: Remapper, pixels: Bytes, held: Held, origin: tuple[int, int] = (0, 0)) -> Held:
     """Add to `held` the strokes, with the indices that they have without the lossy step."""
-    is_stroke = near_strokes(to_fixed_point(pixels, remapper.space)) & (held < 0)
+    is_stroke = for_pixels(find_strokes(to_fixed_point(pixels, remapper.space)).are_held, pixels) & (held < 0)
     plain = remapper.remap(pixels, np.where(held < 0, held, held % _core.MAY_SKIP), origin)
     return np.where(is_stroke, plain, held)
 
@@ -124,7 +124,7 @@ class RateAwareRemapper:
     ) -> Problem:
         """Return what a kernel needs for some rows, with weights that keep their strokes."""
         if endangers_strokes(price * UNIT * UNIT, len(entries)):
-            weights = np.maximum(weights, stroke_weights(colors, len(entries)))
+            weights = np.maximum(weights, find_strokes(colors).weights(len(entries)))
         return Problem(
             colors, held, entries, weights, self._shares, self.remapper.error_limit(REACH), overlay
         )

@@ -60,7 +60,7 @@ def refit_palette(
 def refit_graphic(match: GraphicMatch, indices: Bytes, locked: Iterable[Color]) -> Palette:
     """Move entries to suit the pixels that got them, seen from near and far. Locked and flat ones stay."""
     graphic, palette = match.graphic, match.palette
-    held = {*locked, *match.flat.colors, *graphic.fills.colors}
+    held = {*locked, *match.flat.colors}
     is_free = np.array([color[3] > 0 and color not in held for color in palette.colors], np.uint8)
     moves, before = np.empty((len(palette), 4)), palette.array.astype(np.float64)
     bands = ((*graphic[rows], indices[rows]) for rows in graphic.bands(SCALES[-1][0]))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.arrays import Bytes, words
+from quantize.arrays import Bytes
 from quantize.color.fixed_point import UNIT
-from quantize.color.graphic import SMOOTH_GAIN, Band, GraphicMatch
+from quantize.color.graphic import SMOOTH_GAIN, Band, GraphicMatch, WeightedPixels
+from quantize.color.histogram import is_among
 from quantize.model import Box, IndexedFrame, Patch, mix
 from quantize.options.effort import RepeatEffort
 from quantize.options.settings import Remapping
@@ -30,7 +31,8 @@ from quantize.remap.rows import (
     zlib_stream,
 )
 from quantize.remap.strips import Held, Problem, strips
-from quantize.remap.strokes import endangers_strokes, for_pixels, is_coarse, near_strokes, stroke_weights
+from quantize.remap.strokes import Strokes, endangers_strokes, find_strokes, for_pixels, is_coarse
+from quantize.support.caching import cached_property
 from quantize.support.parallel import parallel_map
 
 PRICE = 1.65  # the weighted error that a bit is worth at the default `lossy`, as a share of the palette's own
@@ -42,10 +44,25 @@ FLAT_WEIGHT = 1 + SMOOTH_GAIN / 16  # of a pixel with one equal neighbour
 HELD = np.float32(np.inf)
 
 
+class GraphicStrokes:
+    """Gives the strokes in some rows of a graphic. They are found once, for all of its trials."""
+
+    def __init__(self, graphic: WeightedPixels) -> None:
+        self._graphic, self._found = graphic, dict[tuple[int, int], Strokes]()
+
+    def __call__(self, rows: slice) -> Strokes:
+        if (key := (rows.start, rows.stop)) not in self._found:
+            self._found[key] = find_strokes(self._graphic.points.take(self._graphic[rows].numbers, axis=0))
+        return self._found[key]
+
+
 class RepeatRemapper:
     """Trades a graphic's error for bits. Pixels that `held` gives an index keep their nearest entry."""
 
-    def __init__(self, match: GraphicMatch, lossy: float, held: Held | None, threads: int) -> None:
+    def __init__(
+        self, match: GraphicMatch, strokes: GraphicStrokes, lossy: float, held: Held | None, threads: int
+    ) -> None:
+        self._strokes = strokes
         self._match, self._graphic, self._held, self._threads = match, match.graphic, held, threads
         price = mix(PRICE, SMALL_PRICE, match.graphic.smallness)
         self._price = price * price_scale(lossy) * max(match.busy_error, LEAST_ERROR) * UNIT * UNIT
@@ -120,24 +137,20 @@ class RepeatRemapper:
 
     def _band(self, rows: slice) -> Band:
         """Return some rows, with their weights raised wherever a stroke needs it."""
-        points, entries = self._graphic.points, len(self._match.palette)
         numbers, weights = self._graphic[rows]
+        entries = len(self._match.palette)
         if is_coarse(self._match.palette):
-            weights = np.where(near_strokes(points.take(numbers, axis=0)), HELD, weights)
+            weights = np.where(for_pixels(self._strokes(rows).are_held, weights), HELD, weights)
         elif endangers_strokes(self._price, entries):
-            colors = points.take(numbers, axis=0)
-            least = stroke_weights(colors, entries) * np.float32(self._price)
-            weights = np.maximum(weights, for_pixels(least, colors))
+            least = self._strokes(rows).weights(entries) * np.float32(self._price)
+            weights = np.maximum(weights, for_pixels(least, weights))
         return Band(numbers, weights)
 
     @cached_property
     def _held_from(self) -> NDArray[np.float32]:
         """For each colour, the weight from which a pixel keeps its index: clear ones, and flat areas."""
-        colors, flat = (
-            self._graphic.histogram.colors,
-            np.vstack([self._match.flat.array, self._graphic.fills.array]),
-        )
-        held_from = np.where(np.isin(words(colors), words(flat)), np.float32(FLAT_WEIGHT), HELD)
+        colors = self._graphic.histogram.colors
+        held_from = np.where(is_among(colors, self._match.flat.array), np.float32(FLAT_WEIGHT), HELD)
         held_from[colors[:, 3] == 0] = 0
         return held_from
 
@@ -146,5 +159,9 @@ class RepeatRemapper:
         entries, labels = self._match.entries.astype(np.float64), np.zeros(1 << depth, np.int32)
         count = max(2, int(len(entries) * CLASS_SHARE))
         _core.split_clusters(entries, np.ones(len(entries)), count, labels[: len(entries)])
-        every_byte = unpack_rows(np.arange(MAX_COLORS, dtype=np.uint8)[None], depth, MAX_COLORS * 8 // depth)
-        return pack_rows(labels.astype(np.uint8)[every_byte], depth).ravel()
+        return pack_rows(labels.astype(np.uint8).take(_every_byte(depth)), depth).ravel()
+
+
+@cache
+def _every_byte(depth: int) -> Bytes:
+    return unpack_rows(np.arange(MAX_COLORS, dtype=np.uint8)[None], depth, MAX_COLORS * 8 // depth)

@@ -8,8 +8,10 @@ With very few colours each faint pixel of a stroke is either ink or nothing, so 
 from __future__ import annotations
 
 from functools import reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quantize import _core
 from quantize.arrays import Mask
@@ -31,15 +33,28 @@ STROKE_STEP, EDGE_STEP = 0.1, 0.25
 MOST_COARSE = 4  # visible entries, up to which strokes are held
 LEAST_HELD_SHARE = 0.5
 
+Value = TypeVar("Value", bound=np.generic)
+
 
 def is_coarse(palette: Palette) -> bool:
     """Whether strokes must keep the very indices that they get without the lossy step."""
     return int(np.count_nonzero(palette.array[:, 3])) <= MOST_COARSE
 
 
-def near_strokes(colors: FixedPointColors) -> Mask:
-    """Return the pixels of all strokes and of the ground around them."""
-    return for_pixels(_measure(colors)[0], colors) >= LEAST_HELD_SHARE
+class Strokes(NamedTuple):
+    shares: Cells  # how surely each cell lies at a stroke, from 0 to 1
+    contrasts: Cells  # the squared distance of its tones
+
+    @property
+    def are_held(self) -> Mask:
+        """The cells of all strokes and of the ground around them."""
+        return self.shares >= LEAST_HELD_SHARE
+
+    def weights(self, entries: int) -> Cells:
+        """Return, for each cell, the fewest bits that a unit of squared error must be worth there."""
+        return np.asarray(
+            _swap_bits(entries) * self.shares / np.maximum(self.contrasts, FAINTEST), np.float32
+        )
 
 
 def endangers_strokes(price: float, entries: int) -> bool:
@@ -47,23 +62,16 @@ def endangers_strokes(price: float, entries: int) -> bool:
     return price * _swap_bits(entries) > FAINTEST
 
 
-def stroke_weights(colors: FixedPointColors, entries: int) -> Cells:
-    """Return, for each cell, the fewest bits that a unit of squared error must be worth there."""
-    shares, contrasts = _measure(colors)
-    return np.asarray(_swap_bits(entries) * shares / np.maximum(contrasts, FAINTEST), np.float32)
-
-
-def for_pixels(cells: Cells, colors: FixedPointColors) -> Cells:
+def for_pixels(cells: NDArray[Value], pixels: NDArray[np.generic]) -> NDArray[Value]:
     """Give each pixel the value of its cell."""
-    return cells.repeat(_core.CELL, 0).repeat(_core.CELL, 1)[: colors.shape[0], : colors.shape[1]]
+    return cells.repeat(_core.CELL, 0).repeat(_core.CELL, 1)[: pixels.shape[0], : pixels.shape[1]]
 
 
 def _swap_bits(entries: int) -> float:
     return max(SWAP_BITS, COARSE_SWAP_BITS / entries)
 
 
-def _measure(colors: FixedPointColors) -> tuple[Cells, Cells]:
-    """Return how surely each cell lies at a stroke, from 0 to 1, and the squared distance of its tones."""
+def find_strokes(colors: FixedPointColors) -> Strokes:
     shape = [-(-side // _core.CELL) for side in colors.shape[:2]]
     contrasts, two_toned, darkest, lightest = np.empty((4, *shape), np.float32)
     _core.measure_contrast(colors, contrasts, two_toned, darkest, lightest)
@@ -79,7 +87,7 @@ def _measure(colors: FixedPointColors) -> tuple[Cells, Cells]:
     # Where blurred letters run together they score less, so each cell takes the most of its neighbours.
     scores = _around(two_toned * ground, 1, np.maximum)
     shares = _ramp(scores, TEXTURE, STROKES)
-    return shares * np.square(np.minimum(contrasts / FAINTEST, 1)), contrasts
+    return Strokes(shares * np.square(np.minimum(contrasts / FAINTEST, 1)), contrasts)
 
 
 def _ramp(cells: Cells, start: float, end: float) -> Cells:

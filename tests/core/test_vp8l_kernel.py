@@ -12,7 +12,7 @@ from quantize.color.histogram import count_colors
 from quantize.metadata.containers import riff_chunk, webp_file
 from quantize.model import Palette
 from quantize.options.resolving import remapping_of
-from quantize.remap.repeats import RepeatRemapper
+from quantize.remap.repeats import GraphicStrokes, RepeatRemapper
 from quantize.write.vp8l import code_indices, code_tokens
 
 
@@ -37,6 +37,8 @@ def test_a_graphics_own_parse_decodes_to_its_indices(colors, width):
         np.vstack([pixels[0, :1], random.integers(0, 256, (colors - 1, 4), np.uint8)])
     )
     match = GraphicMatch(WeightedPixels(pixels, count_colors(pixels)), palette)
-    frame = RepeatRemapper(match, 40, None, 1).remap("repeats", remapping_of(make_options(), "default", True))
+    frame = RepeatRemapper(match, GraphicStrokes(match.graphic), 40, None, 1).remap(
+        "repeats", remapping_of(make_options(), "default", True)
+    )
     data = webp_file([riff_chunk(b"VP8L", code_tokens(frame.patch.data, frame.indices.shape, palette))])
     assert np.array_equal(Image.open(BytesIO(data)).convert("RGBA"), palette.paint(frame.indices))

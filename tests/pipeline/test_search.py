@@ -16,7 +16,9 @@ import quantize
 from films import crop, noisy
 from quantize.metrics.scorer import Scores
 from quantize.options.table import TABLE, ConvertKeywords
+from quantize.pipeline import precision
 from quantize.pipeline.kinds.base import Kind
+from quantize.pipeline.kinds.graphic import Graphic
 from quantize.pipeline.solver import Goal, Ladder, Trial, solve
 from read_back import score
 
@@ -217,3 +219,31 @@ def test_the_default_file_of_a_gif_competes_for_its_targets(corpus):
     usual = converted(path, **cut)
     assert converted(path, lossy=40, **cut).data == usual.data
     assert len(converted(path, quality=75, **cut).data) <= len(usual.data)
+
+
+@given(st.integers(0, 10_000), st.floats(-15, 15))
+def test_a_wrong_forecast_is_found_out(seed, points):
+    files, ladder = lucky_ladder(seed)
+    best = solve(files.get, ladder, Goal(82), 10, forecast=lambda trial: min(files[trial].grade + points, 99))
+    assert (
+        files[best].grade >= 82
+        and files[best].size < 1.25 * files[solve(files.get, ladder, Goal(82), 10)].size
+    )
+
+
+def test_a_graphic_makes_no_file_that_is_far_from_its_target(trials, monkeypatch):
+    result, made = converted(SAMPLES / "chart.png", quality=75), len(trials)
+    monkeypatch.setattr(Graphic, "forecast", Kind.forecast)
+    assert converted(SAMPLES / "chart.png", quality=75).data == result.data and made < len(trials)
+
+
+def test_a_ladder_is_given_up_once_it_cannot_win():
+    (files, ladder), made = lucky_ladder(0), []
+    solve(lambda trial: made.append(trial) or files[trial], ladder, Goal(92), 40, beaten_from=5000)
+    assert len(made) == 1
+
+
+def test_with_colours_to_spare_neither_a_dither_nor_true_colour_is_tried(trials, monkeypatch):
+    monkeypatch.delattr(precision, "Precision")
+    assert converted(source("photo")[:64, :64], quality=60).colors < 128
+    assert not any(trial.dithers for trial in trials)

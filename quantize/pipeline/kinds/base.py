@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from quantize.metrics.scorer import Scorer
@@ -20,6 +20,8 @@ from quantize.pipeline.packing import exact_on, packed, repacked
 from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial
+
+Levels = Callable[[int], tuple[float, float]]  # the least and the most `lossy` for a number of colours
 
 SLOPE = 0.02  # a level of `lossy` takes about 2% from the bytes, and adds as much to 100 - score
 
@@ -63,6 +65,10 @@ class Kind(ABC):
         """Return the trial for the file that is wanted without a target."""
         return Trial(self.plan.dials.most_colors, self.plan.dials.lossy)
 
+    def forecast(self, trial: Trial) -> float | None:
+        """Return about the score of a trial, if the kind can tell that for far less than its file costs."""
+        return None
+
     def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
         """Return a palette for a trial, which holds the `pinned` colours."""
         return fit_palette(self.image.histogram, trial.colors, self.plan.fitting, self.threads, pinned)
@@ -91,6 +97,13 @@ class Kind(ABC):
             self._candidates[trial] = Candidate(draft, image, scorer, pack)
         return self._candidates[trial]
 
+    def has_colors_to_spare(self, goal: Goal) -> bool:
+        """Whether a trial has reached the goal's score on under half of the colours that it could have."""
+        most = min(self.plan.dials.most_colors, len(self.image.histogram))
+        return goal.size is None and any(
+            2 * trial.colors < most and goal.is_met(file) for trial, file in self._candidates.items()
+        )
+
     def palette(self, trial: Trial) -> Palette:
         """Return the palette for a trial, which is fitted only once."""
         plan, histogram, pinned = self.plan, self.image.histogram, self.image.pinned
@@ -115,7 +128,7 @@ class Kind(ABC):
         first: Trial,
         counts_to_halve: int,
         step: float,
-        levels: Callable[[int], tuple[float, float]],
+        levels: Levels,
         fewest: int = 0,
         utmost: float = MOST_LOSSY,
     ) -> list[Trial]:
@@ -124,21 +137,21 @@ class Kind(ABC):
         dials = self.plan.dials
         most, ceiling = first.colors, min(dials.most_lossy, utmost)
         fewest = min(max(fewest, dials.fewest_colors), most)
-        between = [count for count in _counts(counts_to_halve) if fewest < count < most]
-        trials: list[Trial] = []
-        for colors in dict.fromkeys([most, *between, fewest]):
-            low, high = levels(colors)
-            low, high = 0 if colors == most else low, ceiling if colors == fewest else high
-            trials += _span(colors, low, high, step, ceiling, *first[2:])
-        return trials
+        trials = _span(most, 0, ceiling if most == fewest else levels(most)[1], step, ceiling, *first[2:])
+        for colors, span in _rungs(counts_to_halve, step, levels, ceiling, *first[2:]).items():
+            trials += span if fewest < colors < most else ()
+        return trials + _span(fewest, levels(fewest)[0], ceiling, step, ceiling, *first[2:]) * (fewest < most)
 
 
-@cache
-def _counts(counts_to_halve: int) -> list[int]:
-    return [round(MAX_COLORS / 2 ** (number / counts_to_halve)) for number in range(8 * counts_to_halve)]
+@lru_cache(maxsize=64, typed=True)  # making a ladder anew took a tenth of an icon's time
+def _rungs(
+    counts_to_halve: int, step: float, levels: Levels, ceiling: float, *dials: Any
+) -> dict[int, list[Trial]]:
+    """Return the trials for each number of colours that a ladder may have."""
+    counts = (round(MAX_COLORS / 2 ** (number / counts_to_halve)) for number in range(8 * counts_to_halve))
+    return {colors: _span(colors, *levels(colors), step, ceiling, *dials) for colors in counts}
 
 
-@lru_cache(maxsize=4096, typed=True)  # making a ladder anew took a tenth of an icon's time
 def _span(colors: int, low: float, high: float, step: float, ceiling: float, *dials: Any) -> list[Trial]:
     low, high = min(low, ceiling), min(high, ceiling)
     levels = [high - step * number for number in range(int((high - low) / step) + 1)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,18 +17,19 @@ from quantize.options.resolving import dither_of
 from quantize.options.settings import Distance, Settings
 from quantize.options.values import DEFAULT_LOSSY, Color
 from quantize.palette.fit import fit_palette
-from quantize.palette.graphic import rough_error
+from quantize.palette.graphic import GraphicFitter
 from quantize.pipeline.candidate import Encoding
-from quantize.pipeline.kinds.base import SLOPE
+from quantize.pipeline.kinds.base import SLOPE, Levels
 from quantize.pipeline.kinds.photo import PACKED_COLORS, Photo
 from quantize.pipeline.packing import QUICKLY_PACKED
 from quantize.pipeline.palettes import fewest_colors
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, likely_rung, solve, spare_rungs
 from quantize.remap.refit import refit_graphic
-from quantize.remap.repeats import RepeatRemapper
+from quantize.remap.repeats import LEAST_ERROR, GraphicStrokes, RepeatRemapper
 from quantize.remap.rows import PIECE_BYTES
 from quantize.remap.strips import Held
+from quantize.support.caching import cached_property
 from quantize.write.formats import Packing
 
 SMALL_SIDES = (224, 96)  # a photo is taken ever more for an icon, from the first side down to the second
@@ -41,7 +42,9 @@ SIZE_SLOPE, LOSS_SLOPE, SMALL_LOSS_SLOPE, LUCK = 0.021, 0.03, 0.045, 12
 SAME_LOOK, LEAST_SAME_LOOK, MOST_SAME_LOOK = 92.3, 90.5, 94.5
 QUICK_TO_TRY, SLACK = 10_000, 4  # the busy pixels past which a file is made again only if far too good; rungs
 # 100 - score is about LOSS * (mean squared error) ^ LOSS_POWER, to within a fifth.
-LOSS, SMALL_LOSS, LOSS_POWER, FIRST_COLORS = 9.6, 10.4, 0.3, 40
+LOSS, SMALL_LOSS, LOSS_POWER = 9.6, 10.4, 0.3
+FIRST_COLORS = (56, 96)  # of the rough palette, for a large image and a small one
+ERROR_POWER, LOSSY_SLOPE = 0.41, 0.009  # how it follows a fitted palette's error, and each level of `lossy`
 LEAST_CLIMB = 1.15  # the factor on the colours, each time that a gradient needs more
 LEAST_REFITTED = 24  # under this `lossy`, too few pixels leave their nearest entries to move them
 WORTH_A_DITHER = 1.5  # points; it adds about a third to the bytes
@@ -94,7 +97,7 @@ class Graphic(Photo):
         for knee in BEST_KNEES if self.plan.effort == "best" else (KNEE,):
             ladder = self._ladder(Trial(most, 0, dithers=False), knee)
             yield ladder, likely_rung(ladder, goal, default, self.evaluate(default))
-        if default.colors == most:  # and yet more may be needed, which a dither can stand for
+        if default.colors == most and not self.has_colors_to_spare(goal):  # a dither can stand for more
             ladder = self.dithered_ladder().where(
                 lambda t: t.colors == most and t.lossy <= MOST_DITHERED_LOSSY
             )
@@ -106,10 +109,20 @@ class Graphic(Photo):
         more = more.where(lambda trial: trial.colors > default.colors)
         return more._replace(trials=[*more.trials, default]) if more.trials else ladder
 
+    def forecast(self, trial: Trial) -> float | None:
+        """Scale the loss of the most similar trial that was made by the errors of the two palettes."""
+        made = [each for each in self._candidates if not each.dithers]
+        if trial.dithers or not made or trial in made:
+            return None
+        like = min(made, key=lambda each: (abs(each.colors - trial.colors), abs(each.lossy - trial.lossy)))
+        error, known = (max(self._match(each).busy_error, LEAST_ERROR) for each in (trial, like))
+        rise = (error / known) ** ERROR_POWER * math.exp(LOSSY_SLOPE * (trial.lossy - like.lossy))
+        return round(float(100.5 - (100.5 - self._candidates[like].scores.grade) * rise), 4)
+
     def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
-        pixels, pinned = None if trial.dithers else self._pixels, (*pinned, *self._fills(trial))
+        fitter, pinned = None if trial.dithers else self._fitter, (*pinned, *self._fills(trial))
         return fit_palette(
-            self.image.histogram, trial.colors, self.plan.fitting, self.threads, pinned, pixels
+            self.image.histogram, trial.colors, self.plan.fitting, self.threads, pinned, fitter
         )
 
     def fit_in_order(self, colors: int, pinned: tuple[Color, ...]) -> Palette:
@@ -124,7 +137,7 @@ class Graphic(Photo):
             made = super().encode(trial, palette)
         else:
             remapper = RepeatRemapper(
-                self._match(trial), trial.lossy, super().held(trial, palette), self.threads
+                self._match(trial), self._strokes, trial.lossy, super().held(trial, palette), self.threads
             )
             frame = remapper.remap(image.format.cost_model, plan.remapping)
             if trial.lossy >= LEAST_REFITTED and self._may_refit(trial, palette):
@@ -203,12 +216,14 @@ class Graphic(Photo):
         """Return the rung that should give a score, from the error of a rough palette."""
         first = ladder.trials[0]
         pinned = Palette(self.pinned(first)).array
-        place = ladder.place(Trial(FIRST_COLORS + len(pinned), DEFAULT_LOSSY))
+        place = ladder.place(
+            Trial(round(mix(*FIRST_COLORS, self._pixels.smallness)) + len(pinned), DEFAULT_LOSSY)
+        )
         for _ in range(2):
             trial = ladder.trials[place]
             loss = (
                 mix(LOSS, SMALL_LOSS, self._pixels.smallness)
-                * max(rough_error(self._pixels, trial.colors, pinned), 1e-4) ** LOSS_POWER
+                * max(self._fitter.rough_error(trial.colors, pinned), 1e-4) ** LOSS_POWER
             )
             rungs = spare_rungs(100.5 - loss, score, ladder)
             wanted = math.log2(trial.colors) - rungs / COUNTS_TO_HALVE
@@ -219,15 +234,10 @@ class Graphic(Photo):
         return place
 
     def _ladder(self, first: Trial, knee: float) -> Ladder:
-        def levels(colors: int) -> tuple[float, float]:
-            # Where indices get shorter, and where one colour is many, less loss bridges the gap in bytes.
-            gap = LOSSY_TO_HALVE // 2 if colors == PACKED_COLORS else LOSSY_TO_HALVE // 2 // colors * 2
-            return max(knee - gap, 0), knee
-
         histogram = self.image.histogram
         fewest = fewest_colors(histogram, self.plan.fitting.lock, self.pinned(first))
         first = first._replace(colors=min(first.colors, len(histogram) + len(self.plan.fitting.lock)))
-        trials = self.descent(first, COUNTS_TO_HALVE, LOSSY_TO_HALVE / COUNTS_TO_HALVE, levels, fewest)
+        trials = self.descent(first, COUNTS_TO_HALVE, LOSSY_TO_HALVE / COUNTS_TO_HALVE, _levels(knee), fewest)
         return Ladder(trials, SIZE_SLOPE, mix(LOSS_SLOPE, SMALL_LOSS_SLOPE, self._pixels.smallness), LUCK)
 
     def _fills(self, trial: Trial) -> tuple[Color, ...]:
@@ -248,11 +258,29 @@ class Graphic(Photo):
     def _pixels(self) -> WeightedPixels:
         return WeightedPixels(self.image.picture.pixels.first, self.image.histogram)
 
-    def _match(self, trial: Trial) -> GraphicMatch:
-        if (palette := self.palette(trial)) not in self._matches:
-            self._matches[palette] = GraphicMatch(self._pixels, palette)
-        return self._matches[palette]
+    @cached_property
+    def _fitter(self) -> GraphicFitter:
+        return GraphicFitter(self._pixels)
 
     @cached_property
-    def _matches(self) -> dict[Palette, GraphicMatch]:
+    def _strokes(self) -> GraphicStrokes:
+        return GraphicStrokes(self._pixels)
+
+    def _match(self, trial: Trial) -> GraphicMatch:
+        if (key := (trial.colors, trial.dithers, trial.pins_fills)) not in self._matches:
+            self._matches[key] = GraphicMatch(self._pixels, self.palette(trial))
+        return self._matches[key]
+
+    @cached_property
+    def _matches(self) -> dict[tuple[int, bool, bool], GraphicMatch]:
         return {}
+
+
+@lru_cache
+def _levels(knee: float) -> Levels:
+    def levels(colors: int) -> tuple[float, float]:
+        # Where indices get shorter, and where one colour is many, less loss bridges the gap in bytes.
+        gap = LOSSY_TO_HALVE // 2 if colors == PACKED_COLORS else LOSSY_TO_HALVE // 2 // colors * 2
+        return max(knee - gap, 0), knee
+
+    return levels

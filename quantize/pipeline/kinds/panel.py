@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from quantize.color.histogram import count_colors
@@ -14,6 +12,7 @@ from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Trial
 from quantize.remap.dither import Remapper
 from quantize.remap.strips import Held
+from quantize.support.caching import cached_property
 
 LEAST_FILLED = 0.08  # of the pixels, as by a caption under a photo
 SMALLEST = 64 * 64  # pixels; all of a sprite would pass for strokes

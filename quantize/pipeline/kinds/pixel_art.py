@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar
 
 from quantize.metadata.mark import as_reduced
@@ -19,6 +19,7 @@ from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial
 from quantize.read.timeline import thinned
 from quantize.remap.merging import frames_to_write
+from quantize.support.caching import cached_property
 from quantize.support.stream import Stream
 from quantize.updates import updates_of
 from quantize.write.formats import Packing
