@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from quantize.cli import windows
-from quantize.options.table import GROUPS
+
+FLAGS_WIDTH = 19  # the same under every heading, so that the explanations form one column
 
 
 def expanded(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -17,20 +18,17 @@ def expanded(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, .
     return windows.with_matches(paths) if sys.platform == "win32" else paths
 
 
-class Option(click.Option):
-    """An option that is listed under the heading `group`."""
-
-    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.group = group
-
-
 class Command(click.Command):
-    """A command with `examples`: pairs of a command line and what it does."""
+    """A command whose help shows examples, and then its options in groups.
 
-    def __init__(self, *args: Any, examples: Sequence[tuple[str, str]], **kwargs: Any) -> None:
+    `examples` pairs a command line with what it does. `groups` gives the flags under each heading, in order.
+    """
+
+    def __init__(
+        self, *args: Any, examples: Sequence[tuple[str, str]], groups: Mapping[str, str], **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self.examples = examples
+        self.examples, self.groups = examples, groups
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_help_text(ctx, formatter)
@@ -40,14 +38,10 @@ class Command(click.Command):
                 formatter.write(f"  # {purpose}\n  {line}\n")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in GROUPS}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                heading = parameter.group if isinstance(parameter, Option) else "Help"
-                groups.setdefault(heading, []).append(record)
         if isinstance(self, click.Group):
             self.format_commands(ctx, formatter)
-        for heading, records in groups.items():
-            if records:
-                with formatter.section(heading):
-                    formatter.write_dl(records, col_max=24)
+        options = {flag: parameter for parameter in self.get_params(ctx) for flag in parameter.opts}
+        for heading, flags in self.groups.items():
+            records = filter(None, (options[flag].get_help_record(ctx) for flag in flags.split()))
+            with formatter.section(heading):
+                formatter.write_dl([(names.ljust(FLAGS_WIDTH), text) for names, text in records], FLAGS_WIDTH)

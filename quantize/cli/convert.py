@@ -10,72 +10,78 @@ from typing import Any
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import image_option, option, shared_options, shared_palette_option, to_options
+from quantize.cli.options import (
+    KMEANS,
+    RUNNING,
+    image_option,
+    shared_options,
+    shared_palette_option,
+    to_options,
+)
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError
-from quantize.options.table import ANIMATION, BUILDS, OUTPUT, RUNNING, ConvertKeywords
+from quantize.options.table import ConvertKeywords
 
 
 @click.command(
     cls=Command,
     examples=[
-        ("quantize convert photo.png", "Write photo-quantized.png beside the input"),
-        ("quantize convert photos/ -o small/ -k 64", "Mirror a folder, with 64 colours an image"),
-        ("quantize convert assets/ --in-place", "Replace each file that gets smaller"),
-        ("quantize convert site/ -o dist/ --keep-format --update", "Copy a site, with smaller images"),
-        ("quantize convert photo.jpg -o photo.png --max-size 100kB", "The best file within a size"),
-        ("quantize convert demo.mp4 --resize 640x --max-size 2MB", "Make a GIF of a video"),
-        (
-            "quantize convert photo.jpg --palette epaper7 --resize 800x480 --fit cover -o panel.h",
-            "For e-paper",
-        ),
-        ("quantize convert scans/ --document -o notes.pdf", "Clean scanned pages, and bind them"),
-        ("quantize convert - < in.png > out.png", "Work in a pipe"),
+        ("quantize convert photos/ -o small/", "Convert a folder"),
+        ("quantize convert assets/ --in-place --quality 85", "Shrink files where they are"),
+        ("quantize convert demo.mp4 -o demo.gif --max-size 2MB", "Make a GIF of a video"),
     ],
+    groups={
+        "Everyday options": "--output --quality --max-size --colors --in-place --force --dry-run --review",
+        "Size and quality": "--effort --lossy --dither --dither-strength",
+        "Format": "--format --metadata --background --srgb",
+        "Resizing": "--resize --fit --filter --crop",
+        "Sites and builds": "--keep-format --hidden --exclude --update --skip-existing --check",
+        "Animation": "--animate --fps --start --end --duration --speed --max-pause --hold --loop",
+        "Choosing the colours": "--palette --lock --shared-palette --bits",
+        "Scans, sprites and stencils": "--document --bleed --despeckle --masks",
+        **KMEANS,
+        "Running": f"--max-pixels --scheduler {RUNNING}",
+    },
 )
-@option(
+@click.option(
     "-o",
     "--output",
-    group=OUTPUT,
     type=click.Path(readable=False, allow_dash=True),
-    help="A folder; a file, whose suffix picks the format; or - for stdout. Default: NAME-quantized.EXT.",
+    help="Write to this file or folder, or - for standard output. "
+    "Default: NAME-quantized.EXT beside the input.",
 )
-@option(
+@click.option(
     "--in-place",
-    group=OUTPUT,
     is_flag=True,
-    help="Replace each input by a smaller file of its format. --force lifts its guards.",
+    help="Replace each input with a smaller file, unless too much would be lost. --force lifts those guards.",
 )
-@option(
+@click.option(
     "--masks",
-    group=OUTPUT,
     type=click.Path(readable=False),
     metavar="DIR",
-    help="Also write a black and white image for each colour of the result.",
+    help="Also write a black and white mask for each colour.",
 )
-@option(
+@click.option(
     "--review",
-    group=OUTPUT,
     type=click.Path(readable=False),
     metavar="DIR",
-    help="Also write a web page that shows each result beside its original, the worst first.",
+    help="Also write a web page to compare before and after.",
 )
-@option(
+@click.option(
     "--keep-format",
-    group=BUILDS,
     is_flag=True,
-    help="Mirror every file under -o with its own name and format. What cannot be written is copied.",
+    help="Mirror a site: every file goes to -o under its own name and format, and images shrink if they can.",
 )
-@option("--hidden", group=BUILDS, is_flag=True, help="With --keep-format, mirror hidden files too.")
-@option("--update", group=BUILDS, is_flag=True, help="Convert only inputs whose contents or options changed.")
-@option("--skip-existing", group=BUILDS, is_flag=True, help="Convert only inputs that have no output.")
-@option("--check", group=BUILDS, is_flag=True, help="Write nothing; list what would change, and then exit 1.")
-@option("-n", "--dry-run", group=BUILDS, is_flag=True, help="Measure, but write nothing.")
+@click.option("--hidden", is_flag=True, help="With --keep-format, mirror hidden files too.")
+@click.option("--update", is_flag=True, help="Convert only inputs whose contents or options changed.")
+@click.option("--skip-existing", is_flag=True, help="Convert only inputs that have no output.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a file would change.")
+@click.option("-n", "--dry-run", is_flag=True, help="Show the sizes and scores, but write nothing.")
 @image_option("colors")
-@option("--animate", group=ANIMATION, is_flag=True, help="Join the inputs, or a folder's images, as frames.")
+@click.option("--animate", is_flag=True, help="Join the inputs as the frames of one animation.")
 @shared_options(ConvertKeywords, without=["colors"])
 @shared_palette_option
-@option("--scheduler", group=RUNNING, metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def convert(
     inputs: tuple[str, ...],
     output: str | None,
@@ -99,8 +105,7 @@ def convert(
 ) -> int:
     """Write images as small indexed PNG, GIF or WebP files.
 
-    An INPUT is an image, a video, a folder to search, or - for standard input. For a device, write BMP,
-    bare indices or a C header; --lock transparent makes index 0 clear.
+    An INPUT is an image, a video, a folder, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     # At the end of a long chain of imports NumPy took 20 ms more, as Python 3.11 kept remapping its stack.

@@ -52,11 +52,12 @@ class Program(Command, click.Group):
     cls=Program,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     examples=[
-        ("quantize convert photos/ -o small/", "Make small indexed images"),
+        ("quantize convert photos/ -o small/", "Make small images of at most 256 colours"),
         ("quantize palette photo.jpg", "Show an image's main colours"),
         ("quantize report photo.jpg", "See how many colours it needs"),
         ("quantize convert --help", "List a command's options"),
     ],
+    groups={"Options": "--version --help"},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def program() -> None:

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 import click
 
-from quantize.cli.command import Option, expanded
+from quantize.cli.command import expanded
 from quantize.errors import ArgumentError
-from quantize.options.table import COLOURS, OUTPUT, READING, RUNNING, TABLE, Options
+from quantize.options.table import TABLE, Options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def option(*names: str, group: str, **settings: Any) -> Callable[[Function], Function]:
-    return click.option(*names, cls=Option, group=group, **settings)
+# Groups of the help that the commands have in common.
+KMEANS = {"Tuning k-means": "--select --plain --space --metric --sample --seed"}
+RUNNING = "--jobs --json --quiet --help"
 
 
 def image_option(name: str, text: str | None = None) -> Callable[[Function], Function]:
@@ -32,31 +32,27 @@ def image_option(name: str, text: str | None = None) -> Callable[[Function], Fun
         row.typed is not bool and row.default not in (None, (), "default")
     )
     flags = filter(None, [row.short, "--" + name.replace("_", "-")])
-    return option(
-        *flags, group=row.group, metavar=row.metavar, multiple=row.default == (), help=text, **settings
-    )
+    return click.option(*flags, metavar=row.metavar, multiple=row.default == (), help=text, **settings)
 
 
 def shared_options(keywords: type, without: Iterable[str] = ()) -> Callable[[Function], Function]:
     """Give a command its INPUT arguments, as `inputs`, the options of `keywords`, and those of any batch."""
     options = [
         *(image_option(name) for name in keywords.__annotations__ if name not in without),
-        option("-f", "--force", group=OUTPUT, is_flag=True, help="Replace outputs that exist."),
-        option(
+        click.option("-f", "--force", is_flag=True, help="Replace outputs that exist."),
+        click.option(
             "--exclude",
-            group=READING,
             multiple=True,
             metavar="GLOB",
-            help="Leave out files and folders that match, such as '*.9.png' or 'raw'. Repeat it for more.",
+            help='Leave out files and folders that match, such as raw or "*.9.png". Repeat it for more.',
         ),
-        option(
+        click.option(
             "--json",
             "as_json",
-            group=RUNNING,
             is_flag=True,
-            help="Print one JSON object a line, for each input.",
+            help="Print a line of JSON for each input.",
         ),
-        option("-q", "--quiet", group=RUNNING, is_flag=True, help="Print only errors."),
+        click.option("-q", "--quiet", is_flag=True, help="Print only errors."),
     ]
 
     def decorate(function: Function) -> Function:
@@ -70,9 +66,7 @@ def shared_options(keywords: type, without: Iterable[str] = ()) -> Callable[[Fun
     return decorate
 
 
-shared_palette_option = option(
-    "--shared-palette", group=COLOURS, is_flag=True, help="Fit one palette to all inputs."
-)
+shared_palette_option = click.option("--shared-palette", is_flag=True, help="Fit one palette to all inputs.")
 
 
 def to_options(**values: Any) -> Options:

@@ -7,10 +7,17 @@ from typing import Any, get_args
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import image_option, option, shared_options, shared_palette_option, to_options
+from quantize.cli.options import (
+    KMEANS,
+    RUNNING,
+    image_option,
+    shared_options,
+    shared_palette_option,
+    to_options,
+)
 from quantize.cli.terminal import Console, refuse_binary_on_terminal
 from quantize.errors import ArgumentError, InputError
-from quantize.options.table import OUTPUT, PaletteKeywords
+from quantize.options.table import PaletteKeywords
 from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MAX_COLORS, PaletteFormat, Sort
 
 
@@ -18,53 +25,50 @@ from quantize.options.values import BINARY_PALETTE_FORMATS, EXTRACTED_COLORS, MA
     cls=Command,
     examples=[
         ("quantize palette photo.jpg", "Show six colours and their shares"),
-        ("quantize palette photo.jpg -k 8 -o photo.gpl", "Write eight for GIMP"),
-        ("quantize palette product.jpg --ignore-background", "The colours of the subject alone"),
-        ("quantize palette photo.jpg --theme -o theme.css", "A light and a dark theme"),
-        ("quantize palette photos/ -o table.csv", "One table for a folder"),
-        ("quantize palette photos/ -o css/ --format css", "Write a style sheet for each image"),
-        ("quantize palette sprites/ --shared-palette -k 16 -o game.hex", "One palette for a folder"),
-        ("quantize palette photo.jpg --palette threads.csv -k 12", "The best twelve of a catalogue"),
-        ("quantize palette photo.jpg --masks masks/", "Write a mask for each colour"),
+        ("quantize palette photo.jpg -k 8 -o photo.gpl", "Save eight for GIMP"),
+        ("quantize palette photos/ -o table.csv", "Make one table for a folder"),
     ],
+    groups={
+        "Everyday options": "--colors --output --ignore-background --theme --force",
+        "Output": "--format --sort --masks",
+        "Choosing the colours": "--ignore --palette --lock --shared-palette --bits",
+        "Input": "--exclude --crop --resize --fit --filter --background --max-pixels",
+        **KMEANS,
+        "Running": RUNNING,
+    },
 )
-@option(
+@click.option(
     "-o",
     "--output",
-    group=OUTPUT,
     type=click.Path(readable=False, allow_dash=True),
-    help="A file, whose suffix picks the format; a folder, for a file an input; or - for standard output.",
+    help="Write to this file or folder, or - for standard output. Default: show swatches on the terminal.",
 )
-@option(
+@click.option(
     "--format",
-    group=OUTPUT,
     type=click.Choice(get_args(PaletteFormat), case_sensitive=False),
-    help="Default: the suffix of -o, or json. Without -o, the file goes to standard output.",
+    metavar="FORMAT",
+    help=f"Write one of {', '.join(get_args(PaletteFormat))}. Default: the suffix of -o, or json.",
 )
-@option(
+@click.option(
     "--sort",
-    group=OUTPUT,
     type=click.Choice(get_args(Sort), case_sensitive=False),
     default="share",
-    help="Largest share first (the default), darkest first, or around the hue circle.",
+    metavar="ORDER",
+    help="Sort by share (the default), lightness or hue.",
 )
-@option(
+@click.option(
     "--theme",
-    group=OUTPUT,
     is_flag=True,
-    help="Give a light and a dark theme in the image's hues, with text that can be read.",
+    help="Make a light and a dark theme from the image's hues.",
 )
-@option(
+@click.option(
     "--masks",
-    group=OUTPUT,
     type=click.Path(readable=False),
     metavar="DIR",
-    help="Write a black and white image for each colour, white where that colour is.",
+    help="Also write a black and white mask for each colour.",
 )
-@image_option(
-    "colors", f"Colours to find, 1 to {MAX_COLORS}; auto chooses by --select. Default: {EXTRACTED_COLORS}."
-)
-@image_option("palette", "Pick the colours from this catalogue, and show its names for them.")
+@image_option("colors", f"Find 1 to {MAX_COLORS} colours, or let auto choose. Default: {EXTRACTED_COLORS}.")
+@image_option("palette", "Pick from this catalogue, such as a list of threads.")
 @shared_options(PaletteKeywords, without=["palette"])
 @shared_palette_option
 def palette(
@@ -83,7 +87,7 @@ def palette(
 ) -> int:
     """Show or save the main colours of images, with the share of each.
 
-    An INPUT is a file, a folder to search, or - for standard input.
+    An INPUT is an image, a video, a folder, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.globs import Globs

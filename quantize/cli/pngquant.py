@@ -13,10 +13,9 @@ from quantize import __version__
 from quantize.batch.failure import describe
 from quantize.cli import main as process
 from quantize.cli.command import Command, expanded
-from quantize.cli.options import option
 from quantize.cli.terminal import ReaderGone, complain
 from quantize.errors import ArgumentError
-from quantize.options.table import OUTPUT, QUALITY, RUNNING, Options
+from quantize.options.table import Options
 from quantize.options.values import MAX_COLORS, Effort
 
 NAME = "quantize-pngquant"
@@ -46,55 +45,56 @@ def parse_quality(text: str) -> tuple[int, int]:
         (f"{NAME} --quality 65-80 *.png", "Write NAME-fs8.png beside each"),
         (f"{NAME} 64 - < in.png > out.png", "Work in a pipe, with 64 colours"),
     ],
+    groups={
+        "Size and quality": "--quality --colors --speed --nofs --floyd --posterize",
+        "Output": "--output --ext --force --skip-if-larger --strip --transbug",
+        "Running": "--verbose --version --help",
+    },
 )
 @click.argument("files", nargs=-1, metavar="[COLORS] [--] FILE...|-", callback=expanded)
-@option(
-    "-o", "--output", group=OUTPUT, metavar="FILE", help="The file for one input, or - for standard output."
+@click.option("-o", "--output", metavar="FILE", help="Write to this file, or - for standard output.")
+@click.option(
+    "--ext",
+    metavar="END",
+    help="Replace .png with END in the output's name. Default: -fs8.png, or -or8.png without a dither.",
 )
-@option(
-    "--ext", group=OUTPUT, metavar="END", help="Put this for .png. Default: -fs8.png; -or8.png with --nofs."
-)
-@option("-f", "--force/--no-force", group=OUTPUT, help="Replace outputs that exist.")
-@option("--skip-if-larger", group=OUTPUT, is_flag=True, help="Write only what is smaller than its input.")
-@option("--strip", group=OUTPUT, is_flag=True, help="Carry no metadata over.")
-@option("--transbug", group=OUTPUT, is_flag=True, help="Make the clear entry the last of the table.")
+@click.option("-f", "--force/--no-force", help="Replace outputs that exist.")
+@click.option("--skip-if-larger", is_flag=True, help="Write only what is smaller than its input.")
+@click.option("--strip", is_flag=True, help="Remove all metadata.")
+@click.option("--transbug", is_flag=True, help="Make the clear entry the last of the table.")
 @click.option("--iebug", is_flag=True, hidden=True, expose_value=False)  # it does nothing in pngquant either
-@option("--colors", group=QUALITY, type=int, metavar="N", help="At most so many colours, in place of COLORS.")
-@option(
+@click.option("--colors", type=int, metavar="N", help="Use at most N colours. It is the same as COLORS.")
+@click.option(
     "-Q",
     "--quality",
-    group=QUALITY,
     type=parse_quality,
     metavar="MIN-MAX",
     help="Aim at MAX, and write nothing under MIN, on pngquant's scale of 0 to 100.",
 )
-@option(
+@click.option(
     "-s",
     "--speed",
-    group=QUALITY,
     type=click.IntRange(SLOWEST, FASTEST),
     default=USUAL_SPEED,
     metavar="N",
     help="1 is the best effort; 10 is fast, and 11 also does not dither.",
 )
-@option("--nofs", "--ordered", group=QUALITY, is_flag=True, help="Do not dither.")
-@option(
+@click.option("--nofs", "--ordered", is_flag=True, help="Do not dither.")
+@click.option(
     "--floyd",
-    group=QUALITY,
     type=click.FloatRange(0, 1),
     default=1,
     metavar="[=X]",
     help="How strongly to dither.",
 )
-@option(
+@click.option(
     "--posterize",
-    group=QUALITY,
     type=click.IntRange(0, 4),
     default=0,
     metavar="BITS",
-    help="Leave out so many low bits of red, green and blue.",
+    help="Drop this many low bits of red, green and blue.",
 )
-@option("-v/-q", "--verbose/--quiet", group=RUNNING, help="Print a line for each file, or only errors.")
+@click.option("-v/-q", "--verbose/--quiet", help="Print a line for each file, or only errors.")
 @click.version_option(__version__, "-V", "--version", message=f"{STANDS_IN_FOR} (quantize %(version)s)")
 def pngquant(
     files: tuple[str, ...],

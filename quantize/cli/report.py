@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from quantize.cli.command import Command
-from quantize.cli.options import option, shared_options, to_options
+from quantize.cli.options import KMEANS, RUNNING, shared_options, to_options
 from quantize.cli.shell import quoted
 from quantize.cli.terminal import Console, printable
 from quantize.errors import ArgumentError
-from quantize.options.table import COLOURS, OUTPUT, SweepKeywords
+from quantize.options.table import SweepKeywords
 from quantize.options.values import MAX_COLORS, CompressedFormat
 
 if TYPE_CHECKING:
@@ -45,33 +45,41 @@ def parse_ks(text: str) -> list[int]:
     cls=Command,
     examples=[
         ("quantize report photo.jpg", "Write quantize-report/photo.html"),
-        ("quantize report photos/ -o pages/", "A page for each image, and an index"),
-        ("quantize report logo.png -k 2-8,16 --dither none", "Other values of k, and convert's options"),
+        ("quantize report photos/ -o pages/", "Write a page for each image, and an index"),
+        (
+            "quantize report logo.png -k 2-8,16 --dither none",
+            "Try other numbers of colours, without a dither",
+        ),
     ],
+    groups={
+        "Everyday options": "--output --colors --format --force",
+        "How each file is made": "--effort --lossy --dither --dither-strength --lock --metadata --srgb",
+        "Input": "--exclude --crop --resize --fit --filter --background --max-pixels",
+        **KMEANS,
+        "Running": RUNNING,
+    },
 )
-@option(
+@click.option(
     "-o",
     "--output",
-    group=OUTPUT,
     type=click.Path(file_okay=False, readable=False),
     default="quantize-report",
     metavar="DIR",
-    help="The folder to write to. Default: quantize-report.",
+    help="Write to this folder. Default: quantize-report.",
 )
-@option(
+@click.option(
     "--format",
-    group=OUTPUT,
     type=click.Choice(get_args(CompressedFormat), case_sensitive=False),
-    help="The format to measure. Default: GIF and WebP stay what they are; else PNG.",
+    metavar="FORMAT",
+    help="Measure png, gif or webp. Default: to suit the input.",
 )
-@option(
+@click.option(
     "-k",
     "--colors",
     "ks",
-    group=COLOURS,
     type=parse_ks,
     metavar="LIST",
-    help="The numbers of colours to try. Default: 1-16,24,32,48,64,128,256.",
+    help="Try these numbers of colours. Default: 1-16,24,32,48,64,128,256.",
 )
 @shared_options(SweepKeywords, without=["format", "bits"])
 def report(
@@ -86,7 +94,7 @@ def report(
 ) -> int:
     """Show how many colours each image has and needs, on a web page.
 
-    An INPUT is a file, a folder to search, or - for standard input.
+    An INPUT is an image, a video, a folder, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.destination import checked_folder

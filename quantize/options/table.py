@@ -11,47 +11,38 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 from quantize.errors import ArgumentError
 from quantize.options import values as v
 
-# Headings in the help, in their order there.
-GROUPS = OUTPUT, BUILDS, COLOURS, QUALITY, DEVICES, READING, ANIMATION, RUNNING = (
-    *("Output", "Sites and builds", "Colours", "Size and quality"),
-    *("Panels, games and crafts", "Input", "Animation", "Running"),
-)
-
 
 class Option(NamedTuple):
-    group: str
     help: str
-    metavar: str | None = None  # a flag and a choice have none
+    metavar: str | None = None  # a flag has none
     default: Any = None
     read: Callable[[str, Any], Any] = lambda name, value: value  # takes the name too, for its refusals
     typed: Callable[[str], Any] | tuple[str, ...] = str  # what reads a command's text, or its choices
     short: str | None = None
 
 
-def _flag(group: str, text: str) -> Option:
-    return Option(group, text, default=False, read=lambda name, value: bool(value), typed=bool)
+def _flag(text: str) -> Option:
+    return Option(text, default=False, read=lambda name, value: bool(value), typed=bool)
 
 
-def _choice(group: str, choices: object, text: str, default: str | None = None) -> Option:
+def _choice(metavar: str, choices: object, text: str, default: str | None = None) -> Option:
     def read(name: str, value: Any) -> Any:
         v.check_choice(name, value := value.lower() if isinstance(value, str) else value, get_args(choices))
         return value
 
-    return Option(group, text, None, default, read, get_args(choices))
+    return Option(text, metavar, default, read, get_args(choices))
 
 
-def _number(
-    group: str, metavar: str, kind: type, span: tuple[float, float], text: str, **more: Any
-) -> Option:
+def _number(metavar: str, kind: type, span: tuple[float, float], text: str, **more: Any) -> Option:
     def read(name: str, value: Any) -> Any:
         v.check_number(name, value, *span, whole=kind is int)
         return kind(value)  # NumPy's small integers would wrap in the arithmetic that follows
 
-    return Option(group, text, metavar, read=read, typed=kind, **more)
+    return Option(text, metavar, read=read, typed=kind, **more)
 
 
 def _time(least: float, text: str, metavar: str = "TIME", most: float = v.MOST_SECONDS) -> Option:
-    seconds = _number(ANIMATION, metavar, float, (least, most), text)
+    seconds = _number(metavar, float, (least, most), text)
 
     def read(name: str, value: Any) -> Any:
         return seconds.read(name, v.parse_time(name, value) if isinstance(value, str) else value)
@@ -60,7 +51,7 @@ def _time(least: float, text: str, metavar: str = "TIME", most: float = v.MOST_S
 
 
 def _dither(text: str) -> Option:
-    choice = _choice(QUALITY, v.Dither, text)
+    choice = _choice("METHOD", v.Dither, text)
 
     def read(name: str, value: Any) -> Any:
         return choice.read(name, v.PILLOWS_DITHERS.get(value, value) if isinstance(value, int) else value)
@@ -102,102 +93,96 @@ class ColorKeywords(TypedDict, total=False):
     """Those that every entry point takes."""
 
     select: Annotated[v.Select, _choice(
-        COLOURS, v.Select, "How the dominant colours are counted, as for -k auto.", "elbow")]
+        "METHOD", v.Select, "How -k auto chooses: elbow, silhouette, gap or calinski-harabasz.", "elbow")]
     lock: Annotated[str | Sequence[v.ColorSpec], Option(
-        COLOURS, "A colour that must be in the palette. Repeat it for more.", "COLOR", default=())]
-    plain: Annotated[bool, _flag(
-        COLOURS, "Textbook k-means: RGB, every pixel counts the same, no dithering, no lossy step.")]
+        "Put this colour in the palette. Repeat it for more.", "COLOR", default=())]
+    plain: Annotated[bool, _flag("Use textbook k-means in RGB, with no dither or --lossy.")]
     space: Annotated[v.Space | None, _choice(
-        COLOURS, v.Space, "Where distances are measured. Default: oklab.")]
-    metric: Annotated[v.Metric, _choice(COLOURS, v.Metric, "The distance to cluster by.", "euclidean")]
+        "SPACE", v.Space, "Compare colours in oklab (the default), lab or rgb.")]
+    metric: Annotated[v.Metric, _choice("METRIC", v.Metric, "euclidean or manhattan distance.", "euclidean")]
     sample: Annotated[int | None, _number(
-        COLOURS, "N", int, (0, inf), "Most pixels to fit on; 0 is all. Default: set by the effort.")]
-    seed: Annotated[int, _number(COLOURS, "N", int, (0, inf), "Seeds the sampling.", default=0)]
+        "N", int, (0, inf), "Fit the palette on at most N pixels; 0 is all.")]
+    seed: Annotated[int, _number("N", int, (0, inf), "Seed the sampling of pixels.", default=0)]
     bits: Annotated[str | int | v.Bits | None, Option(
-        DEVICES, "Use only colours with so many bits of red, green and blue, such as 565, 555, 444 or 332.",
-        "RGB", read=lambda name, value: v.parse_bits(value))]
+        "Use only a display's colours, such as 565 or 332.", "RGB",
+        read=lambda name, value: v.parse_bits(value))]
     crop: Annotated[str | v.Crop | None, Option(
-        READING, "Keep this box, X pixels from the left and Y from the top, before any resizing.",
-        "WxH+X+Y", read=lambda name, value: v.parse_crop(value))]
+        "Keep this box, X from the left and Y from the top.", "WxH+X+Y",
+        read=lambda name, value: v.parse_crop(value))]
     resize: Annotated[str | v.Bounds | None, Option(
-        READING, "Shrink to fit this box, or to a percentage. "
-        f"Default: no change, but {v.VIDEO_SIDE}x{v.VIDEO_SIDE} for video.",
-        "WxH|Wx|xH|N%", read=lambda name, value: v.parse_bounds(value))]
-    fit: Annotated[v.Fit, _choice(READING, v.Fit, "With cover, fill the box exactly and crop.", "contain")]
+        "Shrink to fit 800x600, 800x or x600, or to 50%. "
+        f"Video shrinks to fit {v.VIDEO_SIDE}x{v.VIDEO_SIDE} by default.",
+        "WxH|N%", read=lambda name, value: v.parse_bounds(value))]
+    fit: Annotated[v.Fit, _choice(
+        "MODE", v.Fit,
+        "contain fits inside the box of --resize; cover fills it and crops the rest.", "contain")]
     filter: Annotated[v.Filter, _choice(
-        READING, v.Filter, "How to resize. With auto, pixel art stays exact on its grid.", "auto")]
-    background: Annotated[v.ColorSpec | None, Option(
-        READING, "Flatten transparency on this colour.", "COLOR")]
-    max_pixels: Annotated[int, _number(
-        READING, "N", int, (1, inf), "Refuse an image or a frame of more pixels.", default=v.MAX_PIXELS)]
-    jobs: Annotated[int | None, _number(
-        RUNNING, "N", int, (1, inf), "Cores to use. Default: all.", short="-j")]
+        "FILTER", v.Filter,
+        "lanczos resizes smoothly; nearest copies pixels; auto keeps pixel art sharp.", "auto")]
+    background: Annotated[v.ColorSpec | None, Option("Replace transparency with this colour.", "COLOR")]
+    max_pixels: Annotated[int, _number("N", int, (1, inf), "Refuse larger images.", default=v.MAX_PIXELS)]
+    jobs: Annotated[int | None, _number("N", int, (1, inf), "Use at most N cores. Default: all.", short="-j")]
 
 
 class ExtractKeywords(ColorKeywords, total=False):
     palette: Annotated[object, Option(  # whatever `read_palette` takes
-        COLOURS, "Use these colours: a palette file, an image, a built-in name, or '#hex,#hex'. "
-        "With -k, the best of them.", "FILE|NAME|LIST")]
+        "Use the colours of a file, a built-in palette or a list such as \"#000,#fff\". "
+        "-k picks the best of them.",
+        "FILE|NAME")]
 
 
 class PaletteKeywords(ExtractKeywords, total=False):
     """With those that only extraction takes."""
 
-    ignore_background: Annotated[bool, _flag(
-        COLOURS, "Leave out a plain or softly shaded backdrop, and the shadow on it.")]
+    ignore_background: Annotated[bool, _flag("Leave out a plain backdrop and the shadow on it.")]
     ignore: Annotated[str | Sequence[v.ColorSpec], Option(
-        COLOURS, "Leave out what is near this colour. Repeat it for more.", "COLOR", default=())]
+        "Leave out colours near this one. Repeat it for more.", "COLOR", default=())]
 
 
 class SweepKeywords(ColorKeywords, total=False):
     format: Annotated[v.Format | Literal["PNG", "GIF", "WEBP", "BMP"] | None, _choice(
-        OUTPUT, v.Format,
-        "Default: the suffix of -o; else GIF and WebP stay what they are, a film becomes GIF, the rest PNG.")]
+        "FORMAT", v.Format,
+        "Write png, gif, webp, bmp, bin (bare indices) or h (a C header). Default: to suit -o or the input.")]
     metadata: Annotated[v.MetadataPolicy, _choice(
-        OUTPUT, v.MetadataPolicy,
-        "What is carried over; by default resolution, author and copyright, but no location or camera data.",
-        "default")]
-    effort: Annotated[v.Effort, _choice(QUALITY, v.Effort, "Time against size and quality.", "default")]
+        "WHICH", v.MetadataPolicy,
+        "Keep all, none, or by default only the resolution, author and copyright.", "default")]
+    effort: Annotated[v.Effort, _choice(
+        "LEVEL", v.Effort, "fast, default or best. Slower gives smaller files.", "default")]
     lossy: Annotated[float | None, _number(
-        QUALITY, "0..100", float, (0, v.MOST_LOSSY), "How much error may be traded for bytes; 0 is off. "
-        f"Default: {v.DEFAULT_LOSSY}, but 0 for an image that has few enough colours already.")]
+        "0..100", float, (0, v.MOST_LOSSY), "Accept more error for a smaller file; 0 is off. "
+        f"Default: {v.DEFAULT_LOSSY}, or 0 if a still has few enough colours.")]
     dither: Annotated[v.Dither | int | None, _dither(
-        "Default: auto, which diffuses error where that helps. With none, --lossy defaults to 0.")]
+        "Mix colours by auto (the default), floyd-steinberg, atkinson, bayer, blue-noise or none.")]
     dither_strength: Annotated[float | None, _number(
-        QUALITY, "0..1", float, (0, 1), "How strongly to dither. Default: to suit the palette.")]
-    srgb: Annotated[bool, _flag(READING, "Convert a wider gamut to sRGB, and clip what lies outside.")]
+        "X", float, (0, 1), "Dither this strongly, from 0 to 1.")]
+    srgb: Annotated[bool, _flag("Clip a wider gamut, such as Display P3, to sRGB.")]
 
 
 class ConvertKeywords(SweepKeywords, ExtractKeywords, total=False):
     colors: Annotated[v.Count | None, Option(
-        COLOURS, f"Colours to use, 1 to {v.MAX_COLORS}; auto chooses by --select. "
-        f"Default: as many as the image needs.", "N|auto", read=_count, typed=_typed_count, short="-k")]
+        f"Use 1 to {v.MAX_COLORS} colours, or with auto only the dominant ones. "
+        "Default: as many as the image needs.", "N|auto", read=_count, typed=_typed_count, short="-k")]
     quality: Annotated[float | None, _number(
-        QUALITY, "SCORE", float, (0, 100),
-        "Write the smallest file that reaches this SSIMULACRA2 score (90 looks the same, 70 is good).")]
+        "SCORE", float, (0, 100),
+        "Write the smallest file that reaches this score: 90 looks the same, and 70 is good.")]
     max_size: Annotated[int | str | None, Option(
-        QUALITY, "Write the best file within a size such as 50kB, 1.5MB or 64KiB.", "SIZE", read=_size)]
-    document: Annotated[bool, _flag(
-        READING, "Clean scanned or photographed pages: white paper, one colour a pen. -o can then be a PDF.")]
-    bleed: Annotated[bool, _flag(
-        DEVICES, "Give clear pixels the colours beside them, so that a scaled sprite has no dark halo.")]
-    despeckle: Annotated[int | None, _number(
-        DEVICES, "N", int, (1, inf), "Leave no region of fewer than N pixels. Turns dithering off.")]
+        "Write the best file within a size, such as 50kB.", "SIZE", read=_size)]
+    document: Annotated[bool, _flag("Clean scanned pages. -o can then name a PDF.")]
+    bleed: Annotated[bool, _flag("Colour a sprite's clear pixels, to avoid dark halos.")]
+    despeckle: Annotated[int | None, _number("N", int, (1, inf), "Remove specks of fewer than N pixels.")]
     fps: Annotated[float | None, _number(
-        ANIMATION, "N", float, (v.LEAST_FPS, v.MOST_FPS),
-        f"Frames a second. Default: up to {v.VIDEO_FPS} for a video, {v.SEQUENCE_FPS} for joined images.")]
-    start: Annotated[float | str | None, _time(0, "Begin at a time such as 2.5 or 1:30.")]
+        "N", float, (v.LEAST_FPS, v.MOST_FPS),
+        "Show N frames a second. "
+        f"Default: up to {v.VIDEO_FPS} for a video, and {v.SEQUENCE_FPS} for --animate.")]
+    start: Annotated[float | str | None, _time(0, "Start at this time of the input, such as 2.5 or 1:30.")]
     end: Annotated[float | str | None, _time(0.001, "Stop at this time of the input.")]
     duration: Annotated[float | str | Sequence[float] | None, _duration("Keep this much of the input.")]
     speed: Annotated[float | None, _number(
-        ANIMATION, "X", float, (0.01, 1000), "Play so many times as fast; 0.5 is half speed.")]
-    max_pause: Annotated[float | str | None, _time(
-        0.1, "Shorten each stretch in which nothing happens to this.", "SECONDS")]
+        "X", float, (0.01, 1000), "Play X times as fast; 0.5 is half speed.")]
+    max_pause: Annotated[float | str | None, _time(0.1, "Shorten longer pauses to this.", "SECONDS")]
     hold: Annotated[float | str | None, _time(
         0, "Stay on the last frame this much longer.", "SECONDS", v.LONGEST_HOLD)]
-    loop: Annotated[int | None, _number(
-        ANIMATION, "N", int, (0, v.MOST_PLAYS),
-        "Times to play; 0 is for ever. Default: as the input does, or for ever.")]
+    loop: Annotated[int | None, _number("N", int, (0, v.MOST_PLAYS), "Play N times; 0 is for ever.")]
 # fmt: on
 
 

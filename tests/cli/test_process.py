@@ -1,17 +1,20 @@
 """Real processes: pipes, terminals, signals, and disks that refuse."""
 
 import os
+import re
 import shutil
 import subprocess
 from contextlib import chdir
 from pathlib import Path
 
+import click
 import pytest
 
 import quantize
 from command_line import finish, on_terminal, start
 from folders import contents, photo
-from quantize.cli.main import COMMANDS
+from quantize.cli.main import COMMANDS, program
+from quantize.cli.pngquant import pngquant
 from systems import WINDOWS, not_on_windows
 
 pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
@@ -61,6 +64,17 @@ def test_help_opens_with_examples_and_needs_no_numpy(words):
     assert (run.status, headings[0]) == (0, "Examples:")
     assert len(headings) > 2
     assert "numpy" not in run.errors[0].split()
+
+
+@pytest.mark.parametrize("command", [*(program.get_command(None, name) for name in COMMANDS), pngquant])
+def test_help_lists_each_option_once_with_its_choices_in_80_columns(command):
+    text = command.get_help(click.Context(command, terminal_width=78))
+    assert max(map(len, text.splitlines())) <= 80
+    entries = re.findall(r"^  (-.*(?:\n   .*)*)", text, re.MULTILINE)
+    for option in command.params:
+        if isinstance(option, click.Option) and not option.hidden:
+            (entry,) = [each for each in entries if re.match(rf"{option.opts[0]}[,\s]", each)]
+            assert set(getattr(option.type, "choices", ())) <= set(re.findall(r"[\w-]+", entry))
 
 
 def test_convert_imports_nothing_heavy():
