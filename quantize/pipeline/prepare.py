@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, cast
 
@@ -128,7 +130,8 @@ def prepare(
     name: str = "",
 ) -> PreparedImage:
     source, background = _replayable(source), settings.reading.background
-    mark = _mark(source, format, settings)
+    file = cache(partial(source_bytes, source))
+    mark = _mark(file, format, settings)
     # What these options made is cropped, resized and retimed already.
     reading = settings.reading._replace(editing=UNEDITED) if mark == "same" else settings.reading
     reference, output = _read(source, format, reading, threads, progress)
@@ -137,8 +140,8 @@ def prepare(
 
         reference = cleaned(reference, background)
     if mark == "none" and reference.is_animated and reference.source_format == output.name:
-        mark = "other" if has_mark(source_bytes(source), output.name) else "none"
-    blocks, uncarried = _extras(source, reference, output, settings)
+        mark = "other" if has_mark(file(), output.name) else "none"
+    blocks, uncarried = _extras(file, reference, output, settings)
     reference = replace(
         reference,
         name=name,
@@ -216,16 +219,18 @@ def _read(
     return picture, output
 
 
-def _mark(source: Source, format: Format | None, settings: Settings) -> Literal["none", "other", "same"]:
+def _mark(
+    file: Callable[[], bytes], format: Format | None, settings: Settings
+) -> Literal["none", "other", "same"]:
     """Return the mark of a file that is to be replaced."""
     if not (settings.replaces and format):
         return "none"
-    data = source_bytes(source)
+    data = file()
     return "same" if has_mark(data, format, settings.key) else "other" if has_mark(data, format) else "none"
 
 
 def _extras(
-    source: Source, picture: Picture, output: OutputFormat, settings: Settings
+    file: Callable[[], bytes], picture: Picture, output: OutputFormat, settings: Settings
 ) -> tuple[tuple[bytes, ...], str | None]:
     """Return the blocks that a replacement must carry, and what it could not."""
     if not settings.replaces:
@@ -233,7 +238,7 @@ def _extras(
     from quantize.metadata.bmp_header import has_undeclared_alpha
     from quantize.metadata.survey import Extras, survey
 
-    data, key, options = source_bytes(source), settings.key, settings.options
+    data, key, options = file(), settings.key, settings.options
     blocks, uncarried = (
         Extras() if options.metadata == "none" else survey(data, output.name, picture.is_edited)
     )
