@@ -41,7 +41,7 @@ def with_masks(jobs: Sequence[Job], root: str, palette_file: str | None) -> list
         head = os.path.join(root, os.path.dirname(job.input.relative), "")
         return head + stem, head + stem + suffix, f"{head}{folder_name(job.input.name)}-{stem}"
 
-    masks_in = cache(_masks_in)
+    existing = cache(masks_in)
     files = filter(None, [palette_file, *(name for job in jobs for name in (job.input.name, job.output))])
     # A mask's whole name is known only with its colour, so whatever has such a name is in the way.
     in_the_way = {
@@ -54,14 +54,14 @@ def with_masks(jobs: Sequence[Job], root: str, palette_file: str | None) -> list
         folder, stem = os.path.split(name)
         if other := in_the_way.get(folded(os.path.join(os.path.realpath(folder), stem))):
             return job.failing(f"{other} is named like one of its masks; choose another folder for --masks")
-        return replace(job, masks=Masks(folder, stem, tuple(masks_in(folder).get(stem, ()))))
+        return replace(job, masks=Masks(folder, stem, tuple(existing(folder).get(stem, ()))))
 
     active = [job for job in jobs if job.needs_work and job.is_converted]
     named = map(placed, active, unique_names(active, choices, (), lambda name, number: f"{name}-{number}"))
     return [next(named) if job.needs_work and job.is_converted else job for job in jobs]
 
 
-def _masks_in(folder: str) -> dict[str, list[str]]:
+def masks_in(folder: str) -> dict[str, list[str]]:
     """Return the names of the masks in a folder, by their stem."""
     found: dict[str, list[str]] = {}
     with suppress(OSError):

@@ -10,7 +10,7 @@ from typing import get_args
 
 from quantize.batch.destination import UP_TO_DATE, checked_folder
 from quantize.batch.inputs import PIPE, Input, Originals
-from quantize.batch.masks import mask_names
+from quantize.batch.masks import mask_names, masks_in
 from quantize.batch.naming import unique_stems
 from quantize.errors import ArgumentError
 from quantize.model import Palette
@@ -87,6 +87,7 @@ class Outputs:
         for folder in (destination.file and destination.file.parent, destination.folder, destination.masks):
             if folder is not None:
                 clear_leftovers(folder)
+        self._old_masks = masks_in(str(destination.masks)) if force and destination.masks else {}
 
     def encode(self, palette: Palette, item: Input | None) -> bytes:
         """Return the file for an input's palette, or with None for the shared one."""
@@ -128,6 +129,9 @@ class Outputs:
         ]
         for index, path in enumerate(paths):
             self._write(path, encode_mask((cover * (owners == index) for owners, cover in layers), picture))
+        for path in (self.destination.masks / name for name in self._old_masks.get(self._name(item), ())):
+            if path not in paths and path not in self._originals:
+                path.unlink(missing_ok=True)
         return list(map(str, paths))
 
     def _name(self, item: Input | None) -> str:

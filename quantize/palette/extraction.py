@@ -23,7 +23,7 @@ from quantize.support.parallel import spans
 
 # A JPEG is decoded at half, a quarter or an eighth of its size while this many pixels remain.
 ENOUGH_PIXELS = 1_000_000
-NEAR = 10  # in CIEDE2000: ignoring white takes cream and pale grey too, and leaves pink
+NEAR = 10  # in CIEDE2000: ignoring white takes pale grey too, and leaves cream and pink
 PAIRS_AT_ONCE = 1 << 14
 
 

@@ -151,6 +151,13 @@ def test_masks_divide_the_visible_pixels_as_the_shares_do(command, samples, name
     assert [path[-10:-4] for path in row["masks"]] == [text[1:] for text in hexes(row)]
 
 
+def test_force_removes_the_masks_of_an_earlier_palette_and_nothing_else(command, samples):
+    command("palette", samples / "logo.png", "-k", 2, "--masks", "m")
+    flag(own := "m/logo-1-202401.png")
+    (row,) = command("palette", samples / "logo.png", "-k", 3, "--masks", "m", "--json", "--force").rows
+    assert set(Path("m").iterdir()) == set(map(Path, [*row["masks"], own]))
+
+
 def test_masks_of_a_large_jpeg_are_full_size_upright_and_change_no_colour(command, samples):
     exif = Image.Exif()
     exif[0x0112] = 6
