@@ -56,7 +56,7 @@ def choose(
     if plan.true_color.exact:
         best = _or_exact(best, image, plan, settings, threads)
     encoding = best.encoding
-    spared = guards.spare if encoding.is_exact else None
+    why_exact = guards.why_exact if encoding.is_exact else None
     clears_floor = settings.floor is not None and (settings.floor == 0 or best.grade >= settings.floor)
     miss = None if goal.is_met(best) or clears_floor else _miss(best, plan, settings)
     reason = miss or _objection(best, image, plan, settings)
@@ -65,14 +65,14 @@ def choose(
     if reason and guards.original_will_do:
         is_spoilt = miss and guards.is_guarded and goal.fits(best)
         if is_spoilt or goal.size is None or len(image.original) <= goal.size:
-            return original(image, plan, settings, spared or _with_advice(reason, best, settings))
+            return original(image, plan, settings, why_exact or _with_advice(reason, best, settings))
     if miss:
         raise TargetError(miss + (_cause(image) if goal.fits(best) else ""))
     if encoding.flaw and guards.is_guarded and image.picture.is_edited:
         raise TargetError(f"{encoding.flaw}; {FORCE}")
     scores = best.scores if plan.has_target else best.quick_scores(threads)
     notes = [
-        spared and f"not reduced: {spared}",
+        why_exact and f"not reduced: {why_exact}",
         encoding.flaw,
         *encoding.notes,
         lost_values(image, encoding.is_exact),

@@ -25,66 +25,103 @@ FITS = "it is within the size already; a lower --max-size goes further"
 
 class Guards(NamedTuple):
     has_original: bool  # the input has the format, the size and the timing that are wanted
-    original_will_do: bool  # and the colours too, or else it is the only copy
-    keep: str | None  # why no new file may take its place, whatever its size
-    spare: str | None  # why no pixel may change, although the goal would allow it
+    original_will_do: bool  # it has the colours that are wanted too, or it is the only copy
+    why_kept: str | None  # why no reduced file may take its place, whatever its size
+    allows_same_values: bool  # `why_kept` has nothing against a new file with the same values
+    why_exact: str | None  # why no pixel may change, although the goal would allow it
     table: Palette | None  # the input's own, if an exact file must keep it and its indices
+    needs_table: bool  # the file must be indexed
     is_only_copy: bool  # the result replaces the input, so a second run must find nothing to gain
-    is_guarded: bool  # and may lose little; a program may find its frames by their numbers
+    is_guarded: bool  # it is the only copy and --force is not given, so it keeps its look and every frame
     warns: bool  # a poor score was not asked for, and gets a note
-    needs_table: bool  # more is asked of the file than true colour gives
-    keeps_only_values: bool  # `keep` has nothing against a new file with the same values
 
 
 def guards_for(image: PreparedImage, settings: Settings, colors: Count | None) -> Guards:
-    options, picture = settings.options, image.picture
-    has_few = len(image.histogram) <= (colors if isinstance(colors, int) else MAX_COLORS)
-    is_dictated = _is_dictated(image, settings)
-    is_recolored = is_dictated or image.is_flattened
-    # Asking for 256 colours is asking for a small file.
-    has_colors = (colors in (None, MAX_COLORS) or (colors != "auto" and has_few)) and not is_recolored
-    asks_for_loss = bool(options.lossy or options.quality is not None or colors == "auto")
+    """Return what must be preserved of an image. `colors` is the number that was asked for."""
+    case = _Case(image, settings, colors)
+    why_exact = case.why_exact()
+    why_kept = case.why_kept(why_exact)
+    is_for_values = why_kept not in (why_exact, SAME_RUN)
+    return Guards(
+        has_original=case.has_original,
+        original_will_do=case.has_original and (case.has_wanted_colors or settings.replaces),
+        why_kept=why_kept,
+        allows_same_values=is_for_values and not _irreplaceable(image, settings, ignores_data=True),
+        why_exact=why_exact,
+        table=case.table,
+        needs_table=_is_constrained(image, settings) or settings.is_indexed,
+        is_only_copy=settings.replaces,
+        is_guarded=settings.is_guarded,
+        warns=not case.expects_loss(),
+    )
 
-    loss = SAME_RUN if image.mark == "same" else _irreplaceable(image, settings)
-    is_same = picture.source_format == image.format.name and not picture.is_edited and settings.floor is None
-    # An uncompressed format is wanted for its layout, not for its size.
-    has_original = is_same and (image.format.is_compressed or settings.replaces or loss is not None)
-    keeps_table = has_few and not is_recolored and _has_stored_values(image, settings, colors)
 
-    spare = None
-    if is_dictated or settings.floor is not None:
-        pass
-    elif settings.is_guarded and image.mark != "none":
-        spare = REDUCED
-    elif keeps_table and picture.storage.hidden != "none":
-        spare = f"{HIDDEN}; {_unguarded(settings)}" if asks_for_loss or options.max_size else None
-    elif options.max_size is not None:
-        spare = FITS if has_original and has_colors and len(image.original) <= options.max_size else None
-    elif asks_for_loss:
-        spare = FEW_COLORS if settings.is_guarded and has_few and not picture.is_animated else None
-    elif reduces_by_default(image, settings, colors):
-        spare = (
-            REDUCED_COPY if image.mark != "none" and not (picture.is_edited or settings.is_forced) else None
+class _Case:
+    """How an input stands to what is asked of it."""
+
+    def __init__(self, image: PreparedImage, settings: Settings, colors: Count | None) -> None:
+        self.image, self.settings, self.colors = image, settings, colors
+        options, picture, format = settings.options, image.picture, image.format
+        self.asks_for_loss = bool(options.lossy or options.quality is not None or colors == "auto")
+        self.has_few_colors = len(image.histogram) <= (colors if isinstance(colors, int) else MAX_COLORS)
+        keeps_colors = not (_is_constrained(image, settings) or image.is_flattened)
+        # Asking for 256 colours is asking for a small file.
+        self.has_wanted_colors = keeps_colors and (
+            colors in (None, MAX_COLORS) or (colors != "auto" and self.has_few_colors)
         )
-    elif colors in (None, MAX_COLORS) and image.has_own_palettes:
-        spare = OWN_PALETTES
+        self.keeps_table = (
+            keeps_colors and self.has_few_colors and _has_stored_values(image, settings, colors)
+        )
+        self.table = _stored_table(image) if self.keeps_table else None
+        self.why_irreplaceable = SAME_RUN if image.mark == "same" else _irreplaceable(image, settings)
+        is_same = picture.source_format == format.name and not picture.is_edited and settings.floor is None
+        # An uncompressed format is wanted for its layout, not for its size.
+        self.has_original = is_same and bool(
+            format.is_compressed or settings.replaces or self.why_irreplaceable
+        )
 
-    table, keep = _stored_table(image) if keeps_table else None, loss
-    is_exact = spare or not (asks_for_loss or options.max_size)
-    if has_original and not loss:
-        if spare in (FITS, REDUCED, REDUCED_COPY) and (picture.is_animated or not has_few):
-            keep = spare
-        elif is_exact and keeps_table and (table is None or picture.storage.is_converted):
-            keep = f"a new file would change its {_stored_values(image)}; "
-            keep += _unguarded(settings) if settings.stands_in else "--quality allows that"
+    def why_exact(self) -> str | None:
+        """Say why no pixel may change, if none may."""
+        image, settings, picture = self.image, self.settings, self.image.picture
+        max_size, was_reduced = settings.options.max_size, image.mark != "none"
+        if _is_constrained(image, settings) or settings.floor is not None:
+            return None
+        if settings.is_guarded and was_reduced:
+            return REDUCED
+        if self.keeps_table and picture.storage.hidden != "none":
+            return f"{HIDDEN}; {_way_round(settings)}" if self.asks_for_loss or max_size else None
+        if max_size is not None:
+            will_do = self.has_original and self.has_wanted_colors
+            return FITS if will_do and len(image.original) <= max_size else None
+        if self.asks_for_loss:
+            return (
+                FEW_COLORS
+                if settings.is_guarded and self.has_few_colors and not picture.is_animated
+                else None
+            )
+        if reduces_by_default(image, settings, self.colors):
+            return REDUCED_COPY if was_reduced and not (picture.is_edited or settings.is_forced) else None
+        return OWN_PALETTES if self.colors in (None, MAX_COLORS) and image.has_own_palettes else None
 
-    is_coarse = settings.palette or settings.fitting.allowed.is_confined or options.despeckle
-    is_asked = is_coarse or asks_for_loss or options.max_size or colors not in (None, MAX_COLORS)
-    will_do = has_original and (has_colors or settings.replaces)
-    needs_table = is_dictated or settings.is_indexed
-    only_values = keep != spare and loss != SAME_RUN and not _irreplaceable(image, settings, but_data=True)
-    uses = settings.replaces, settings.is_guarded, not is_asked
-    return Guards(has_original, will_do, keep, spare, table, *uses, needs_table, only_values)
+    def why_kept(self, why_exact: str | None) -> str | None:
+        """Say why the original must stay, if it must."""
+        settings, picture = self.settings, self.image.picture
+        if self.why_irreplaceable or not self.has_original:
+            return self.why_irreplaceable
+        if why_exact in (FITS, REDUCED, REDUCED_COPY) and (picture.is_animated or not self.has_few_colors):
+            return why_exact
+        is_exact = why_exact or not (self.asks_for_loss or settings.options.max_size)
+        if is_exact and self.keeps_table and (self.table is None or picture.storage.is_converted):
+            advice = _way_round(settings) if settings.stands_in else "--quality allows that"
+            return f"a new file would change its {_stored_values(self.image)}; {advice}"
+        return None
+
+    def expects_loss(self) -> bool:
+        """Whether the user asked for something that may cost a poor score."""
+        settings, options = self.settings, self.settings.options
+        is_coarse = settings.palette or settings.fitting.allowed.is_confined or options.despeckle
+        has_fewer = self.colors not in (None, MAX_COLORS)
+        return bool(is_coarse or has_fewer or self.asks_for_loss or options.max_size)
 
 
 def reduces_by_default(image: PreparedImage, settings: Settings, colors: Count | None) -> bool:
@@ -100,7 +137,7 @@ def reduces_by_default(image: PreparedImage, settings: Settings, colors: Count |
         and not picture.storage.is_lossy
         and is_open
         and usual_lossy(options) > 0
-        and not _is_dictated(image, settings)
+        and not _is_constrained(image, settings)
     )
 
 
@@ -116,14 +153,14 @@ def lost_values(image: PreparedImage, is_exact: bool) -> str | None:
     )
 
 
-def _irreplaceable(image: PreparedImage, settings: Settings, but_data: bool = False) -> str | None:
+def _irreplaceable(image: PreparedImage, settings: Settings, ignores_data: bool = False) -> str | None:
     """Name what only the original holds, if the result is to stand in for it."""
     storage, loss = image.picture.storage, None
     if not settings.keeps_values:
         return None
     if image.deep_samples:
         loss = f"its {image.deep_samples} samples may be data, and a palette holds 8 bits"
-    elif image.data_kind and not but_data:
+    elif image.data_kind and not ignores_data:
         loss = f"it seems to be {image.data_kind}, so every value counts"
     elif settings.is_guarded:
         losses = {
@@ -133,15 +170,16 @@ def _irreplaceable(image: PreparedImage, settings: Settings, but_data: bool = Fa
             f"it holds {image.uncarried}, which a new file would lose": image.uncarried is not None,
         }
         loss = next((loss for loss, applies in losses.items() if applies), None)
-    return loss and f"{loss}; {_unguarded(settings)}"
+    return loss and f"{loss}; {_way_round(settings)}"
 
 
-def _unguarded(settings: Settings) -> str:
+def _way_round(settings: Settings) -> str:
+    """Say how the user can get a new file all the same."""
     return FORCE if settings.replaces else "without --keep-format it is converted"
 
 
-def _is_dictated(image: PreparedImage, settings: Settings) -> bool:
-    """Whether more is asked of the file than to look like the image."""
+def _is_constrained(image: PreparedImage, settings: Settings) -> bool:
+    """Whether the options ask for more than a likeness: certain colours, despeckling or bleeding."""
     options = settings.options
     return (
         settings.names_colors or (options.despeckle or 0) > 1 or (options.bleed and image.histogram.has_clear)

@@ -42,7 +42,7 @@ def make_plan(image: PreparedImage, settings: Settings, colors: Count | None = N
     )
 
     guards, (lossy, most_lossy) = guards_for(image, settings, colors), _lossy(image, settings)
-    keeps_look = reduces_by_default(image, settings, colors) and not guards.spare
+    keeps_look = reduces_by_default(image, settings, colors) and not guards.why_exact
     is_exact = is_exact and not keeps_look
     lossy = min(options.lossy or 0, most_lossy) if is_moved or (is_exact and not image.is_footage) else lossy
     is_steadied = options.lossy != 0 and not (options.plain or is_moved or settings.is_guarded)

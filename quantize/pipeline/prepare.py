@@ -253,10 +253,10 @@ def _would_wear(settings: Settings) -> bool:
     """Whether a second run could change a still. Else its few colours show that it was reduced already."""
     options = settings.options
     is_lossy = options.lossy or options.quality is not None or options.max_size or options.colors == "auto"
-    is_dictated = settings.names_colors or options.bleed
+    is_constrained = settings.names_colors or options.bleed
     shrinks_again = options.crop or isinstance(options.resize, float)
     is_reworked = settings.is_forced or settings.is_shared or options.despeckle or shrinks_again
-    return bool(is_reworked or (is_lossy and is_dictated))
+    return bool(is_reworked or (is_lossy and is_constrained))
 
 
 def _with_hidden_table(picture: Picture, settings: Settings) -> Picture:

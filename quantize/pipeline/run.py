@@ -33,8 +33,8 @@ def best_file(
 ) -> Chosen:
     """Return the file for an image. The rows of a sweep give their `colors`, and share `ordered`."""
     plan = make_plan(image, settings, colors)
-    if plan.guards.keep:
-        return unreduced(image, plan, settings, plan.guards.keep, threads)
+    if plan.guards.why_kept:
+        return unreduced(image, plan, settings, plan.guards.why_kept, threads)
     return choose(
         image, plan, settings, search(image, plan, threads, {} if ordered is None else ordered), threads
     )

@@ -22,9 +22,9 @@ def search(image: PreparedImage, plan: Plan, threads: int, ordered: dict[int, Pa
         KINDS[name](image, plan, scorer, threads, ordered): weight for name, weight in plan.kinds.items()
     }
     found = [next(iter(kinds)).evaluate(Trial(plan.dials.most_colors, 0))] if plan.is_exact else []
-    if plan.guards.spare and not found and (exact := exact_without_palette(image, plan, threads)):
+    if plan.guards.why_exact and not found and (exact := exact_without_palette(image, plan, threads)):
         return [Candidate(exact, image, scorer)]
-    is_enough = plan.guards.spare or (
+    is_enough = plan.guards.why_exact or (
         goal.fits(found[0]) if found and goal.size else not (plan.dials.lossy or plan.has_target)
     )
     if found and is_enough and not _is_over(plan, found[0]):
@@ -59,7 +59,7 @@ def _rounded_file(
 
 
 def _is_over(plan: Plan, candidate: Candidate) -> bool:
-    return plan.ceiling is not None and not plan.guards.spare and candidate.size > plan.ceiling
+    return plan.ceiling is not None and not plan.guards.why_exact and candidate.size > plan.ceiling
 
 
 def _on_ladders(defaults: dict[Kind, Trial], goal: Goal) -> list[Candidate]:

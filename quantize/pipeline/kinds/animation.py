@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -14,13 +14,15 @@ from quantize.color.alpha import threshold_alpha
 from quantize.color.flat import fill_colors, missed_fills
 from quantize.color.pixel_art import is_pixel_art
 from quantize.metadata.mark import as_reduced
-from quantize.model import IndexedFrame, Palette, mix, ramp
+from quantize.metrics.film_meter import FilmMeter
+from quantize.model import IndexedFrame, Palette, Picture, mix, ramp
 from quantize.options.settings import Settings
 from quantize.options.values import DEFAULT_LOSSY, MAX_COLORS, MOST_LOSSY, Color
 from quantize.pipeline.candidate import Encoding
 from quantize.pipeline.kinds.photo import Photo
 from quantize.pipeline.packing import exact_without_palette
 from quantize.pipeline.palettes import fit_for_frames, table_for
+from quantize.pipeline.plan import Plan
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial, solve, spare_rungs
 from quantize.read.timeline import thinned
@@ -107,7 +109,6 @@ class Animation(Photo):
         return fit_for_frames(self.image.histogram, trial.colors, self.plan.fitting, self.threads)
 
     def encode(self, trial: Trial, palette: Palette) -> Encoding:
-        from quantize.metrics.film_meter import FilmMeter
         from quantize.remap.film import remap_film
 
         image, plan, threads = self.image, self.plan, self.threads
@@ -133,22 +134,13 @@ class Animation(Photo):
         if not trial.dithers:  # at so much loss, a cursor or a small bar would be speckled
             flat = dict.fromkeys((*remapper.flat.colors, *fill_colors(image.histogram).colors))
             remapper.flat = Palette(tuple(flat)[: MAX_COLORS - 1])
-        meter, spool, sources = (
-            FilmMeter(reference, sum(image.durations), plan.keeps_look),
-            Spool(),
-            deque[Update](),
-        )
+        spool, sources = Spool(), deque[Update]()
 
         def updates() -> Iterator[Update]:
             for update in ahead(updates_of(reference.frames), threads if reference.is_long else 1):
                 sources.append(update)
                 keeps_alpha = image.picture is image.reference
                 yield update if keeps_alpha else update._replace(pixels=threshold_alpha(update.pixels))
-
-        def seen(frames: Iterable[IndexedFrame]) -> Iterator[IndexedFrame]:
-            for frame in frames:
-                meter.see(sources.popleft(), frame)
-                yield frame
 
         indexed = remap_film(
             updates(),
@@ -163,17 +155,10 @@ class Animation(Photo):
             if changes_palette
             else None,
         )
-        written, numbers = (
-            frames_to_write(spool.record(seen(ahead(indexed, threads))), plan.guards.is_guarded),
-            count(),
-        )
-        counted = (frame for frame, _ in zip(written, numbers, strict=False))
-        data = image.format.write(
-            as_reduced(reference, image.format.name),
-            counted,
-            Packing(plan.effort, False, not remapper.dithers, threads),
-        )
-        made = Encoding(data, palette, spool, meter=meter, frame_count=next(numbers))
+        packing = Packing(plan.effort, False, not remapper.dithers, threads)
+        frames = spool.record(ahead(indexed, threads))
+        data, meter, written = write_metered(frames, sources.popleft, reference, image, plan, packing)
+        made = Encoding(data, palette, spool, meter=meter, frame_count=written)
         if trial.stride > 1:
             rates = f"from {self._rate:.3g} to {self._rate / trial.stride:.3g} a second"
             made = replace(made, notes=(f"the frame rate was lowered {rates} to fit",))
@@ -247,3 +232,28 @@ class Animation(Photo):
         return ladder._replace(
             trials=trials + [trial._replace(stride=stride) for trial in ladder.trials[place:]]
         )
+
+
+def write_metered(
+    frames: Iterable[IndexedFrame],
+    next_source: Callable[[], Update],
+    reference: Picture,
+    image: PreparedImage,
+    plan: Plan,
+    packing: Packing,
+) -> tuple[bytes, FilmMeter, int]:
+    """Write frames, measuring each against its source. Return the file, the meter and the frames written."""
+    meter, numbers = FilmMeter(reference, sum(image.durations), plan.keeps_look), count()
+
+    def seen() -> Iterator[IndexedFrame]:
+        for frame in frames:
+            meter.see(next_source(), frame)
+            yield frame
+
+    written = frames_to_write(seen(), plan.guards.is_guarded)
+    counted = (frame for frame, _ in zip(written, numbers, strict=False))
+    return (
+        image.format.write(as_reduced(reference, image.format.name), counted, packing),
+        meter,
+        next(numbers),
+    )

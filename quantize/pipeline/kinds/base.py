@@ -29,6 +29,8 @@ SLOPE = 0.02  # a level of `lossy` takes about 2% from the bytes, and adds as mu
 class Kind(ABC):
     """Makes the files of one image."""
 
+    may_order_wcss = True  # a palette may give way to one whose WCSS falls as colours are added
+
     def __init__(
         self, image: PreparedImage, plan: Plan, scorer: Scorer, threads: int, ordered: dict[int, Palette]
     ) -> None:
@@ -109,7 +111,7 @@ class Kind(ABC):
         plan, histogram, pinned = self.plan, self.image.histogram, self.image.pinned
         if plan.palette:
             return plan.palette
-        if plan.orders_wcss and trial.colors == plan.dials.most_colors:
+        if plan.orders_wcss and self.may_order_wcss and trial.colors == plan.dials.most_colors:
             fewest = plan.dials.fewest_colors if pinned else least_k(histogram, plan.fitting.lock)
             return MonotonicPalettes(
                 histogram,

@@ -25,6 +25,8 @@ SIZE_SLOPE, LOSS_SLOPE = 0.05, 0.3  # for each ink that goes
 
 
 class Document(Photo):
+    may_order_wcss = False
+
     @staticmethod
     def share(image: PreparedImage, settings: Settings) -> float | None:
         return None if image.picture.page is None else 1
@@ -37,10 +39,8 @@ class Document(Photo):
         trials = [Trial(colors, 0) for colors in range(most, fewest - 1, -1)]
         return [(Ladder(trials, SIZE_SLOPE, LOSS_SLOPE, luck=0), 0)]
 
-    def palette(self, trial: Trial) -> Palette:
-        if (key := Trial(trial.colors, 0)) not in self._palettes:
-            self._palettes[key] = self.plan.palette or self.fit(key, self.pinned(key))
-        return self._palettes[key]
+    def fit(self, trial: Trial, pinned: tuple[Color, ...]) -> Palette:
+        return super().fit(trial, self.pinned(trial))
 
     def pinned(self, trial: Trial) -> tuple[Color, ...]:
         if self.plan.fitting.allowed.is_confined:

@@ -7,18 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from quantize.metadata.mark import as_reduced
-from quantize.metrics.film_meter import FilmMeter
 from quantize.metrics.scorer import Scorer
 from quantize.model import IndexedFrame, Palette
 from quantize.options.settings import Settings
 from quantize.pipeline.candidate import Encoding
+from quantize.pipeline.kinds.animation import write_metered
 from quantize.pipeline.kinds.base import Kind
 from quantize.pipeline.packing import exact_without_palette
 from quantize.pipeline.prepare import PreparedImage
 from quantize.pipeline.solver import Goal, Ladder, Trial
 from quantize.read.timeline import thinned
-from quantize.remap.merging import frames_to_write
 from quantize.support.caching import cached_property
 from quantize.support.stream import Stream
 from quantize.updates import updates_of
@@ -57,17 +55,16 @@ class PixelArt(Kind):
         if small.frames is None:
             return exact_without_palette(image, plan, self.threads) or small
         picture = thinned(image.reference, trial.stride)
-        frames, meter = Stream(partial(map, self._enlarged, small.frames), len(picture.frames)), None
-        if picture.is_animated:
-            meter = FilmMeter(picture, sum(image.durations), plan.keeps_look)
-            for update, frame in zip(updates_of(picture.frames), frames, strict=True):
-                meter.see(update, frame)
-        data = image.format.write(
-            as_reduced(picture, image.format.name),
-            frames_to_write(frames, plan.guards.is_guarded),
+        frames = Stream(partial(map, self._enlarged, small.frames), len(picture.frames))
+        made, packing = (
+            replace(small, frames=frames, is_packed=False),
             Packing(plan.effort, threads=self.threads),
         )
-        return replace(small, data=data, frames=frames, meter=meter, frame_count=None, is_packed=False)
+        if not picture.is_animated:
+            return replace(made, data=image.format.write(picture, frames, packing))
+        next_source = partial(next, iter(updates_of(picture.frames)))
+        data, meter, written = write_metered(frames, next_source, picture, image, plan, packing)
+        return replace(made, data=data, meter=meter, frame_count=written)
 
     def _enlarged(self, frame: IndexedFrame) -> IndexedFrame:
         assert self.image.grid
