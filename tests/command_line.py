@@ -11,6 +11,9 @@ from dataclasses import dataclass
 
 from systems import WINDOWS, open_terminal
 
+# On Windows, Ctrl-C goes to every process of a console.
+OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
+
 
 @dataclass
 class Run:

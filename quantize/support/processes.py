@@ -38,7 +38,10 @@ class Worker:
 
     def is_ready(self, seconds: float | None) -> bool:
         """Whether it has finished its imports, after waiting that long for it, or with None until it has."""
-        if not self._is_ready and self._connection.poll(seconds):
+        # On Windows its end of the pipe stays open here if it dies before it has taken that over.
+        if not self._is_ready and (heard := wait([self._connection, self.process.sentinel], seconds)):
+            if self._connection not in heard:
+                raise EOFError
             self._is_ready = self._connection.recv()
         return self._is_ready
 
@@ -55,7 +58,8 @@ class Processes:
     def __init__(self, answer: Callable[[Any], Iterable[object]]) -> None:
         self._answer = pickle.dumps(answer)
         self._workers: list[Worker] = []
-        self._lock = threading.RLock()  # re-entrant, because a signal handler may interrupt its holder
+        # Re-entrant, because a signal handler may interrupt their holder.
+        self._starting, self._stopping = threading.RLock(), threading.RLock()
         # Nothing is sent through it. Workers leave when our end closes, as it does however we end.
         self._lifeline, self._our_end = multiprocessing.Pipe(duplex=False)
         before_abandoning.append(self.stop)
@@ -63,7 +67,7 @@ class Processes:
     def start(self, *, fork: bool = False) -> Worker:
         """Start a worker without waiting for it, or raise OSError. After `stop`, end the thread."""
         context: Any = multiprocessing.get_context("fork" if fork else "spawn")
-        with self._lock, _signals_held(fork):
+        with self._starting, _signals_held(fork):
             if self._our_end.closed:
                 raise SystemExit
             ours, theirs = multiprocessing.Pipe()
@@ -76,14 +80,17 @@ class Processes:
 
     def stop(self) -> None:
         """End the workers, even in the middle of a request, and wait until they have tidied up."""
-        with self._lock:
+        with self._stopping:
             self._our_end.close()
-            deadline = time.monotonic() + SECONDS_TO_LEAVE
-            for worker in self._workers:
-                worker.process.join(max(0, deadline - time.monotonic()))
-                worker.process.kill()
-            with suppress(ValueError):
-                before_abandoning.remove(self.stop)
+        # `start` never ends if its worker dies before reading a long command line, as by Ctrl-C on Windows.
+        if self._starting.acquire(timeout=SECONDS_TO_LEAVE):
+            self._starting.release()
+        deadline = time.monotonic() + SECONDS_TO_LEAVE
+        for worker in self._workers:
+            worker.process.join(max(0, deadline - time.monotonic()))
+            worker.process.kill()
+        with suppress(ValueError):
+            before_abandoning.remove(self.stop)
 
 
 @contextmanager

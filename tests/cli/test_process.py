@@ -11,7 +11,7 @@ import click
 import pytest
 
 import quantize
-from command_line import finish, on_terminal, start
+from command_line import OWN_CONSOLE, finish, on_terminal, start
 from folders import contents, photo
 from quantize.cli.main import COMMANDS, program
 from quantize.cli.pngquant import pngquant
@@ -21,9 +21,7 @@ pytestmark = pytest.mark.usefixtures("convert")  # for its empty folder
 
 LIST_MODULES = "import atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
 DESTINATIONS = [["--in-place"], ["-o", "out"]]
-# On Windows, Ctrl-C goes to every process of a console.
 CTRL_C = "os.kill(0, signal.CTRL_C_EVENT)" if WINDOWS else "os.kill(os.getpid(), signal.SIGINT)"
-OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
 
 
 @pytest.fixture
