@@ -13,6 +13,8 @@ from PIL import Image
 import icc
 import quantize
 from baselines import SAMPLES, animation
+from data_pictures import lavender_sky
+from written_pages import captured, notes
 
 OTHER_PATHS = [
     ("chart.png", {"format": "gif"}),
@@ -30,8 +32,16 @@ OTHER_PATHS = [
     ("small.png", {"colors": 16, "dither": "blue-noise"}),
     ("small.png", {"palette": "gameboy"}),
     ("small.png", {"resize": "100x"}),
+    ("small.png", {"colors": 8, "metric": "manhattan"}),
+    ("small.png", {"colors": 12, "bits": "444", "despeckle": 4}),
     ("p3.jpg", {"format": "gif"}),
+    ("icon.png", {"effort": "default"}),
+    ("sky.png", {"quality": 92}),
+    ("page.png", {"document": True}),
     ("animation.png", {"format": "gif"}),
+    ("animation.png", {"format": "webp"}),
+    ("animation.gif", {"effort": "default"}),
+    ("animation.gif", {"lossy": 40}),
 ]
 
 
@@ -46,6 +56,10 @@ def make_inputs(folder):
     small.save(folder / "table.png", icc_profile=icc.lab_table_profile())
     small.convert("CMYK").save(folder / "cmyk.jpg", icc_profile=icc.cmyk_profile())
     (folder / "animation.png").write_bytes(animation()[0])
+    Image.open(folder / "animation.png").save(folder / "animation.gif", save_all=True)
+    Image.open(SAMPLES / "logo.png").resize((48, 48)).save(folder / "icon.png")
+    Image.fromarray(lavender_sky()).save(folder / "sky.png")
+    captured(notes(0.5)).save(folder / "page.png")
 
 
 def show(data, *words):

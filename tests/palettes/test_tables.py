@@ -109,22 +109,23 @@ def test_counts_are_the_stitches_of_the_pattern(command, samples):
 
 def test_one_table_for_a_folder(command):
     Path("=in").mkdir()
-    Image.fromarray(read_palette("red red red blue").array[None]).save("=in/a, b.png")
+    first, second = (str(Path("=in", name)) for name in ("a, b.png", "é.png"))
+    Image.fromarray(read_palette("red red red blue").array[None]).save(first)
     Path("=in/broken.png").write_text("no image")
-    Image.new("RGB", (2, 2), "lime").save("=in/é.png")
+    Image.new("RGB", (2, 2), "lime").save(second)
     assert command("palette", "=in", "-o", "table.csv").status == 1
     data = Path("table.csv").read_bytes()
     assert [
         (row["image"], row["hex"], float(row["share"])) for row in csv.DictReader(data.decode().splitlines())
     ] == [
-        ("'=in/a, b.png", "#ff0000", 0.75),
-        ("'=in/a, b.png", "#0000ff", 0.25),
-        ("'=in/é.png", "#00ff00", 1),
+        (f"'{first}", "#ff0000", 0.75),
+        (f"'{first}", "#0000ff", 0.25),
+        (f"'{second}", "#00ff00", 1),
     ]
     assert command("palette", "=in", "--format", "csv").stdout == data
     assert command("palette", "=in", "-o", "table.csv").lines[-1] == "2 images -> table.csv (up to date)"
     assert "--force" in command("palette", "=in", "-k", 1, "-o", "table.csv").errors[-1]
-    write_palette_table(((name, extract_palette(name)) for name in ("=in/a, b.png", "=in/é.png")), "same.csv")
+    write_palette_table(((name, extract_palette(name)) for name in (first, second)), "same.csv")
     assert Path("same.csv").read_bytes() == Path("table.csv").read_bytes() == data
     assert read_palette("table.csv").hex == ["#ff0000", "#0000ff", "#00ff00"]
     assert command("palette", "=in", "--exclude", "[ab]*", "--format", "csv").stdout.startswith(b"image,")
