@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from quantize.metadata.containers import TruncatedError
 
+JP2_SIGNATURE = b"\0\0\0\x0cjP  "  # a bare JPEG 2000 codestream has no boxes
 # The boxes that are looked into, and the bytes in each before the boxes inside it.
 PARENTS = {b"meta": 4, b"iinf": 6, b"iprp": 0, b"jp2h": 0}
 

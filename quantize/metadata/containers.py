@@ -58,11 +58,11 @@ def walk_png(stream: IO[bytes]) -> Iterator[PngChunk]:
         position += 12 + size
 
 
-def png_chunk(kind: bytes, data: bytes) -> bytes:
+def png_chunk(kind: bytes, data: bytes | memoryview) -> bytes:
     return struct.pack(">I4s", len(data), kind) + data + _png_checksum(kind, data)
 
 
-def _png_checksum(kind: bytes, data: bytes) -> bytes:
+def _png_checksum(kind: bytes, data: bytes | memoryview) -> bytes:
     return struct.pack(">I", deflate.crc32(data, deflate.crc32(kind)))
 
 

@@ -10,6 +10,7 @@ from io import BytesIO
 
 from quantize.metadata import containers
 from quantize.metadata.blocks import gif_extensions, png_chunks
+from quantize.metadata.boxes import JP2_SIGNATURE
 from quantize.metadata.containers import png_chunk, riff_chunk
 from quantize.metadata.embedded import PNG_TEXT_CHUNKS, Embedded
 from quantize.metadata.mark import GIF_MARK, PNG_MARK, WEBP_MARK
@@ -34,7 +35,6 @@ GIF_SHOWN = (
 )
 WEBP_SHOWN = (b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF", WEBP_MARK)
 
-JP2_SIGNATURE = b"\0\0\0\x0cjP  "  # a bare codestream has no boxes
 FRAME_HEADER_SIZE = 16  # of WebP's ANMF chunk, before the chunks inside it
 
 
@@ -132,6 +132,6 @@ def _shown_in_webp(chunks: list[tuple[bytes, bytes]]) -> list[bytes]:
 
 
 def _ended(parts: list[bytes], ending: bytes, original: BytesIO) -> bytes:
-    """Viewers show a file that lacks its ending, so one that came without need not grow by it."""
+    """Join the parts, with the ending unless that outgrows an original that had none. Viewers allow that."""
     has_room = sum(map(len, parts)) + len(ending) <= len(original.getvalue())
     return b"".join([*parts, ending] if has_room else parts)

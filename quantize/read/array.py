@@ -9,7 +9,6 @@ from quantize.model import Frame, Storage
 from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.samples import Samples, Table, ToSrgb
-from quantize.support.parallel import spans
 
 FLOAT_TOLERANCE = 0.5 / 255  # arithmetic on an image may overshoot by less than it takes to change a level
 
@@ -38,7 +37,7 @@ class ArrayReader:
 
     def _frames(self, to_srgb: ToSrgb | None) -> list[Frame]:
         pixels = np.empty((*self._array.shape[:2], 4), np.uint8)
-        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+        for rows in samples.strips(pixels):
             strip = self._array[rows]
             if strip.dtype.kind != "u":
                 if not -FLOAT_TOLERANCE <= float(strip.min()) <= float(strip.max()) <= 1 + FLOAT_TOLERANCE:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from quantize.errors import InputError
+from quantize.metadata.containers import TruncatedError
 from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Frame, Storage
 from quantize.options.settings import UNEDITED, Editing
@@ -29,7 +31,7 @@ class Header(NamedTuple):
     frames: int = 1
 
     def check_holds(self, box: Box) -> None:
-        if box.left + box.width > self.width or box.top + box.height > self.height:
+        if box.right > self.width or box.bottom > self.height:
             raise InputError("a frame lies outside the image")
 
 
@@ -85,15 +87,24 @@ class Decoded:
 
 
 class Reader(Protocol):
-    """Making one reads the header and allocates no pixels. `read` may make the header's size smaller."""
+    """Reads one source. Its constructor reads only the header, whose size `read` may make smaller."""
 
     header: Header
 
     def read(self, request: Request) -> Decoded: ...
 
 
+class StrictStream(BytesIO):
+    """Refuses to be read past its end, where a program may have told Pillow to make up the rest."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if not (data := super().read(size)) and size:
+            raise TruncatedError
+        return data
+
+
 def read_whole(stream: IO[bytes]) -> bytes:
-    """Given no size, a buffered file makes a second copy."""
+    """Return all of a stream. It is given the size, or a buffered file would make a second copy."""
     size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
     return stream.read(size)

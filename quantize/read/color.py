@@ -41,7 +41,7 @@ class Conversion:
 
 
 class ColorTags(NamedTuple):
-    """In order of precedence, which is PNG's. With none of them, samples are sRGB."""
+    """What a file says of its colours, in PNG's order of precedence. With no tag, samples are sRGB."""
 
     model: Model = "rgb"
     code_points: tuple[int, int] | None = None  # primaries and transfer function, as in ITU-T H.273
@@ -50,7 +50,7 @@ class ColorTags(NamedTuple):
     chromaticity: tuple[float, ...] | None = None  # x and y of white, red, green, blue; needs `gamma`
 
     def space(self, notes: list[str]) -> Space | None:
-        """Return None if the samples are sRGB already. Adds to `notes`."""
+        """Return the samples' colour space, or None for sRGB. Tags that are ignored get `notes`."""
         if self.code_points:
             from quantize.read import encodings
 
@@ -75,7 +75,7 @@ class ColorTags(NamedTuple):
 
 
 class _PlainInks:
-    """Without a profile, each ink and the black take away their share of the light."""
+    """CMYK without a profile: each ink and the black take away their share of the light."""
 
     is_hdr = may_clip = False
 

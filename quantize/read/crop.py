@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from quantize.arrays import Bytes
 from quantize.errors import InputError
@@ -30,17 +31,17 @@ def with_part(picture: Picture, box: Box, part: Callable[[Bytes], Bytes]) -> Pic
     if (box.width, box.height) == (picture.width, picture.height):
         return picture
 
-    def cut_out(frame: Frame) -> Frame:
-        return Frame(
-            part(frame.pixels), frame.duration, None if frame.indices is None else part(frame.indices)
-        )
-
     stored = picture.storage.pixels
     return replace(
         picture,
-        frames=picture.frames.map(cut_out),
+        frames=picture.frames.map(partial(cut_out, part=part)),
         width=box.width,
         height=box.height,
         storage=replace(picture.storage, pixels=None if stored is None else part(stored)),
         is_cropped=True,
     )
+
+
+def cut_out(frame: Frame, part: Callable[[Bytes], Bytes]) -> Frame:
+    """Take the same part of a frame's pixels and of its indices."""
+    return Frame(part(frame.pixels), frame.duration, None if frame.indices is None else part(frame.indices))

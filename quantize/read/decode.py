@@ -137,6 +137,7 @@ def is_sequence(source: Source) -> bool:
 
 
 def _parts(source: Source) -> Sequence[Any] | None:
+    """Return the images of a source that holds several, or else None."""
     if isinstance(source, list | tuple | SpooledFrames):
         return source
     if isinstance(source, np.ndarray) and source.ndim == 4:
@@ -189,6 +190,7 @@ def _read(
 
 
 def _in_best_space(header: Header, decoded: Decoded, keeps_gamut: bool) -> Picture:
+    """Return the picture in sRGB or, if `keeps_gamut` and sRGB would clip it, in its own space."""
     if (space := decoded.tags.space(decoded.notes)) is None:
         return _picture(header, decoded, None)
     from quantize.read.matrix_space import MatrixSpace
@@ -196,7 +198,7 @@ def _in_best_space(header: Header, decoded: Decoded, keeps_gamut: bool) -> Pictu
     own = space if keeps_gamut and isinstance(space, MatrixSpace) and not space.is_hdr else None
     conversion = Conversion(space, refuses_to_clip=own is not None)
     with suppress(OutsideSrgbError):
-        picture = _picture(header, decoded, conversion, is_surveyed=space.may_clip)
+        picture = _picture(header, decoded, conversion, converts_now=space.may_clip)
         if conversion.is_clipped:
             decoded.notes.append("colours outside sRGB were clipped")
         storage = replace(picture.storage, is_clipped=conversion.is_clipped, is_hdr=space.is_hdr)
@@ -206,8 +208,8 @@ def _in_best_space(header: Header, decoded: Decoded, keeps_gamut: bool) -> Pictu
     return replace(_picture(header, decoded, recode), gamut=gamut)
 
 
-def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_surveyed: bool = False) -> Picture:
-    """With `is_surveyed`, even a long animation has been through `to_srgb` once."""
+def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, converts_now: bool = False) -> Picture:
+    """Return the upright picture. With `converts_now`, even a long animation goes through `to_srgb` once."""
     format, width, height, count = header
     turn, table = decoded.embedded.orientation, decoded.table and decoded.table.palette(to_srgb)
     is_cleared = format == VIDEO or table is not None  # by its reader
@@ -232,9 +234,9 @@ def _picture(header: Header, decoded: Decoded, to_srgb: ToSrgb | None, is_survey
     storage = replace(decoded.storage, table=table, is_converted=to_srgb is not None)
     picture = Picture(stream, *size, decoded.plays if count > 1 else 0, storage=storage)
     # A video tells of its progress as it is read, and anything else may need the file that is open now.
-    picture = picture if format == VIDEO and not is_surveyed else picture.held()
+    picture = picture if format == VIDEO and not converts_now else picture.held()
     picture = picture if is_cleared else hidden.noted(picture)
-    if is_surveyed or (table is not None and len(table) < MAX_COLORS and not picture.is_long):
+    if converts_now or (table is not None and len(table) < MAX_COLORS and not picture.is_long):
         highest = max(0 if frame.indices is None else frame.indices.max() for frame in picture.frames)
         if table is not None and highest >= len(table):  # viewers show black there, which is no entry
             return picture.changed(lambda pixels: pixels)
@@ -306,14 +308,14 @@ def explained(format: str | None) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror and error.errno != errno.EINVAL:
             raise InputError(error.strerror.lower()) from error
         detail = " ".join(str(error).split())
-        if "truncated" in detail.lower() or detail == "not enough image data":
+        if "truncated" in detail.lower() or detail.lower() == "not enough image data":
             raise TruncatedError from error
         cause = f"damaged or unsupported {format.upper()} data" if format else "the image cannot be read"
         raise InputError(f"{cause} ({detail or type(error).__name__})") from error
 
 
 def _open_video(source: _File, stream: IO[bytes]) -> Reader:
-    """Each pass opens it again."""
+    """Return a reader that opens the video again for each pass."""
     from quantize.read.video import VideoReader
 
     if isinstance(stream, BytesIO):

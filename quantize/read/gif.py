@@ -8,6 +8,7 @@ from functools import partial
 from typing import IO
 
 import numpy as np
+from PIL.GifImagePlugin import GifImageFile
 
 from quantize import _core
 from quantize.arrays import Bytes
@@ -15,9 +16,8 @@ from quantize.errors import InputError
 from quantize.metadata import containers
 from quantize.metadata.embedded import Embedded
 from quantize.model import Box, Storage
-from quantize.read import samples
 from quantize.read.animation import compose, compose_indices, compose_updates, stay_in
-from quantize.read.base import Decoded, Disposal, Header, Request, StoredPatch
+from quantize.read.base import Decoded, Disposal, Header, Request, StoredPatch, StrictStream
 from quantize.read.samples import Table
 
 NO_CONTROL = bytes(4)
@@ -58,7 +58,7 @@ class GifReader:
             raise InputError("the GIF holds no image")
         # Browsers enlarge the screen to fit the first frame, and cut later ones off.
         first, (width, height) = self._patches[0].box, struct.unpack_from("<HH", screen, 6)
-        size = max(width, first.left + first.width), max(height, first.top + first.height)
+        size = max(width, first.right), max(height, first.bottom)
         self.header = Header("gif", *size, len(self._patches))
 
     def read(self, request: Request) -> Decoded:
@@ -90,8 +90,10 @@ def _read_pixels(patch: StoredPatch) -> Bytes:
 
 
 def _read_indices(patch: StoredPatch) -> Bytes:
-    block, indices = patch.data[0], np.zeros((patch.box.height, patch.box.width), np.uint8)
-    start, is_interlaced = 10 + containers.gif_table_size(block[9]), bool(block[9] & 0x40)
-    if indices.size:
-        samples.decode_into(indices, "L", block[start + 1 :], "gif", block[start], is_interlaced)
-    return indices
+    """Have Pillow read the patch as a still with no table, whose grey levels are then the indices."""
+    block = patch.data[0]
+    if not patch.box.width * patch.box.height:
+        return np.zeros((patch.box.height, patch.box.width), np.uint8)
+    size, interlacing = block[5:9], bytes([block[9] & 0x40])
+    head = b"GIF89a" + size + bytes(3) + containers.GIF_IMAGE + bytes(4) + size + interlacing
+    return np.array(GifImageFile(StrictStream(head + block[10 + containers.gif_table_size(block[9]) :])))

@@ -18,6 +18,7 @@ from quantize.metadata.boxes import locate_items, walk_boxes
 from quantize.model import Box, Frame
 from quantize.read import pillow
 from quantize.read.base import Decoded, Header, Request, read_whole
+from quantize.read.crop import cut_out
 from quantize.read.samples import ToSrgb
 
 
@@ -47,14 +48,10 @@ class AvifReader:
         return Decoded(self._frames, tags, embedded, storage=storage, table=pillow.table(self._image))
 
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
+        area = self._crop.area
         for image in ImageSequence.Iterator(AvifImageFile(BytesIO(self._data))):
-            pixels, duration, indices = pillow.read_frame(image, to_srgb, [])
-            area = self._crop.area
-            yield Frame(
-                np.ascontiguousarray(pixels[area]),
-                duration,
-                None if indices is None else indices[area].copy(),
-            )
+            frame = pillow.read_frame(image, to_srgb, [])
+            yield cut_out(frame, lambda values: np.ascontiguousarray(values[area]))
 
     def _list_properties(self) -> list[tuple[bool, bytes]]:
         """Return each property's kind and payload, and whether it is the main image's."""
@@ -87,13 +84,13 @@ def _clean_aperture(clap: bytes, width: int, height: int) -> Box:
         return Box(0, 0, height, width)
     across, down, right, below = (top / bottom for top, bottom in struct.iter_unpack(">iI", clap[:32]))
     box = Box(int(below + (height - down) / 2), int(right + (width - across) / 2), round(down), round(across))
-    if min(box) < 0 or box.left + box.width > width or box.top + box.height > height:
+    if min(box) < 0 or box.right > width or box.bottom > height:
         raise InputError("the AVIF's crop lies outside the image")
     return box
 
 
 class HeicReader(pillow.PillowReader):
-    """libheif turns the pixels itself, and pillow-heif resets the EXIF orientation to match."""
+    """Reads HEIC. libheif turns the pixels itself, and pillow-heif resets the EXIF orientation to match."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         try:

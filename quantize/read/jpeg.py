@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
-from io import BytesIO
 from typing import IO
 
-import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from quantize.metadata.containers import TruncatedError
@@ -21,8 +18,8 @@ from quantize.metadata.jpeg_segments import (
     walk_jpeg,
 )
 from quantize.model import Frame, Storage
-from quantize.read import pillow, samples
-from quantize.read.base import Decoded, Header, Request
+from quantize.read import pillow
+from quantize.read.base import Decoded, Header, Request, StrictStream, read_whole
 from quantize.read.samples import ToSrgb
 
 SCALES = (8, 4, 2)  # the reductions that libjpeg makes while it decodes
@@ -33,9 +30,7 @@ READ_AHEAD = b"\xff\0" * 8
 
 class JpegReader:
     def __init__(self, stream: IO[bytes]) -> None:
-        self._data = data = bytearray(stream.seek(0, os.SEEK_END))
-        stream.seek(0)
-        stream.readinto(data)  # type: ignore[attr-defined]
+        data = read_whole(stream)
         # Pillow is shown no EXIF, since it warns about a damaged block.
         head, self._exif = [data[:2]], b""
         for marker, payload, start, end in walk_jpeg(data):
@@ -47,14 +42,17 @@ class JpegReader:
                     break
         else:
             raise TruncatedError
-        self._image = JpegImageFile(BytesIO(b"".join(head)))
+        self._data = b"".join([*head, memoryview(data)[end:]])
+        self._least_size: tuple[int, int] | None = None
+        self._image = self._open()
         self.header = Header("jpeg", *self._image.size)
 
     def read(self, request: Request) -> Decoded:
         if request.at_least is not None:
             sizes = ((self.header.width // scale, self.header.height // scale) for scale in SCALES)
             enough = (size for size in sizes if size[0] * size[1] >= max(request.at_least, 1))
-            self._image.draft(None, next(enough, None))
+            self._least_size = next(enough, None)
+            self._image = self._open()
             self.header = Header("jpeg", *self._image.size)
         self._expose_a_cut()
         embedded, table = pillow.embedded(self._image), pillow.table(self._image)
@@ -71,13 +69,15 @@ class JpegReader:
             end = next((part.start for part in segments[first + 1 :]), len(self._data))
             while self._data[end - 1] == 0xFF:  # fill bytes
                 end -= 1
-            self._data[end:] = READ_AHEAD
+            self._data = self._data[:end] + READ_AHEAD
         elif not has_every_scan(segments):
             raise TruncatedError
 
     def _frames(self, to_srgb: ToSrgb | None) -> Iterator[Frame]:
-        image, table = self._image, pillow.table(self._image)
-        stored = np.empty((image.height, image.width, *(() if table else (4,))), np.uint8)
-        layout, mode = "CMYK;I" if image.mode == "CMYK" else image.mode, image.mode.replace("RGB", "RGBX")
-        samples.decode_into(stored, mode, self._data, "jpeg", layout, "", *image.decoderconfig)
-        yield (table.paint(stored, to_srgb) if table else Frame(samples.in_srgb(stored, to_srgb)))
+        yield pillow.read_frame(self._open(), to_srgb, [])
+
+    def _open(self) -> JpegImageFile:
+        """Return the image unloaded, so that no one but its user holds Pillow's copy of the pixels."""
+        image = JpegImageFile(StrictStream(self._data))
+        image.draft(None, self._least_size)
+        return image

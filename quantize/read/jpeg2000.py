@@ -9,7 +9,7 @@ from typing import IO
 
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
-from quantize.metadata.boxes import walk_boxes
+from quantize.metadata.boxes import JP2_SIGNATURE, walk_boxes
 from quantize.read.base import read_whole
 from quantize.read.pillow import PillowReader
 
@@ -23,7 +23,7 @@ class Jpeg2000Reader(PillowReader):
         data = read_whole(stream)
         super().__init__(image := Jpeg2KImageFile(BytesIO(data)), "jpeg2000")
         start = 0
-        for kind, at in walk_boxes(data) if image.codec == "jp2" else ():
+        for kind, at in walk_boxes(data) if data.startswith(JP2_SIGNATURE) else ():
             if kind == b"colr" and data[at][:1] in ICC_METHODS:
                 image.info.setdefault("icc_profile", data[at][3:])
             elif kind == b"jp2c":

@@ -54,7 +54,7 @@ class _LoadedStill(PillowReader):
         return decoded
 
     def _has_late_exif(self) -> bool:
-        """Loading adds an eXIf from after the pixels to `info`. Only the file can tell where it stood."""
+        """Whether the EXIF stands after the pixels. `info` has it either way, so the file is read."""
         name, block = getattr(self.image, "filename", ""), exif.bare(self.image.info.get("exif", b""))
         if not os.path.isfile(name):
             return False
@@ -84,7 +84,7 @@ class _LoadedAnimation:
 
 @contextmanager
 def _put_back(image: Image.Image) -> Iterator[None]:
-    """Seeking is the only way to a loaded image's other frames, and it discards what was drawn."""
+    """Restore an image afterwards, since seeking its other frames discards what the caller drew on it."""
     position, state = image.tell(), deepcopy(image.__getstate__())
     try:
         yield

@@ -26,6 +26,6 @@ def upright(stored: Samples, orientation: int) -> Samples:
 
 def stored_box(box: Box, width: int, height: int, orientation: int) -> Box:
     """Return where a box of an upright picture of this size lies among the stored pixels."""
-    top = height - box.top - box.height if orientation in FLIPPED else box.top
-    left = width - box.left - box.width if orientation in MIRRORED else box.left
+    top = height - box.bottom if orientation in FLIPPED else box.top
+    left = width - box.right if orientation in MIRRORED else box.left
     return Box(left, top, box.width, box.height) if orientation in SIDEWAYS else Box(top, left, *box[2:])

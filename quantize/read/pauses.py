@@ -41,8 +41,8 @@ def with_short_pauses(picture: Picture, longest: float, hold: float, shortest: f
         for number in pause:
             lost = max(min(times[number + 1], end) - max(times[number], start), 0)
             left = times[number + 1] - times[number] - lost
-            heir = pause.start if left < shortest and start < end else number
-            kept[heir] = kept.get(heir, 0) + left
+            keeper = pause.start if left < shortest and start < end else number
+            kept[keeper] = kept.get(keeper, 0) + left
     kept[max(kept)] += hold
     return with_frames(picture, kept, durations)
 

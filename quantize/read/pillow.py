@@ -15,7 +15,6 @@ from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request
 from quantize.read.color import ColorTags
 from quantize.read.samples import Model, Table, ToSrgb
-from quantize.support.parallel import spans
 
 LOSSY = ("JPEG", "MPO", "AVIF", "HEIF")
 IPTC_RESOURCE = 0x0404
@@ -24,7 +23,7 @@ PNG_KEYWORDS = ("Title", "Author", "Description", "Copyright", "Creation Time", 
 
 
 class PillowReader:
-    """A still. An image with `format` None is the caller's, and is only read."""
+    """Reads a still. With no `format`, the image is the caller's, and is left unchanged."""
 
     def __init__(self, image: Image.Image, format: str | None = None) -> None:
         self.image, self.notes = image, list[str]()
@@ -45,7 +44,7 @@ class PillowReader:
 
 
 def storage(image: Image.Image) -> Storage:
-    """Until the image is loaded, its decoder's arguments tell more than its mode."""
+    """Say how an image is stored. Until it is loaded, its `tile` tells more of that than its mode."""
     decoder, _, _, arguments = next(iter(getattr(image, "tile", ())), ("", None, 0, None))
     depth = 1 if image.mode == "1" else 8 * np.dtype(ImageMode.getmode(image.mode).typestr).itemsize
     if packed := re.search(r"'P;([124])", repr(arguments)):
@@ -119,11 +118,11 @@ def read_frame(image: Image.Image, to_srgb: ToSrgb | None, notes: list[str]) -> 
         grey, key = np.asarray(image), image.info.get("transparency")
         has_range = image.mode.startswith("I;16") or (image.format, image.mode) == ("PPM", "I")
         black, white = (0, 0xFFFF) if has_range else samples.guess_range(grey, notes)
-        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+        for rows in samples.strips(pixels):
             alpha = (grey[rows] != key) * np.uint16(0xFFFF) if isinstance(key, int) else None
             pixels[rows] = samples.to_rgba(samples.deepen(grey[rows, :, None], black, white), to_srgb, alpha)
     else:
-        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+        for rows in samples.strips(pixels):
             pixels[rows] = _copy_strip(image, rows)
         samples.in_srgb(pixels, to_srgb)
     return Frame(pixels, duration)

@@ -1,4 +1,4 @@
-"""PNG and APNG. The chunks are read here, and libraries inflate and unfilter all but the commonest kinds.
+"""PNG and APNG. The chunks are read here, and libpng inflates and unfilters all but the commonest kinds.
 
 Pillow's own reader gets colour keys and APNG blending wrong, checks no pixel checksum, skips cICP, and
 refuses a whole file for one long or damaged text chunk.
@@ -39,14 +39,13 @@ from quantize.read import samples
 from quantize.read.base import Decoded, Header, Request, StoredPatch, read_whole
 from quantize.read.color import ColorTags
 from quantize.read.samples import Samples, Table, ToSrgb
-from quantize.support.parallel import parallel_map, spans
+from quantize.support.parallel import parallel_map
 
 DEPTHS = {GREY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
 
 PIECE_SIZE = 1 << 18  # bytes read at a time
-MOST_INFLATED_AT_ONCE = 1 << 30  # bytes; Pillow inflates a larger image a row at a time
+MOST_INFLATED_AT_ONCE = 1 << 30  # bytes; libpng inflates a larger image a row at a time
 PAGE_SIZE, LEAST_TOUCHED_AHEAD = 4096, 1 << 25  # bytes
-UNWRITTEN = 0xA5  # see `_inflate`
 
 
 class PngReader:
@@ -127,7 +126,7 @@ class PngReader:
         )
 
     def _list_patches(self) -> list[StoredPatch]:
-        """A default image that no fcTL comes before is for viewers without APNG, and is no frame."""
+        """Return an APNG's frames. An image with no fcTL before it is for old viewers, and is left out."""
         patches = []
         for chunk in walk_png(self._stream):
             if chunk.kind == b"fcTL":
@@ -140,34 +139,34 @@ class PngReader:
         return patches
 
     def _read_indices(self, stream: IO[bytes], patch: StoredPatch) -> Bytes:
-        indices = np.empty((patch.box.height, patch.box.width), np.uint8)
-        self._inflate(
-            _joined(stream, patch.data), indices, "P", "P" if self._depth == 8 else f"P;{self._depth}"
-        )
-        return indices
+        # libpng would look indices up, so they are read as grey, whose levels it spreads from 0 to 255.
+        levels = self._by_libpng(stream, patch, GREY)
+        levels >>= 8 - self._depth
+        return levels
 
     def _read_pixels(self, stream: IO[bytes], to_srgb: ToSrgb | None, patch: StoredPatch) -> Bytes:
         if table := self._table():
             return table.paint(self._read_indices(stream, patch), to_srgb).pixels
         pixels, key = np.empty((patch.box.height, patch.box.width, 4), np.uint8), self._key()
-        data = partial(_joined, stream, patch.data)  # read when needed, and let go at once
-        if self._depth == 16:
-            return self._read_deep(data(), pixels, to_srgb)
-        if self._type == GREY_ALPHA:
-            pairs = samples.tail(pixels, pixels.shape[:2], "<u2")
-            self._inflate(data(), pairs, "I;16", "I;16")
+        if (self._depth, self._type) == (8, GREY_ALPHA):
+            pairs = self._by_libpng(stream, patch, GREY_ALPHA).view("<u2")[..., 0]
             every_pair = np.arange(1 << 16, dtype="<u2").view(np.uint8).reshape(1, -1, 2)
             return samples.look_up(samples.to_rgba(every_pair, to_srgb)[0], pairs, pixels)
-        if not self._unfilter(data, pixels):
-            self._inflate(data(), pixels, *(("RGBX", "RGB") if self._type == RGB else ("RGBA", "RGBA")))
-        if key:
-            for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
-                strip = words(pixels[rows])
-                strip[strip == int.from_bytes(bytes([*key, 255]), "little")] -= LEAST_OPAQUE
-        return samples.in_srgb(pixels, to_srgb)
+        if self._depth == 8 and self._unfilter(partial(_joined, stream, patch.data), pixels):
+            if key:
+                for strip in (words(pixels[rows]) for rows in samples.strips(pixels)):
+                    strip[strip == int.from_bytes(bytes([*key, 255]), "little")] -= LEAST_OPAQUE
+            return samples.in_srgb(pixels, to_srgb)
+        # All 16 bits are read: colour keys compare them, and linear samples need them in the shadows.
+        stored = np.atleast_3d(self._by_libpng(stream, patch, self._type))
+        for rows in samples.strips(pixels):
+            strip = stored[rows]
+            alpha = (strip != np.array(key)).any(axis=2) * np.uint16(0xFFFF) if key else None
+            pixels[rows] = samples.to_rgba(strip, to_srgb, alpha)
+        return pixels
 
     def _unfilter(self, data: Callable[[], memoryview], pixels: Bytes) -> bool:
-        """The commonest kinds go through libdeflate and our own unfilter, at twice Pillow's speed."""
+        """Fill `pixels` by libdeflate and our own unfilter, which is quickest. Return whether that worked."""
         height, length = len(pixels), 1 + pixels.shape[1] * (3 if self._type == RGB else 4)
         if self._interlaced or (size := height * length) > MOST_INFLATED_AT_ONCE:
             return False
@@ -175,24 +174,20 @@ class PngReader:
         tasks: list[Callable[[], Any]] = [lambda: deflate.zlib_decompress(data(), size)]
         if size >= LEAST_TOUCHED_AHEAD:
             tasks.append(lambda: pixels.reshape(-1)[::PAGE_SIZE].fill(0))
-        # Pillow has the last word on what libdeflate refuses: it tolerates junk after the last row.
+        # libpng has the last word on what libdeflate refuses: it tolerates junk after the last row.
         with suppress(deflate.DeflateError):
             rows = np.frombuffer(parallel_map(call, tasks, threads=2)[0], np.uint8)
             return len(rows) == size and _core.unfilter(rows.reshape(height, length), pixels)
         return False
 
-    def _read_deep(self, data: memoryview, pixels: Bytes, to_srgb: ToSrgb | None) -> Bytes:
-        """Read all 16 bits: colour keys compare them, and linear samples need them in the shadows."""
+    def _by_libpng(self, stream: IO[bytes], patch: StoredPatch, color_type: int) -> Samples:
+        """Decode a patch as a still with no other chunks, so that libpng changes no sample."""
         from quantize.read.codecs import imagecodecs
 
-        header = struct.pack(">IIBBxxB", pixels.shape[1], len(pixels), 16, self._type, self._interlaced)
-        chunks = png_chunk(b"IHDR", header), png_chunk(b"IDAT", bytes(data)), png_chunk(b"IEND", b"")
-        stored, key = np.atleast_3d(imagecodecs.png_decode(b"".join([PNG_SIGNATURE, *chunks]))), self._key()
-        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
-            strip = stored[rows]
-            alpha = (strip != np.array(key)).any(axis=2) * np.uint16(0xFFFF) if key else None
-            pixels[rows] = samples.to_rgba(strip, to_srgb, alpha)
-        return pixels
+        size, data = (patch.box.width, patch.box.height), _joined(stream, patch.data)
+        header = struct.pack(">IIBBxxB", *size, self._depth, color_type, bool(self._interlaced))
+        chunks = png_chunk(b"IHDR", header), png_chunk(b"IDAT", data), png_chunk(b"IEND", b"")
+        return imagecodecs.png_decode(b"".join([PNG_SIGNATURE, *chunks]))
 
     def _key(self) -> list[int] | None:
         channels = {GREY: 1, RGB: 3}.get(self._type)
@@ -205,19 +200,9 @@ class PngReader:
             return Table.of_greys(self._depth).with_key(key[0] if (key := self._key()) else None)
         return Table(self._colors, self._alphas) if self._type == INDEXED else None
 
-    def _inflate(self, data: memoryview, out: Samples, mode: str, layout: str) -> None:
-        # The decoder reports success when the data ends between two rows. So the row that it writes last
-        # is marked, and a mark that survives is tried with another value, in case it is the image's own.
-        last_row = out[len(out) // 2 * 2 - 1 if self._interlaced else -1].view(np.uint8)
-        for mark in (UNWRITTEN, UNWRITTEN ^ 0xFF):
-            last_row[...] = mark
-            samples.decode_into(out, mode, data, "zip", layout, self._interlaced)
-            if (last_row != mark).any():
-                return
-        raise TruncatedError
-
 
 def _joined(stream: IO[bytes], chunks: list[PngChunk]) -> memoryview:
+    """Return the compressed pixels of some chunks, whose checksums must hold."""
     # NumPy asks for huge pages, so a large file takes far fewer page faults.
     packed, filled = np.empty(sum(size for *_, size in chunks), np.uint8).data, 0
     for kind, start, size in chunks:

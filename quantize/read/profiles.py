@@ -43,7 +43,7 @@ class TableSpace:
 
     def convert(self, samples: Samples, checks: bool = False) -> tuple[Bytes, bool]:
         samples = narrow(samples)
-        pixels = _apply(self._to_srgb, samples[..., 0] if self._mode == "L" else samples)
+        pixels = _apply(self._to_srgb, self._mode, samples[..., 0] if self._mode == "L" else samples)
         pixels[..., 3] = 255 if self._mode == "CMYK" else samples[..., 3]
         return pixels, checks and self._is_clipped(samples, pixels)
 
@@ -53,8 +53,10 @@ class TableSpace:
         if not suspects.any():
             return False
         before, after = (
-            _apply(transform, colors[suspects][None])[..., 1:].view(np.int8).astype(np.int16)
-            for transform, colors in zip(self._to_lab, (samples, pixels), strict=True)
+            _apply(transform, mode, colors[suspects][None])[..., 1:].view(np.int8).astype(np.int16)
+            for transform, mode, colors in zip(
+                self._to_lab, (self._mode, "RGBX"), (samples, pixels), strict=True
+            )
         )
         return bool(np.abs(before - after).max() > CHROMA_TOLERANCE)
 
@@ -68,16 +70,14 @@ class TableSpace:
         ]
 
 
-def _apply(transform: ImageCms.ImageCmsTransform, samples: Bytes) -> Bytes:
-    image = Image.frombuffer(
-        transform.input_mode, (samples.shape[1], len(samples)), np.ascontiguousarray(samples)
-    )
+def _apply(transform: ImageCms.ImageCmsTransform, mode: str, samples: Bytes) -> Bytes:
+    image = Image.frombuffer(mode, (samples.shape[1], len(samples)), np.ascontiguousarray(samples))
     return np.array(transform.apply(image))
 
 
 @lru_cache(maxsize=8)  # a batch tends to share one or two
 def from_profile(profile: bytes, model: Model) -> MatrixSpace | TableSpace | None:
-    """Return None for a profile that is sRGB."""
+    """Return the colour space of an ICC profile, or None if that is sRGB."""
     try:
         mode, models = SPACES[profile[16:20]]
         space = TableSpace(profile, mode)

@@ -14,6 +14,7 @@ from quantize.arrays import Bytes, is_opaque
 from quantize.color.grid import Grid, find_grid
 from quantize.model import Frame, Picture
 from quantize.options.values import Bounds, Filter
+from quantize.read.crop import cut_out
 from quantize.support.stream import Stream
 from quantize.updates import updates_of
 
@@ -41,7 +42,7 @@ def framing(width: float, height: float, bounds: Bounds | float | None, covers: 
 
 
 def resized(picture: Picture, to: Framing) -> Picture:
-    """Samples are mixed as they are stored, so a wide gamut stays what it is."""
+    """Return a picture at another size. Samples are mixed as stored, so a wide gamut stays what it is."""
     if (to.width, to.height) == (picture.width, picture.height):
         return picture
     grid = None if to.filter == "lanczos" else grid_of(picture)
@@ -64,12 +65,7 @@ def grid_of(picture: Picture) -> Grid | None:
 
 def at_own_size(picture: Picture, grid: Grid) -> Picture:
     """Return a picture that has one pixel for each cell, and is otherwise described as before."""
-
-    def cells(frame: Frame) -> Frame:
-        indices = None if frame.indices is None else grid.cells(frame.indices)
-        return Frame(grid.cells(frame.pixels), frame.duration, indices)
-
-    frames = picture.frames.map(cells)
+    frames = picture.frames.map(partial(cut_out, part=grid.cells))
     return replace(picture, frames=frames, width=len(grid.widths), height=len(grid.heights)).held()
 
 
@@ -88,7 +84,7 @@ def _exact_resize(grid: Grid, to: Framing) -> Callable[[Bytes], Bytes] | None:
 
 
 def with_size(picture: Picture, to: Framing, frames: Stream[Frame]) -> Picture:
-    """The resolution follows, so that the picture is as large in print as it was."""
+    """Return a picture with resized `frames`, and a resolution that keeps its size in print."""
     scale, dpi = to.width / (picture.width * (to.crop[2] - to.crop[0])), picture.metadata.dpi
     return replace(
         picture,

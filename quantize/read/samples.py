@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from quantize.arrays import LEAST_VISIBLE, Bytes, words
-from quantize.errors import InputError
-from quantize.metadata.containers import TruncatedError
 from quantize.model import Frame, Palette
 from quantize.support.parallel import spans
 
@@ -25,19 +23,9 @@ STRIP_PIXELS = 1 << 16  # a strip and its temporaries stay in the second-level c
 MOST_OUT_OF_RANGE = 0.5
 
 
-def decode_into(
-    out: Samples, mode: str, data: bytes | bytearray | memoryview, decoder: str, *arguments: object
-) -> None:
-    """Run one of Pillow's decoders on an image that shares the memory of a (height, width, ...) array."""
-    from PIL import Image
-
-    image = Image.frombuffer(mode, (out.shape[1], out.shape[0]), out, "raw", mode, 0, 1)
-    image.readonly = False
-    try:
-        image.frombytes(data, decoder, *arguments)
-    except ValueError as error:
-        is_short = "not enough" in str(error)
-        raise TruncatedError() if is_short else InputError("the pixel data is damaged") from None
+def strips(image: Samples) -> list[slice]:
+    """Cut the rows of a (height, width, ...) array into strips that stay in the cache."""
+    return spans(len(image), STRIP_PIXELS // max(image.shape[1], 1))
 
 
 def tail(pixels: Bytes, shape: tuple[int, ...], dtype: DTypeLike) -> Samples:
@@ -48,7 +36,7 @@ def tail(pixels: Bytes, shape: tuple[int, ...], dtype: DTypeLike) -> Samples:
 def in_srgb(pixels: Bytes, to_srgb: ToSrgb | None) -> Bytes:
     """Turn four 8-bit channels into sRGB, in place."""
     if to_srgb:
-        for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
+        for rows in strips(pixels):
             pixels[rows] = to_srgb(pixels[rows])
     return pixels
 
@@ -57,7 +45,7 @@ def finish(pixels: Bytes, to_srgb: ToSrgb | None, has_alpha: bool) -> Bytes:
     """Turn four 8-bit channels into sRGB with nothing under alpha 0, in place."""
     in_srgb(pixels, to_srgb)
     if has_alpha:
-        for rows in spans(len(pixels), STRIP_PIXELS // pixels.shape[1]):
+        for rows in strips(pixels):
             strip = words(pixels[rows])
             strip *= strip >= LEAST_VISIBLE
     return pixels
@@ -114,7 +102,7 @@ class Table(NamedTuple):
         return Frame(look_up(self._shown(to_srgb), indices, pixels), duration, indices)
 
     def palette(self, to_srgb: ToSrgb | None) -> Palette:
-        """A clear entry keeps its colour: engines that use a colour key need its magenta."""
+        """Return the stored entries as shown. A clear one keeps its RGB, which engines use as a key."""
         shown = self._shown(to_srgb)
         return Palette.from_array(np.where(shown[:, 3:], shown, self.entries())[: len(self.colors) // 3])
 
@@ -123,7 +111,7 @@ class Table(NamedTuple):
 
 
 def look_up(table: Bytes, indices: Samples, out: Bytes) -> Bytes:
-    for rows in spans(len(out), STRIP_PIXELS // max(out.shape[1], 1)):
+    for rows in strips(out):
         words(table).take(indices[rows], out=words(out[rows]), mode="wrap")
     return out
 
@@ -140,7 +128,7 @@ def deepen(samples: Samples, black: float, white: float) -> NDArray[np.uint16]:
 def guess_range(samples: Samples, notes: list[str]) -> tuple[float, float]:
     """Return black and white for float, signed or 32-bit samples, whose files do not state them."""
     low, high, outside, lit = np.inf, -np.inf, 0, 0
-    for rows in spans(len(samples), STRIP_PIXELS // samples.shape[1]):
+    for rows in strips(samples):
         values = samples[rows][np.isfinite(samples[rows])].astype(np.float64)
         low, high = float(values.min(initial=low)), float(values.max(initial=high))
         outside += int(np.count_nonzero((values < 0) | (values > 1)))

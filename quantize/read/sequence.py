@@ -20,7 +20,7 @@ from quantize.support.stream import Stream
 def join(
     sources: Sequence[Any], read: Callable[[Any], Picture], request: Request, size: int | None
 ) -> Picture:
-    """`read` gives one of them in sRGB, at the size that is wanted. Each pass reads them again."""
+    """Return stills as an animation. `read` gives one in sRGB at the wanted size, anew for each pass."""
     if not len(sources):
         raise ArgumentError("the list of frames is empty")
     if len(sources) > MOST_FRAMES:

@@ -14,7 +14,7 @@ from quantize.support.scratch import Scratch
 
 
 class SpooledFrames(Sequence[Any]):
-    """Each frame is copied as it comes, since a generator may draw the next one over it."""
+    """Keeps a copy of each frame as it comes, since a generator may draw the next one over it."""
 
     def __init__(self, frames: Iterable[object]) -> None:
         self._scratch = Scratch()

@@ -21,7 +21,6 @@ from quantize.read.base import Decoded, Header, Request, read_whole
 from quantize.read.codecs import imagecodecs
 from quantize.read.color import ColorTags
 from quantize.read.samples import Model, Samples, Table, ToSrgb
-from quantize.support.parallel import spans
 
 # Each photometric interpretation's model, and how many samples hold the colour.
 MODELS: dict[int, tuple[Model, int]] = {
@@ -45,14 +44,14 @@ READ_AT_ONCE, MOST_PADDING = 1 << 22, 16  # bytes
 def single_page_end(stream: IO[bytes]) -> int:
     """Return where a TIFF of one page ends, or else 0. Its directory, values and pixels come in any order."""
     with suppress(TiffFileError, IndexError):  # the reader says what is wrong
-        file = TiffFile(stream, name="", is_lsm=False, is_ndpi=False, is_scanimage=False)
+        file = _opened(stream)
         page, layout = file.pages.first, file.tiff
         stream.seek(page.offset + layout.tagnosize + len(page.tags) * layout.tagsize)
         if any(stream.read(layout.offsetsize)):  # a link to the next page
             return 0
         ends = [stream.tell()]
         ends += (tag.valueoffset + tag.valuebytecount for tag in page.tags)
-        end = max(*ends, *map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+        end = max(ends + _segment_ends(page))
         stream.seek(end)
         padding = stream.read(MOST_PADDING)
         return int(end + len(padding) - len(padding.lstrip(b"\0")))
@@ -65,10 +64,8 @@ def page_directories(stream: IO[bytes]) -> list[int]:
     directories = list(_page_directories(file))
     # tifffile ends quietly at a link that leads past the end of the file.
     stream.seek(file.pages.next_page_offset or 0)
-    if (
-        int.from_bytes(stream.read(file.tiff.offsetsize), "little" if file.byteorder == "<" else "big")
-        >= file.filehandle.size
-    ):
+    link = int.from_bytes(stream.read(file.tiff.offsetsize), "little" if file.byteorder == "<" else "big")
+    if link >= file.filehandle.size:
         raise TruncatedError
     return directories
 
@@ -76,6 +73,10 @@ def page_directories(stream: IO[bytes]) -> list[int]:
 def _opened(stream: IO[bytes]) -> TiffFile:
     stream.seek(0)
     return TiffFile(stream, name="", is_lsm=False, is_ndpi=False, is_scanimage=False)
+
+
+def _segment_ends(page: TiffPage) -> list[int]:
+    return [start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=False)]
 
 
 def _page_directories(file: TiffFile) -> Iterator[int]:
@@ -94,7 +95,7 @@ def _page_directories(file: TiffFile) -> Iterator[int]:
 
 class TiffReader:
     def __init__(self, stream: IO[bytes], directory: int = 0, title: str | None = None) -> None:
-        """A page that has no `title` stands for the whole file."""
+        """Open one page. Without a `title` it stands for the whole file, and any others get a note."""
         self._stream, self._directory, self._title = stream, directory, title
         self._notes = [title] if title else []
         try:
@@ -102,7 +103,7 @@ class TiffReader:
             self._page = page = self._file.pages.get(directory).aspage()
         except (TiffFileError, IndexError):
             raise TruncatedError from None
-        ends = list(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+        ends = _segment_ends(page)
         if not ends or len(ends) < math.prod(page.chunked) or max(ends) > self._file.filehandle.size:
             raise TruncatedError
         if page.is_reduced and page.subifds:
@@ -183,7 +184,7 @@ class TiffReader:
         opaque = 1 if stored.dtype.kind == "f" and stored[..., -1].max() <= 1 else white
         if page.photometric == PHOTOMETRIC.MINISWHITE and page.compression not in BY_LIBTIFF:
             black, white = white, black
-        for rows in spans(len(pixels), samples.STRIP_PIXELS // pixels.shape[1]):
+        for rows in samples.strips(pixels):
             color, alpha = self._color(stored[rows, :, :colors], black, white), None
             if extra in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA):
                 alpha = samples.deepen(stored[rows, :, colors], 0, opaque)
@@ -227,6 +228,6 @@ class TiffReader:
         return stored if is_plain else samples.deepen(stored, black, white)
 
     def _colormap(self) -> Bytes:
-        """Entries have 16 bits, but some writers fill only the lower 8."""
+        """Return the table in 8 bits. It is stored in 16, of which some writers fill only the lower 8."""
         entries = np.asarray(self._page.colormap).T
         return np.asarray(entries >> 8 if entries.max() > 255 else entries, np.uint8)

@@ -197,7 +197,7 @@ class VideoReader:
 
 
 def _has_side_alpha(stream: av.VideoStream) -> bool:
-    """WebM keeps alpha beside the colour, where only libvpx looks for it."""
+    """Whether a WebM keeps alpha beside the colour, where only libvpx looks for it."""
     tags = {name.lower(): value for name, value in stream.metadata.items()}
     return tags.get("alpha_mode") == "1" and stream.codec_context.name in ("vp8", "vp9")
 
@@ -218,15 +218,14 @@ def _decode(
     for packet in container.demux(stream):
         if packet.pts is None:
             packet.pts = packet.dts
-        if packet.is_discard and packet.pts == schedule.held:
+        if packet.is_discard and packet.pts == schedule.lead:
             packet = av.Packet(bytes(packet))  # without the flag, which would hide its frame
-            packet.pts = schedule.held
+            packet.pts = schedule.lead
         frames = decoder.decode(packet)
         for place, frame in enumerate(frames, -len(frames)):
             for name, value in tags.items():
-                if (
-                    is_vp8 or getattr(frame, name) == COLOR_TAGS[name]
-                ):  # VP8 has no tags, and its decoder invents them
+                # VP8 has no tags, and its decoder invents them.
+                if is_vp8 or getattr(frame, name) == COLOR_TAGS[name]:
                     setattr(frame, name, value)
             # The frames that the decoder still holds at the end have no time of decoding.
             stamp = frame.dts if is_delayed else frame.pts

@@ -79,7 +79,7 @@ def _damaged(position: int) -> InputError:
 
 
 def _check_mov(file: IO[bytes], end: int) -> bool:
-    """Cameras append data of their own, so only the boxes that hold the film count."""
+    """Check only the boxes that hold the film, since cameras append data of their own."""
     start, kind, is_fragmented = 0, b"", False
     while start + 8 <= end:
         file.seek(start)
@@ -97,7 +97,7 @@ def _check_mov(file: IO[bytes], end: int) -> bool:
 
 
 def _check_avi(file: IO[bytes], end: int) -> bool:
-    """The frames lie in lists. The index that follows them is not needed."""
+    """Check the lists that hold the frames. The index that follows them is not needed."""
     for kind, size in walk_riff(file, 0, end):
         start = file.tell()
         if size in UNKNOWN_RIFF_SIZES and start == 8:

@@ -27,7 +27,7 @@ class Schedule(NamedTuple):
     starts: list[float]  # of the frames, in order
     end: float
     step: float  # the usual time from one frame to the next
-    held: int | None  # the stamp of a frame that was trimmed away, and yet is on screen at the start
+    lead: int | None  # the stamp of a frame that was trimmed away, and yet is on screen at the start
 
 
 def has_decoding_times(container: InputContainer) -> bool:
@@ -36,7 +36,7 @@ def has_decoding_times(container: InputContainer) -> bool:
 
 
 def read_schedule(opened: Opener, is_completed: bool) -> Schedule:
-    """`is_completed` says whether the writer went back to fill in the sizes in the header."""
+    """Return when the frames show. `is_completed` is whether the writer filled in the header's sizes."""
     durations: dict[float, float] = {}
     trimmed, first, final, sound_end = list[int](), None, None, 0.0
     with opened() as (container, stream):
@@ -70,17 +70,17 @@ def read_schedule(opened: Opener, is_completed: bool) -> Schedule:
     step = max(median([b - a for a, b in pairwise(starts)] or [1000 / VIDEO_FPS]), TIME_TOLERANCE)
     last = durations[starts[-1]] if durations[starts[-1]] >= SHORTEST else step
     starts = [*starts, *(starts[-1] + step * (1 + number) for number in range(delay))][delay:]
-    origin, held = starts[0] if delay else 0, None
+    origin, lead = starts[0] if delay else 0, None
     if earlier := [stamp for stamp in trimmed if stamp * unit < starts[0]]:
         origin = -_lost_lead(opened, first) * unit
         if -origin > step:  # less would only flash what was trimmed away
-            starts, held = [starts[0] + origin, *starts], max(earlier)
+            starts, lead = [starts[0] + origin, *starts], max(earlier)
 
     # Screen recorders write nothing while the picture is still, so only the file's length tells of that.
     end, file_end = starts[-1] + last, origin + max(stated_end, sound_end)
     if abs(file_end - end) > USUAL_OVERHANG and file_end > starts[-1] + TIME_TOLERANCE:
         end = file_end
-    return Schedule(starts, end, step, held)
+    return Schedule(starts, end, step, lead)
 
 
 def _lost_lead(opened: Opener, first: Packet[Any]) -> int:

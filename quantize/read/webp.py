@@ -60,7 +60,7 @@ class WebpReader:
         )
 
     def _patch(self, frame: bytes) -> StoredPatch:
-        """A frame's chunks are those of a still, less the header."""
+        """Return an ANMF chunk as a patch, whose data is made a still by giving it a header."""
         left, top, across, down, duration = _numbers(frame[:15])
         box, flags = Box(2 * top, 2 * left, down + 1, across + 1), frame[15]
         self.header.check_holds(box)

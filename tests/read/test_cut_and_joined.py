@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 
 from awkward import GREY, RGB, encode
 from image_files import exif_of, gif, read, still
@@ -31,6 +31,16 @@ def test_a_jpeg_cut_inside_its_scan_and_closed_is_refused(pixels, options):
     for share in (0, 0.1, 0.5, 0.9):
         with pytest.raises(InputError, match="truncated"):
             read(data[: start + int(share * (len(data) - start))] + END)
+
+
+def test_cut_pixels_are_refused_although_the_program_lets_pillow_make_them_up(monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    taller = bytearray(encode(NOISE[..., 0], "GIF", interlace=False))
+    size = taller.index(b",\0\0\0\0@\0@\0") + 5
+    taller[8] = taller[size + 2] = 128
+    for data in (encode(NOISE, "JPEG")[:-500] + END, bytes(taller)):
+        with pytest.raises(InputError, match="truncated"):
+            read(data)
 
 
 def test_a_progressive_jpeg_that_lacks_scans_is_refused():

@@ -192,8 +192,11 @@ def run_python(code, path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize(("kind", "options"), [("PNG", {"compress_level": 0}), ("JPEG", {}), ("TIFF", {})])
-def test_a_large_file_is_in_memory_once(kind, options, tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "options", "held"),  # by the library: libdeflate has the rows, and Pillow the picture
+    [("PNG", {"compress_level": 0}, 0.75), ("JPEG", {}, 1), ("TIFF", {}, 0)],
+)
+def test_a_large_file_is_copied_at_most_once(kind, options, held, tmp_path):
     large = np.tile(RGB, (30, 20, 1))
     (tmp_path / "large").write_bytes(encode(large, kind, **options))
     code = """
@@ -203,7 +206,7 @@ before, pixels = peak(), decode(sys.argv[1], max_pixels=10**8).pixels.first
 print((peak() - before) / pixels.nbytes, pixels[-96:, -128:].mean())
 """
     copies, mean = map(float, run_python(code, tmp_path / "large").split())
-    assert copies < 1.4 + 0.75 * (kind == "PNG")  # libdeflate holds the rows whole, at 3 bytes a pixel
+    assert copies < 1.4 + held
     assert mean == pytest.approx(rgba(RGB).mean(), abs=0.1)
 
 
