@@ -45,7 +45,7 @@ def bar(colors: Sequence[str], shares: Sequence[float] | None) -> str:
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    """The cells of `rows` are HTML."""
+    """Return a table. The titles in `head` are text, and the cells of `rows` are HTML."""
     titles = "".join(f"<th>{escape(title)}</th>" for title in head)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     return f'<table style="white-space:nowrap"><thead><tr>{titles}</tr></thead><tbody>{body}</tbody></table>'

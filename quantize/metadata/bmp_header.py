@@ -45,7 +45,7 @@ class BmpHeader(NamedTuple):
 
     @property
     def table_start(self) -> int:
-        """The oldest header that has bit fields has no room for their masks, so they follow it."""
+        """Where the table starts: after the header, and after the masks that a short one has no room for."""
         return INFO + self.size + (12 if (self.packing, self.size) == (BIT_FIELDS, INFO_SIZE) else 0)
 
     @property
@@ -55,7 +55,7 @@ class BmpHeader(NamedTuple):
 
     @property
     def end(self) -> int:
-        """Of the pixels."""
+        """Where the pixels end."""
         row_bytes = -(-self.width * self.bits // 32) * 4
         return self.start + (self.packed_bytes if self.packing in RLE else row_bytes * abs(self.height))
 

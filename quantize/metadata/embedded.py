@@ -68,7 +68,7 @@ class Embedded:
         self.add_iptc(block.split(IPTC_RESOURCE, 1)[1][4:] if IPTC_RESOURCE in block else block)
 
     def add_png_chunk(self, kind: bytes, data: bytes, is_late: bool = False) -> None:
-        """Browsers turn a picture only by the first eXIf, and not if it is late: after the pixels."""
+        """Add a chunk's metadata. As in browsers, only the first eXIf before the pixels turns them."""
         if kind == b"eXIf" and not self._has_leading_exif:
             if is_late:
                 self.exif = exif.bare(data) or self.exif
@@ -206,7 +206,7 @@ class Embedded:
 
 
 def from_comment(comment: bytes) -> Text:
-    """A GIF or JPEG comment has no keyword, so credits are known by their first word."""
+    """Return a GIF's or JPEG's comment as text. It has no keyword, so its first word tells a credit."""
     text = to_text(comment)
     keyword, _, value = text.partition(": ")
     if keyword in (AUTHOR, COPYRIGHT):
@@ -214,11 +214,11 @@ def from_comment(comment: bytes) -> Text:
     return Text(COPYRIGHT if text.lower().startswith(("copyright", "©", "(c)")) else COMMENT, text)
 
 
-def inflate(packed: bytes, most: int = limits.MOST_INFLATED) -> bytes:
-    """Return a zlib stream's contents; nothing if it is damaged or holds over `most` bytes."""
+def inflate(packed: bytes) -> bytes:
+    """Return a zlib stream's contents; nothing if it is damaged or is past the limit."""
     stream = zlib.decompressobj()
     with suppress(zlib.error):
-        data = stream.decompress(packed, max(most, 1))
+        data = stream.decompress(packed, limits.MOST_INFLATED)
         return data if stream.eof else b""
     return b""
 

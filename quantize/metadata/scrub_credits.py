@@ -1,4 +1,4 @@
-"""What a scrubbed copy is given back, of the blocks that it dropped."""
+"""The credits, resolution and orientation that a scrubbed copy gets back after their blocks are dropped."""
 
 from __future__ import annotations
 

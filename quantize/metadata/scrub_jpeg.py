@@ -18,7 +18,7 @@ JFIF_FIELDS = struct.Struct(">7sB2H")  # name and version, unit, densities; then
 
 
 def scrub_jpeg(data: bytes, policy: MetadataPolicy) -> bytes:
-    """What follows the picture goes too: previews, maps and video have metadata of their own."""
+    """Return the first picture without its private metadata. Previews and video after it are dropped."""
     segments, found = list(walk_jpeg(data)), Embedded()
     if all(segment.marker != SCAN for segment in segments):
         raise TruncatedError

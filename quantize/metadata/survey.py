@@ -84,7 +84,7 @@ def _private_name(block: bytes, format: Format) -> str | None:
 
 
 def _png_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
-    """Text may stand anywhere, and goes first. Other chunks must stay on their side of the pixels."""
+    """Yield the chunks to be copied. Text goes first, and the others stay on their side of the pixels."""
     stream, end = BytesIO(data), len(containers.PNG_SIGNATURE)
     seen, late, private = set[bytes](), list[bytes](), None
     for chunk in containers.walk_png(stream):
@@ -176,7 +176,7 @@ def _webp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
 
 
 def _bmp_blocks(data: bytes, found: Embedded) -> Iterator[bytes]:
-    """It has no blocks, but programs keep data in its reserved bytes and around its pixels."""
+    """Yield no block, but refuse a BMP with data in its reserved bytes or around its pixels."""
     header, rest = BmpHeader.of(data), bytearray(data)
     if header.color_space == LINKED:
         raise _Obstacle("a link to a colour profile")

@@ -1,4 +1,4 @@
-"""A TIFF's own tags are its EXIF. Those that describe the picture are gathered into a block."""
+"""A TIFF's metadata. Its own tags that describe the picture are gathered into an EXIF block."""
 
 from __future__ import annotations
 

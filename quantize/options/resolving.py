@@ -49,14 +49,25 @@ def resolve(
     floor: float | None = None,
     masks: bool = False,
 ) -> Settings:
+    """Return the settings of a conversion. The keywords say what will become of its result."""
     # Colours that are named, or that many images share, are sRGB.
     names_colors = options.palette or options.lock or allowed_colors(options).is_confined or shared
     keeps_gamut = not (options.srgb or names_colors or options.document)
     reading = Reading(
         options.max_pixels, options.metadata, options.background, keeps_gamut, _editing(options)
     )
-    uses = in_place or mirror, in_place, in_place and force, shared, floor, masks or floor is not None
-    return Settings(options, reading, _fitting(options), whole_palette(options), *uses)
+    return Settings(
+        options,
+        reading,
+        _fitting(options),
+        whole_palette(options),
+        stands_in=in_place or mirror,
+        replaces=in_place,
+        is_forced=in_place and force,
+        is_shared=shared,
+        floor=floor,
+        is_indexed=masks or floor is not None,
+    )
 
 
 def resolve_extraction(options: Options) -> Extraction:
@@ -100,10 +111,10 @@ def remapping_of(options: Options, effort: Effort, may_dither: bool) -> Remappin
 def usual_lossy(options: Options) -> float:
     """Return the level of `lossy` for an image that has to be reduced."""
     # Whoever picks a pattern or a set of inks wants to see it undisturbed.
-    is_disturbed = (
+    may_disturb = (
         dither_of(options) in DIFFUSED_BY_LOSSY_STEP and not options.palette and options.effort != "fast"
     )
-    return DEFAULT_LOSSY * is_disturbed if options.lossy is None else float(options.lossy)
+    return DEFAULT_LOSSY * may_disturb if options.lossy is None else float(options.lossy)
 
 
 def dither_of(options: Options) -> Dither:

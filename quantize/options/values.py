@@ -42,11 +42,7 @@ VIDEO_FPS, VIDEO_SIDE = 15, 800  # the most that a video keeps, unless more is a
 SEQUENCE_FPS = 10  # of images that come with no times
 LEAST_FPS, MOST_FPS, MOST_PLAYS, MOST_SECONDS = 0.01, 90, 0xFFFF, 10**7  # browsers slow 100 a second down
 MOST_HASTY, HASTY_DURATION = 10, 100  # milliseconds: browsers slow such frames down to this
-PILLOWS_DITHERS = {
-    False: "none",
-    True: "floyd-steinberg",
-    3: "floyd-steinberg",
-}  # the last is `Image.Dither`'s
+PILLOWS_DITHERS = {False: "none", True: "floyd-steinberg", 3: "floyd-steinberg"}  # 3 is `Image.Dither`'s
 LONGEST_HOLD = 600  # seconds; a GIF's delay ends at 655
 
 

@@ -19,9 +19,8 @@ def measure_noise(green: Bytes, paper: Bytes, cell: int) -> tuple[Bytes, bool]:
     `green` is the channel as it was captured, and `paper` has its level on the bare paper of each cell.
     """
     is_smoothed = cell >= SMOOTHED_FROM or _deviation(green) > NOISY * float(np.median(paper))
-    noise = (
-        _deviation(blurred(green) if is_smoothed else green) * 255.0 / paper
-    )  # it is raised with the light
+    # Evening the light out raises the noise with it.
+    noise = _deviation(blurred(green) if is_smoothed else green) * 255.0 / paper
     floors = np.clip(NOISE_MARGIN * noise, LEAST_DARKNESS, HIGHEST_FLOOR).astype(np.uint8)
     return repeated(floors, cell, green.shape), is_smoothed
 

@@ -12,7 +12,7 @@ SAME_PEN = 0.2  # the distance between two shades within which they are one pen'
 PRESSURE = 0.75  # the weight of darkness beside hue
 CAST = 0.16  # an ink with less colour is grey, and has only taken on the paper's
 MOST_PENS = 12
-LOYALTY = 0.2  # a pixel leaves the pen of its mark only for one at this share of the squared distance
+SWITCH_SHARE = 0.2  # a pixel leaves the pen of its mark only for one at this share of the squared distance
 LEAST_AREA = 3  # cells of ink that make a pen
 
 
@@ -36,7 +36,7 @@ def find_inks(light: Bytes, strokes: Strokes, cell: int) -> tuple[Floats, NDArra
     distances = np.square(shades[:, None] - pens).sum(axis=2)
     votes = np.zeros((marks.max() + 1, len(pens)))
     np.add.at(votes, (marks, distances.argmin(axis=1)), areas)
-    distances[np.arange(len(marks)), votes.argmax(axis=1)[marks]] *= LOYALTY
+    distances[np.arange(len(marks)), votes.argmax(axis=1)[marks]] *= SWITCH_SHARE
     _, chosen = np.unique(distances.argmin(axis=1), return_inverse=True)
     chosen = chosen[pieces]
     # The middle of a stroke has the pen's colour, and its edges are mixed with paper.

@@ -26,11 +26,9 @@ LIGHTEST_BOARD = 140
 GRAIN, WRITING = 0.04, 0.1  # changes of light over three cells
 LEAST_GRAINY, LEAST_SHEET = 0.9, 0.01  # shares of the border and of the image
 
-Box = tuple[slice, slice]
-
 
 class Paper(NamedTuple):
-    """Each array has an item for each cell."""
+    """The paper's colour, and what covers or surrounds it. Each array has an item for each cell."""
 
     colors: Bytes  # (rows, columns, 3)
     pictures: Mask
@@ -90,7 +88,7 @@ def _grainy_desk(cells: Bytes, between_strokes: Bytes, is_paper: Mask) -> Mask:
     desk = np.ones_like(is_paper)
     for box, area in _areas(opened(is_smooth, NARROWEST_FIGURE)):
         if area.mean() > LEAST_SHEET:  # with the writing that reaches its edge
-            desk[box] &= ~(_spanned(area[box]) | _spanned(area[box].T).T)
+            desk[box] &= ~_spanned(area[box])
     desk = eroded(desk, 2)
     if _border(desk).mean() < LEAST_GRAINY or is_paper[desk].mean() < 0.5:
         return np.zeros_like(desk)
@@ -141,13 +139,17 @@ def _fills_and_pictures(figures: Mask, light: Floats, mean_light: Floats) -> tup
         if is_flat and (is_pale(255 * color) or not is_written):
             fills |= area
         elif is_flat or (area.sum() > LEAST_PICTURE and eroded(area, NARROWEST_PICTURE).any()):
-            pictures[box] |= _spanned(area[box]) | _spanned(area[box].T).T  # with its parts as light as paper
+            pictures[box] |= _spanned(area[box])  # with its parts as light as paper
     return fills, pictures
 
 
 def _spanned(mask: Mask) -> Mask:
-    """Fill each row from its first cell to its last."""
-    return np.logical_or.accumulate(mask, 1) & np.logical_or.accumulate(mask[:, ::-1], 1)[:, ::-1]
+    """Fill each row and each column from its first cell to its last."""
+    reached = np.logical_or.accumulate
+    down, across = (
+        reached(mask, axis) & np.flip(reached(np.flip(mask, axis), axis), axis) for axis in (0, 1)
+    )
+    return down | across
 
 
 def _outlined(mask: Mask, is_sharp: Mask) -> Mask:
@@ -197,7 +199,7 @@ def _lit_paper(ground: Bytes) -> Mask:
     return is_paper
 
 
-def _areas(mask: Mask) -> Iterator[tuple[Box, Mask]]:
+def _areas(mask: Mask) -> Iterator[tuple[tuple[slice, slice], Mask]]:
     """Yield the box and the mask of each region that is large enough to be a figure."""
     labels, _ = regions(mask)
     sizes = np.bincount(labels.ravel())

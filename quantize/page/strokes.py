@@ -22,11 +22,11 @@ LEAST_SHARPNESS = (35, 60, 90), (0.9, 0.85, 0.6)  # for each darkness, as a shar
 USUAL_SHARPNESS = 0.66  # for a page on which all is faint
 # The rest are in cells. A mark's neighbours and the whole page count for so much of its own outline.
 NEIGHBOURHOOD, NEIGHBOURS_WEIGHT, PAGE_WEIGHT = 6, 25, 12
-LONELY = 5  # a dot with nothing else within this distance is a speck
+SPECK_DISTANCE = 5  # a dot with nothing else within this distance is a speck
 
 
 class Strokes(NamedTuple):
-    """Each array has an item for each pixel of ink."""
+    """The pixels of ink. Each array has an item for each of them."""
 
     places: Places
     marks: Labels  # the number of the connected mark that it is part of
@@ -34,7 +34,7 @@ class Strokes(NamedTuple):
 
 
 def find_strokes(darkness: Bytes, floor: Bytes, cell: int, keeps_dots: bool) -> Strokes:
-    """`floor` is the darkness that noise may have at each pixel. In a table, a lone dot is an entry."""
+    """Return the ink that is darker than noise's `floor`. With `keeps_dots`, as in a table, specks stay."""
     peaks = dilated(darkness, max(cell // 2 - 1, 2))
     # A stroke ends about half way up, but blur has lowered the hairlines and filled the gaps.
     ridges = np.minimum(darkness - opened(darkness, 1), peaks // 8)
@@ -121,6 +121,6 @@ def _without_specks(
     lowest = np.full_like(highest, np.iinfo(np.int32).max)
     np.maximum.at(highest, (rows, columns), marks)
     np.minimum.at(lowest, (rows, columns), marks)
-    has_company = (dilated(highest, LONELY) != eroded(lowest, LONELY))[rows, columns]
+    has_company = (dilated(highest, SPECK_DISTANCE) != eroded(lowest, SPECK_DISTANCE))[rows, columns]
     is_kept = (areas > cell * cell) | (np.bincount(marks, has_company) > 0)[marks]
     return places[is_kept], marks[is_kept]

@@ -92,7 +92,7 @@ class _Members:
         return Palette.from_array(on_lattice(Palette(colors).array, self._bits)).colors
 
     def snapped(self, colors: Colors) -> Colors:
-        """Return each colour's member. A lattice rounds, so that an image's colour and a lock agree."""
+        """Return the allowed colour for each. A lattice rounds, so that a pixel and a lock agree."""
         return self.closest(colors) if len(self.catalogue) else self.rounded(colors)
 
     def closest(self, colors: Colors) -> Colors:

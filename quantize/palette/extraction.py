@@ -41,9 +41,8 @@ def count_visible(
     header = probe(source)
     scale = round(header.width * header.height / picture.area)
     if scale > 1 and settings.colors != "auto" and len(visible) < settings.colors:
-        return count_frames(
-            read_picture(source, settings, threads).pixels, threads
-        ).visible  # it may have more
+        # At full size it may have more colours.
+        return count_frames(read_picture(source, settings, threads).pixels, threads).visible
     return Histogram(visible.colors, visible.counts * scale, visible.flat * scale)
 
 

@@ -35,7 +35,7 @@ Fit = Callable[[int, tuple[Color, ...]], Palette]
 
 
 class MonotonicPalettes:
-    """`fit(k, pinned)` gives a palette of any size from `fewest` up. `known` gathers the palettes."""
+    """Gives palettes of `fewest` colours or more, made by `fit(k, pinned)` and remembered in `known`."""
 
     def __init__(
         self,

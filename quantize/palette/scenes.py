@@ -90,8 +90,8 @@ class ScenePalettes:
         if self._last and self._last is not self._first:
             costs.setdefault(self._last, _error(demand, self._last) + table_cost)
         # A frame that paints less than the last one did may get a much closer fit.
-        hope = self._fresh_error * WORTH_A_FIT * min(1, len(demand.histogram) / self._fresh_colors)
-        if min(costs.values()) > hope + table_cost:
+        likely_error = self._fresh_error * WORTH_A_FIT * min(1, len(demand.histogram) / self._fresh_colors)
+        if min(costs.values()) > likely_error + table_cost:
             fresh = self._fit(demand)
             costs.setdefault(fresh, self._fresh_error + table_cost)
         return min(costs, key=costs.__getitem__)

@@ -14,7 +14,7 @@ def record(row: Row) -> dict[str, Any]:
 
 
 def to_csv(sweep: Sweep) -> bytes:
-    """Every cell is a number, a truth value or colours, so a spreadsheet finds nothing to run."""
+    """Return the rows as CSV. No cell holds free text, so a spreadsheet finds no formula to run."""
     records = [record(row) | {"palette": " ".join(row.palette.hex)} for row in sweep]
     text = StringIO()
     writer = csv.DictWriter(text, list(records[0]))

@@ -23,7 +23,7 @@ BURSTS, SHORTEST_BURST = 2, 2  # runs of frames that follow each other, as their
 MOST_HELD = 1 << 26  # pixels of a film that are kept in memory, rather than decoded for every pass
 
 
-def held(image: PreparedImage) -> PreparedImage:
+def in_memory(image: PreparedImage) -> PreparedImage:
     """Return the image with a long film's frames in memory, if they fit."""
     picture = image.picture
     if not (picture.is_long and picture.area <= MOST_HELD and picture is image.reference):

@@ -32,7 +32,7 @@ from quantize.pipeline.measure import measure
 from quantize.pipeline.prepare import PreparedImage, prepare
 from quantize.pipeline.run import best_file
 from quantize.read.files import AnySource, rereadable_film
-from quantize.report.sampling import held, sample_of
+from quantize.report.sampling import in_memory, sample_of
 from quantize.result import Result
 from quantize.support.parallel import parallel_map
 from quantize.support.stream import Stream
@@ -227,7 +227,7 @@ def sweep_image(
     `visit` gets each file on any thread: its k or None for the search's, and the image or its sample.
     """
     count = ColorCount(image.histogram, settings.fitting, ks)
-    ks, image = usable_ks(ks, image, settings), held(image)
+    ks, image = usable_ks(ks, image, settings), in_memory(image)
     choices = {method: choice for method in get_args(Select) if (choice := count.choose(method))}
     sample = sample_of(image, len(ks))
     ordered = {each: dict[int, Palette]() for each in (image, sample)}  # they may be of different kinds
@@ -246,8 +246,8 @@ def sweep_image(
             srgb = in_srgb(pixels, picture.gamut)
             scores = scorer.scores(pixels) if chosen.scores.is_estimate else chosen.scores
             result = measure(image, chosen._replace(scores=scores), settings, threads)
-            is_rival = image is not sample and not result.kept and scores.grade >= LOOKS_RIGHT
-            if is_rival and scorer.subject_score(pixels) >= LOOKS_RIGHT:
+            may_be_advised = image is not sample and not result.kept and scores.grade >= LOOKS_RIGHT
+            if may_be_advised and scorer.subject_score(pixels) >= LOOKS_RIGHT:
                 good[k] = result
             if visit:
                 visit(k, image, chosen.encoding)

@@ -105,7 +105,7 @@ def test_an_indexed_file_keeps_its_table_although_grey_is_smaller(convert):
 
 def test_a_reduced_icon_may_have_no_table(convert):
     data = encode(
-        np.array(Image.open(SAMPLES / "astronaut.png").convert("RGBA").resize((20, 20))), compress_level=0
+        np.array(Image.open(SAMPLES / "astronaut.png").convert("RGBA").resize((18, 18))), compress_level=0
     )
     row, after = run(convert, data, "in place")
     assert len(after) < len(quantize.convert(data).data) and after[25] != INDEXED

@@ -15,7 +15,7 @@ _EIGHT_DIGITS = r"(#|0x)?([0-9a-f]{8})"
 
 
 class AlphaOrder:
-    """What a whole file, its comments and its colours as written, says about that."""
+    """Reads a hex list's colours, with alpha first or last as its comments and its colours show."""
 
     def __init__(self, comments: Sequence[str], words: Sequence[str]) -> None:
         header, words = "\n".join(comments).lower(), [word.lower() for word in words]
@@ -45,18 +45,18 @@ class AlphaOrder:
 
 
 def with_leading_zeros(line: str) -> str:
-    """Pinta leaves out the leading zeros of a clear or very faint colour."""
+    """Put back the leading zeros that Pinta leaves out of a clear or very faint colour."""
     return line.zfill(8) if re.fullmatch("0|[0-9a-fA-F]{7}", line) else line
 
 
 def _is_paint_nets(comments: Sequence[str], words: Sequence[str]) -> bool:
-    """Its header is translated and often rewritten. But then every colour opaque settles the order."""
+    """Whether it is Paint.NET's under a translated header: each colour is opaque with alpha first."""
     has_header = bool(comments) and all(comment.startswith(";") for comment in comments)
     is_opaque = all(re.fullmatch("ff[0-9a-f]{6}", word) for word in words)
     return has_header and is_opaque and not all(word.endswith("ff") for word in words)
 
 
 def _has_optional_alpha(words: Sequence[str]) -> bool:
-    """No list with alpha first gives its opaque colours six digits."""
+    """Whether opaque colours have six digits, as they never do in a list with alpha first."""
     is_bare = all(re.fullmatch("[0-9a-f]{6}((?!ff)[0-9a-f]{2})?", word) for word in words)
     return is_bare and any(len(word) == 6 for word in words)

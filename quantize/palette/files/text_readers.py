@@ -36,10 +36,8 @@ def read_hex(data: bytes) -> Palette:
             if (found := split_line(with_leading_zeros(line) if is_pintas else line)).colors:
                 lines[number] = found
     check_layout(lines)
-    order, colors = (
-        AlphaOrder(comments, [word for found in lines.values() for word in found.colors]),
-        list[Color](),
-    )
+    order = AlphaOrder(comments, [word for found in lines.values() for word in found.colors])
+    colors = list[Color]()
     for number, found in lines.items():
         with at(f"line {number}"):
             colors += map(order.color, found.colors)

@@ -45,7 +45,7 @@ class Panel(Photo):
 
     @cached_property
     def _indices(self) -> Held:
-        """The entries of all pixels but a photo's, which have -1."""
+        """The palette index of each pixel, or -1 in a photo, which is left to the dither."""
         from quantize.palette.panel import panel_inks
         from quantize.remap.panel import lay_out
 
