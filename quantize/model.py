@@ -258,7 +258,10 @@ class Palette:
 
     def holds(self, histogram: Histogram) -> bool:
         """Whether every colour of an image is an entry."""
-        return len(histogram) <= len(self) and bool(np.isin(words(histogram.colors), words(self.array)).all())
+        if len(histogram) > len(self):
+            return False
+        # `np.isin` would import `numpy.ma`, which takes longer than converting an icon.
+        return set(words(histogram.colors).tolist()) <= set(words(self.array).tolist())
 
     def paint(self, indices: Bytes) -> Bytes:
         """Return the (..., 4) pixels that `indices` stand for."""

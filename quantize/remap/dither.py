@@ -135,7 +135,7 @@ class Remapper:
         if not remapping.is_by_choice and self.histogram.is_flat:
             # Dither would turn a faint ripple into dots of the next entry, which may be far off.
             near = ripples(self.histogram, flat[flat[:, 3] == 255])
-            flat = np.vstack([flat, near[np.isin(self._match(near), self._match(flat))]])
+            flat = np.vstack([flat, near[np.isin(self._match(near), self._match(flat), kind="table")]])
         return flat, self._match(flat)
 
     def _dither(

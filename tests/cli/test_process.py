@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 import pytest
+from PIL import Image
 
 import quantize
 from command_line import OWN_CONSOLE, finish, on_terminal, start
@@ -75,10 +76,12 @@ def test_help_lists_each_option_once_with_its_choices_in_80_columns(command):
             assert set(getattr(option.type, "choices", ())) <= set(re.findall(r"[\w-]+", entry))
 
 
-def test_convert_imports_nothing_heavy():
-    run = finish(start("convert", photo("a.png"), photo("b.jpg"), first=LIST_MODULES))
+def test_convert_imports_nothing_heavy(samples):
+    Image.open(samples / "chart.png").quantize(200).convert("RGB").save("few.png")
+    inputs = photo("a.png"), photo("b.jpg"), samples / "chart.png", "few.png"
+    run = finish(start("convert", *inputs, "-o", "out", first=LIST_MODULES))
     heavy = {"skimage", "scipy", "pydyf", "matplotlib", "jinja2", "av", "dask", "distributed"}
-    heavy |= {"tqdm", "multiprocessing", "numpy.random"}
+    heavy |= {"tqdm", "multiprocessing", "numpy.random", "numpy.ma"}
     assert run.status == 0
     assert "numpy" in run.errors[0].split()
     assert not heavy & set(run.errors[0].split())
