@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from quantize.report.sweeping import sweep
     from quantize.result import Result
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ArgumentError",
     "InputError",
