@@ -22,6 +22,7 @@ BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def test_examples_run(page, samples, tmp_path, program):
     shutil.copytree(samples, tmp_path / "sample_images")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["MPLBACKEND"] = "agg"  # opens no window
     blocks = BLOCK.findall(page.read_text("utf-8"))
     script = "\n".join(code for language, code in blocks if language == "python")
     commands = [[program("sh"), "-ec", code] for language, code in blocks if language == "sh"]

@@ -104,7 +104,8 @@ def test_ctrl_c_ends_a_run_whose_worker_it_killed_at_the_start():
     run = in_workers(
         "spawn", f"{INTERRUPT}; os._exit(1)", "-o", "out", *more_than_a_pipe_holds, hook=AT_START
     )
-    assert (run.status, run.errors[-1]) == (130, "quantize: interrupted")
+    # The worker may add Python's own traceback, since it had no time to ignore the signal.
+    assert run.status == 130 and b"quantize: interrupted" in run.stderr
 
 
 def test_a_file_that_kills_its_workers_fails_alone_and_leaves_nothing():
