@@ -173,15 +173,15 @@ class Console:
             self._bar.close()
             self._bar = None
 
-    def advance(self, steps: int = 1) -> None:
+    def advance(self) -> None:
         """Move the bar. Any thread may call this."""
         if (bar := self._bar) is not None:
             with _DRAWING:
-                bar.update(steps)
+                bar.update()
 
-    def track(self, items: Iterable[Item], total: int, label: str | None = None) -> Iterator[Item]:
+    def track(self, items: Iterable[Item], total: int) -> Iterator[Item]:
         """Yield `items` under a bar that counts them as files."""
-        with self.progress(total, label=label):
+        with self.progress(total):
             for item in items:
                 self.advance()
                 yield item

@@ -76,7 +76,7 @@ def curve_chart(
     # A dot that lies beyond the axis stands clear of the others.
     if log:
         beyond = [min(heights) / max(max(heights) / min(heights), 2) ** BEYOND] * bool(zeros)
-        y = _log_axis(label, heights + beyond, compact)
+        y = _log_axis(label, heights + beyond)
     else:
         beyond = [max(heights) + BEYOND * (max(heights) - min(heights) or 1)] * bool(endless)
         y = linear_axis(label, heights + beyond)
@@ -110,13 +110,13 @@ def linear_axis(
     return Axis(label, low, high, [(tick, text(round(tick, 12))) for tick in ticks if low <= tick <= high])
 
 
-def _log_axis(label: str, values: Sequence[float], text: Callable[[float], str]) -> Axis:
+def _log_axis(label: str, values: Sequence[float]) -> Axis:
     span = max(values) / min(values)
     low, high = min(values) / max(span, 2) ** MARGIN, max(values) * max(span, 2) ** MARGIN
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     ticks = [step * 10.0**decade for decade in decades for step in ((1, 2, 5) if span < 100 else (1,))]
     if span < 10:  # too short for those
-        ticks = [tick for tick, _ in linear_axis(label, values, text).ticks]
+        ticks = [tick for tick, _ in linear_axis(label, values).ticks]
     return Axis(
-        f"{label} (log scale)", low, high, [(t, text(t)) for t in ticks if low <= t <= high], log=True
+        f"{label} (log scale)", low, high, [(t, compact(t)) for t in ticks if low <= t <= high], log=True
     )

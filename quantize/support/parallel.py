@@ -10,6 +10,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+ITEMS_AHEAD = 2
+
 
 def parallel_map(function: Callable[[Item], Value], items: Sequence[Item], threads: int) -> list[Value]:
     """Return `function` of each item, in order. The caller works too, so Ctrl-C is felt between items."""
@@ -39,7 +41,7 @@ def parallel_map(function: Callable[[Item], Value], items: Sequence[Item], threa
     return [values[number] for number in range(len(items))]
 
 
-def ahead(items: Iterable[Item], threads: int, most: int = 2) -> Iterator[Item]:
+def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
     """Yield `items`, of which another thread makes the next few meanwhile, if there is one to spare."""
     if threads < 2:
         yield from items
@@ -50,7 +52,7 @@ def ahead(items: Iterable[Item], threads: int, most: int = 2) -> Iterator[Item]:
     nothing: list[Item] = []
     pool = ThreadPoolExecutor(1)
     try:
-        pending = deque(pool.submit(next, boxed, nothing) for _ in range(most))
+        pending = deque(pool.submit(next, boxed, nothing) for _ in range(ITEMS_AHEAD))
         while made := pending.popleft().result():
             pending.append(pool.submit(next, boxed, nothing))
             yield made[0]
