@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize import _core
-from quantize.arrays import Bytes, is_opaque
-from quantize.color.alpha import PAGES
+from quantize.arrays import Bytes
+from quantize.color.alpha import pages_for
 from quantize.color.gamut import to_srgb
 from quantize.metadata.scrub import scrub
 from quantize.metrics.scorer import REGION_TILES
@@ -92,7 +92,7 @@ def compare(
 
 def _worst_place(original: Bytes, copy: Bytes, gamut: Gamut | None) -> tuple[int, int]:
     """Return the x and y of the middle of the region with the lowest score."""
-    pages = PAGES[:1] if is_opaque(original) else PAGES
+    pages = pages_for(original)
     scores = np.min(
         [Reference(original, page, gamut, 1).errors(copy).regions(REGION_TILES) for page in pages], 0
     )

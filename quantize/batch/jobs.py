@@ -82,6 +82,11 @@ class Outcome:
     record: str | None = None  # for --update to remember
     reviewed: Reviewed | None = field(default=None, repr=False)
 
+    @property
+    def sizes(self) -> tuple[int, int] | None:
+        """The bytes of the input and of the output, if one was made."""
+        return (self.figures.input_bytes, self.figures.output_bytes) if self.figures else self.copied_bytes
+
 
 class Made(NamedTuple):
     """What a job has ready to be written."""

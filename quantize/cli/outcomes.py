@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from math import inf
 from typing import Any, get_args
 
 from quantize.batch.destination import Destination, Job
@@ -34,17 +35,12 @@ class Summary:
     def add(self, name: str, outcome: Outcome) -> None:
         self._statuses[outcome.status] += 1
         self.changes += outcome.changes
-        figures = outcome.figures
-        sizes = (figures.input_bytes, figures.output_bytes) if figures else outcome.copied_bytes
+        figures, sizes = outcome.figures, outcome.sizes
         if sizes and (outcome.changes or not self._destination.check):
             self._before += sizes[0]
             self._after += sizes[1]
-            is_lossy = figures is not None and figures.psnr is not None
-            if (
-                figures
-                and is_lossy
-                and not (self._lowest and self._lowest[0].ssimulacra2 <= figures.ssimulacra2)
-            ):
+            lowest = self._lowest[0].ssimulacra2 if self._lowest else inf
+            if figures and figures.psnr is not None and figures.ssimulacra2 < lowest:
                 self._lowest = figures, name
 
     def __str__(self) -> str:

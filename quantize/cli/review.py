@@ -32,8 +32,7 @@ class ReviewPage:
         open_review(self._folder)
 
     def add(self, job: Job, outcome: Outcome) -> None:
-        figures, reviewed = outcome.figures, outcome.reviewed
-        sizes = (figures.input_bytes, figures.output_bytes) if figures else outcome.copied_bytes
+        figures, reviewed, sizes = outcome.figures, outcome.reviewed, outcome.sizes
         self._statuses[outcome.status] += 1
         if sizes:
             self._before, self._after = self._before + sizes[0], self._after + sizes[1]

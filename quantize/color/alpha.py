@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from quantize.arrays import Bytes
+from quantize.arrays import Bytes, is_opaque
 from quantize.color.gamut import from_srgb
 from quantize.model import Palette, Picture
 from quantize.options.values import Color
@@ -14,6 +14,11 @@ from quantize.support.parallel import spans
 
 PAGES = (26, 230)  # the dark and the light grey on which transparent images are judged
 PIXELS_AT_ONCE = 1 << 20  # bounds the memory taken by wide integers
+
+
+def pages_for(pixels: Bytes) -> tuple[int, ...]:
+    """Return the grey pages on which to judge pixels. Opaque ones look the same on both."""
+    return PAGES[:1] if is_opaque(pixels) else PAGES
 
 
 def flattened(picture: Picture, background: Color) -> Picture:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.arrays import Bytes, is_opaque, words
-from quantize.color.alpha import PAGES
+from quantize.arrays import Bytes, words
+from quantize.color.alpha import pages_for
 from quantize.metrics.ssimulacra2 import (
     SCALES,
     TILE,
@@ -57,9 +57,7 @@ class Scorer:
     def scores(self, copies: Iterable[Rows]) -> Scores:
         wholes, regions, thin = [], [], []
         for number, (frame, copy) in enumerate(zip(self._frames, copies, strict=True)):
-            maps = [
-                each.errors(copy) for each in self._references(number, frame, Box(0, 0, *frame.shape[:2]))
-            ]
+            maps = [each.errors(copy) for each in self._references(number, frame, Box.of(frame))]
             wholes.append(min(errors.score for errors in maps))
             regions.append(_worst_region(maps, wholes[-1]))
             thin.append(self._at_every_scale(frame, copy) if min(frame.shape[:2]) < THIN else 100)
@@ -85,7 +83,7 @@ class Scorer:
     def _at_every_scale(self, frame: Bytes, copy: Rows) -> float:
         return min(
             Reference(frame, page, self._gamut, self._threads, SCALES).errors(copy).score
-            for page in _pages(frame)
+            for page in pages_for(frame)
         )
 
     def _references(self, number: int, frame: Bytes, box: Box) -> list[Reference]:
@@ -94,15 +92,11 @@ class Scorer:
             # With fewer scales the metric weighs all anew, which a thin margin should not bring about.
             scales = count_scales(frame) if 2 * pixels.size > frame.size > pixels.size else 0
             references = [
-                Reference(pixels, page, self._gamut, self._threads, scales) for page in _pages(pixels)
+                Reference(pixels, page, self._gamut, self._threads, scales) for page in pages_for(pixels)
             ]
             if (number + 1) * frame.size // 4 <= MOST_HELD_PIXELS:
                 self._held[number, box] = references
         return references
-
-
-def _pages(pixels: Bytes) -> tuple[int, ...]:
-    return PAGES[:1] if is_opaque(pixels) else PAGES
 
 
 def _mean(values: list[float]) -> float:
@@ -115,11 +109,12 @@ def estimate(pairs: Iterable[tuple[Bytes, Rows]], gamut: Gamut | None, threads: 
     for frame, copy in pairs:
         if frame.size // 4 > QUICKLY_SCORED and min(frame.shape[:2]) >= 2 * TILE:
             found = [
-                estimated_errors(frame, copy, page, gamut, threads, LEAST_ESTIMATED) for page in _pages(frame)
+                estimated_errors(frame, copy, page, gamut, threads, LEAST_ESTIMATED)
+                for page in pages_for(frame)
             ]
             maps, is_estimate = [errors for errors, _ in found], is_estimate or any(each for _, each in found)
         else:
-            maps = [Reference(frame, page, gamut, threads).errors(copy) for page in _pages(frame)]
+            maps = [Reference(frame, page, gamut, threads).errors(copy) for page in pages_for(frame)]
         wholes.append(min(errors.score for errors in maps))
         regions.append(_worst_region(maps, wholes[-1]))
     return Scores(_mean(wholes), min(_mean(wholes), region_grade(_mean(regions))), is_estimate)

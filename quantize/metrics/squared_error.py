@@ -30,7 +30,7 @@ def wcss(histogram: Histogram, palette: Palette, space: Space, threads: int = 1)
 def sampled_rms(histogram: Histogram, palette: Palette) -> float:
     """Estimate the RMS distance to the nearest entry, in Oklab levels."""
     sample = subsample(histogram, RMS_SAMPLE, seed=0)
-    return math.sqrt(wcss(sample, palette, "oklab") / sample.counts.sum())
+    return math.sqrt(wcss(sample, palette, "oklab") / sample.pixels)
 
 
 def psnr(originals: Iterable[Bytes], copies: Iterable[IndexedFrame], threads: int = 1) -> float | None:

@@ -67,7 +67,7 @@ class Cells:
     def __init__(self, visible: Histogram) -> None:
         cubes = words(visible.colors) & CELL_MASK  # a histogram's order keeps each cube together
         labels = np.cumsum(np.diff(cubes, prepend=cubes[0]) != 0, dtype=np.int32)
-        points = Points(visible.colors.astype(np.float64), visible.counts / visible.counts.sum())
+        points = Points(visible.colors.astype(np.float64), visible.counts / visible.pixels)
         means, self._shares = cluster_means(points, labels, labels[-1] + 1)
         self._colors: Bytes = np.rint(means).astype(np.uint8)
         self._vectors, self._most_alpha = _vectors(self._colors), int(visible.colors[:, 3].max())

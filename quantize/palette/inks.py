@@ -23,9 +23,9 @@ HULL_STEPS = 32
 def flat_inks(visible: Histogram) -> Histogram | None:
     """Return the colours of flat areas and of much text, if those areas are nearly the whole image."""
     is_flat = 2 * visible.flat >= visible.counts
-    if visible.counts[is_flat].sum() < MOSTLY_FLAT * visible.counts.sum():
+    if visible.counts[is_flat].sum() < MOSTLY_FLAT * visible.pixels:
         return None
-    flat = visible[is_flat | (visible.counts >= STROKE_SHARE * visible.counts.sum())]
+    flat = visible[is_flat | (visible.counts >= STROKE_SHARE * visible.pixels)]
     if len(flat) <= MOST_FLAT_COLORS and len(flat) < len(visible):
         levels = flat.colors.astype(np.int16)
         close = (np.abs(levels[:, None] - levels) <= NOISE_LEVELS).all(axis=2)

@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from quantize.arrays import Bytes, Floats
+from quantize.arrays import Bytes, Floats, ramps
 from quantize.cluster.engine import cluster
 from quantize.cluster.points import Points, cluster_means
 from quantize.color.appearance import appearance, chroma, gaps, shaded_gaps
@@ -69,7 +69,7 @@ def _name_large_areas(picks: Bytes, locked: int, samples: Bytes, sizes: Floats) 
     sizes = sizes / sizes.sum()
     apart = differences(picks, samples)
     for _ in range(len(picks) - locked):
-        missed = _ramp(apart, *NAMED)
+        missed = ramps(apart, *NAMED)
         unnamed = np.cumsum(sizes * missed.min(axis=0))
         if unnamed[-1] < MOST_UNNAMED or len(picks) == 1:
             break
@@ -78,8 +78,8 @@ def _name_large_areas(picks: Bytes, locked: int, samples: Bytes, sizes: Floats) 
         theirs = differences(candidates, np.vstack([samples, picks]))
         least, second = np.sort(missed, axis=0)[:2]
         without = np.where(missed == least, second, least)  # each pick in turn
-        left = np.minimum(without[:, None], _ramp(theirs[:, : len(samples)], *NAMED))
-        uniqueness = _ramp(np.sort(differences(picks, picks))[:, 1], TWINS[1], 2 * NAMED[0])
+        left = np.minimum(without[:, None], ramps(theirs[:, : len(samples)], *NAMED))
+        uniqueness = ramps(np.sort(differences(picks, picks))[:, 1], TWINS[1], 2 * NAMED[0])
         bonus = np.maximum(0, ACCENT_SHARE * uniqueness - ((without - least) * sizes).sum(axis=1))
         gains = unnamed[-1] - (left * sizes).sum(axis=2) - bonus[:, None]
         gains[:locked] = gains[:, theirs[:, len(samples) :].min(axis=1) < TWINS[1]] = 0
@@ -92,7 +92,7 @@ def _name_large_areas(picks: Bytes, locked: int, samples: Bytes, sizes: Floats) 
 
 class _Picker:
     def __init__(self, histogram: Histogram, groups: int, is_flat: bool, fitting: Fitting) -> None:
-        total = histogram.counts.sum()
+        total = histogram.pixels
         self.is_photo = not is_flat
         self.vectors = appearance(histogram.colors, fitting.distance.space)
         shares = (histogram.counts + (0 if self.is_photo else FLAT_BONUS) * histogram.flat) / total
@@ -130,7 +130,7 @@ class _Picker:
         """Note a colour of the palette, and its place in the histogram if it has one."""
         self.novelty = np.minimum(self.novelty, self.measure(self.centres, vector[None])[:, 0])
         self.clearance = np.minimum(self.clearance, gaps(self.centres, vector[None])[:, 0])
-        own = _ramp(differences(color[None], self.samples)[0], *TWINS)
+        own = ramps(differences(color[None], self.samples)[0], *TWINS)
         self.own = np.minimum(self.own, np.maximum(own, self.is_thing))
         self.free[self.labels[indices]] = False
         self.taken += 1
@@ -197,10 +197,6 @@ def _kernel(squared_distances: Floats, radius: float) -> Floats:
     weights = squared_distances / -(radius * radius)
     weights += 1
     return np.square(np.maximum(weights, 0, out=weights), out=weights)
-
-
-def _ramp(values: Floats, start: float, end: float) -> Floats:
-    return np.clip((values - start) / (end - start), 0, 1)
 
 
 def _saturate(values: Floats, halfway: float) -> Floats:

@@ -109,4 +109,4 @@ def _error(demand: Demand, palette: Palette) -> float:
     histogram, space = demand.histogram, XYB.of(demand.histogram.gamut)
     opaque = palette.array[palette.array[:, 3] == 255]
     points, entries = (to_fixed_point(each, space)[:, :3] / UNIT for each in (histogram.colors, opaque))
-    return float((nearest(points, entries)[1] * histogram.counts).sum() / histogram.counts.sum())
+    return float((nearest(points, entries)[1] * histogram.counts).sum() / histogram.pixels)

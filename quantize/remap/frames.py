@@ -26,5 +26,5 @@ def remap_frames_for(
     """Choose indices for the least error plus bits."""
     for pixels, duration, _ in frames:
         indices, data = (lossy.for_lzw if cost_model == "lzw" else lossy.for_deflate)(pixels, held)
-        patch = None if cost_model == "repeats" else Patch(Box(0, 0, *indices.shape), data)
+        patch = None if cost_model == "repeats" else Patch(Box.of(indices), data)
         yield IndexedFrame(indices, lossy.remapper.palette, duration, patch=patch)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from quantize.arrays import LEAST_OPAQUE, Bytes, Mask, words
 from quantize.color.flat import FEWEST_FLAT_PIXELS, flat_colors
 from quantize.color.graphic import WeightedPixels
+from quantize.color.histogram import is_among
 from quantize.color.qr_codes import find_codes
 from quantize.color.squares import highest, lowest, total
 from quantize.model import Histogram
@@ -45,14 +46,14 @@ def fills_of(pixels: Bytes, histogram: Histogram) -> Histogram:
     """Return the colours of paper and of outlined areas, unlike the calm parts of a photo."""
     if len(histogram) <= 2:
         return histogram.visible
-    colors, tones = words(histogram.colors), luma(histogram.colors)
+    tones = luma(histogram.colors)
     is_paper = (chroma(histogram.colors) <= MOST_GREY_CHROMA) & (
         (tones <= DARK_PAPER) | (tones >= LIGHT_PAPER)
     )
     is_page = _gap(histogram.colors, histogram.colors[(histogram.flat * is_paper).argmax()]) <= GRAIN // 2
-    is_paper &= histogram.counts[is_page].sum() >= LEAST_PAGE * histogram.counts.sum()
-    is_outlined = np.isin(colors, words(WeightedPixels(pixels, histogram).fills.array))
-    is_flat = np.isin(colors, words(flat_colors(histogram, MAX_COLORS).array))
+    is_paper &= histogram.counts[is_page].sum() >= LEAST_PAGE * histogram.pixels
+    is_outlined = is_among(histogram.colors, WeightedPixels(pixels, histogram).fills.array)
+    is_flat = is_among(histogram.colors, flat_colors(histogram, MAX_COLORS).array)
     is_fill = is_flat & (is_paper | is_outlined)
     untried = np.flatnonzero(~is_fill & (histogram.flat >= FEWEST_FLAT_PIXELS))
     for number in untried[np.argsort(-histogram.flat[untried], kind="stable")[:MOST_RIPPLED]]:
@@ -103,8 +104,7 @@ def lay_out(pixels: Bytes, histogram: Histogram, inks: Inks) -> Layout:
 
 def _rippled(pixels: Bytes, is_fill: Mask) -> Mask:
     """Spread fills in place over the blocks at their edges, in which JPEG leaves nothing flat."""
-    down, across = _gap(pixels[1:], pixels[:-1]) <= GRAIN, _gap(pixels[:, 1:], pixels[:, :-1]) <= GRAIN
-    return _grown(is_fill, down, across, JPEG_BLOCK)
+    return _grown(is_fill, *_alike_neighbours(pixels), JPEG_BLOCK)
 
 
 def _photos(pixels: Bytes, paper: Keys, is_fill: Mask) -> Mask:
@@ -123,8 +123,12 @@ def _photos(pixels: Bytes, paper: Keys, is_fill: Mask) -> Mask:
 def _fields(pixels: Bytes, tones: Levels, is_page: Mask) -> Mask:
     """Return the areas of one tone that are wide enough to be mixed, with their corners and inlets."""
     middles = highest(tones, FIELD_REACH) - lowest(tones, FIELD_REACH) <= RIPPLE
-    down, across = _gap(pixels[1:], pixels[:-1]) <= GRAIN, _gap(pixels[:, 1:], pixels[:, :-1]) <= GRAIN
-    return _grown(middles | is_page, down, across, FIELD_GROWTH)
+    return _grown(middles | is_page, *_alike_neighbours(pixels), FIELD_GROWTH)
+
+
+def _alike_neighbours(pixels: Bytes) -> tuple[Mask, Mask]:
+    """Return which pixels differ by no more than grain from the one below, and from the one to the right."""
+    return _gap(pixels[1:], pixels[:-1]) <= GRAIN, _gap(pixels[:, 1:], pixels[:, :-1]) <= GRAIN
 
 
 def _grown(mask: Mask, down: Mask, across: Mask, steps: int) -> Mask:

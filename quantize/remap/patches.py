@@ -94,7 +94,7 @@ def _on_grid(box: Box, grid: int) -> Box:
 def layouts(before: Bytes | None, now: Bytes, palette: Palette | None = None, grid: int = 1) -> list[Layout]:
     """Return the ways to store a frame of pixels, or of indices into `palette`. The first replaces."""
     if before is None:
-        return [Layout(Box(0, 0, *now.shape[:2]), now)]
+        return [Layout(Box.of(now), now)]
     differs = now != before if palette else words(now) != words(before)
     changed = differs[(box := _on_grid(Box.around(differs), grid)).area]
     whole, clear = np.ascontiguousarray(now[box.area]), palette.clear_index if palette else 0

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,17 +13,16 @@ from quantize.color.histogram import is_among
 from quantize.model import Box, IndexedFrame, Patch, mix
 from quantize.options.effort import RepeatEffort
 from quantize.options.settings import Remapping
-from quantize.options.values import MAX_COLORS
 from quantize.remap.frames import CostModel
 from quantize.remap.lzw import lzw_data, parse_lzw
 from quantize.remap.rate_aware import price_scale
 from quantize.remap.rows import (
     NO_TOKENS,
     bit_depth,
+    every_byte,
     pack_rows,
     pieces,
     repeat_search,
-    unpack_rows,
     unpack_strips,
     webp_distance_codes,
     zlib_stream,
@@ -76,7 +73,7 @@ class RepeatRemapper:
         indices, data = (
             self._for_lzw() if cost_model == "lzw" else self._parse(effort, cost_model == "deflate")
         )
-        return IndexedFrame(indices, palette, patch=Patch(Box(0, 0, *indices.shape), data))
+        return IndexedFrame(indices, palette, patch=Patch(Box.of(indices), data))
 
     def _parse(self, effort: RepeatEffort, is_png: bool) -> tuple[Bytes, bytes]:
         graphic, match, depth = self._graphic, self._match, bit_depth(len(self._match.palette))
@@ -159,9 +156,4 @@ class RepeatRemapper:
         entries, labels = self._match.entries.astype(np.float64), np.zeros(1 << depth, np.int32)
         count = max(2, int(len(entries) * CLASS_SHARE))
         _core.split_clusters(entries, np.ones(len(entries)), count, labels[: len(entries)])
-        return pack_rows(labels.astype(np.uint8).take(_every_byte(depth)), depth).ravel()
-
-
-@cache
-def _every_byte(depth: int) -> Bytes:
-    return unpack_rows(np.arange(MAX_COLORS, dtype=np.uint8)[None], depth, MAX_COLORS * 8 // depth)
+        return pack_rows(labels.astype(np.uint8).take(every_byte(depth)), depth).ravel()

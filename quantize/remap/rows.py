@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import deflate
 import numpy as np
@@ -47,6 +48,12 @@ def unpack_rows(rows: Bytes, depth: int, width: int) -> Bytes:
         return np.ascontiguousarray(rows)
     places = [rows >> shift & (1 << depth) - 1 for shift in range(8 - depth, -1, -depth)]
     return np.ascontiguousarray(np.stack(places, axis=2).reshape(len(rows), -1)[:, :width])
+
+
+@cache
+def every_byte(depth: int) -> Bytes:
+    """Return the indices that the bytes 0 to 255 hold, as one row."""
+    return unpack_rows(np.arange(256, dtype=np.uint8)[None], depth, 256 * 8 // depth)
 
 
 def unpack_strips(strips: Sequence[Bytes], depth: int, width: int) -> Bytes:

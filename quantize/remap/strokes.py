@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantize import _core
-from quantize.arrays import Mask
+from quantize.arrays import Mask, ramps
 from quantize.color.fixed_point import UNIT, FixedPointColors
 from quantize.model import Palette
 from quantize.remap.strips import Cells
@@ -82,16 +82,12 @@ def find_strokes(colors: FixedPointColors) -> Strokes:
     plain = 1 - shortfall / np.maximum(furthest[0] + furthest[1], np.sqrt(contrasts) + 1)
     # Except on paper, only what is too thin to fill a cell counts. Else every edge in a photograph would.
     spans = _around(np.stack([*extremes, darkest, -lightest]), 1, np.maximum)
-    thin = _ramp((spans[2] + spans[3]) / (spans[0] + spans[1] + 1), EDGE_STEP, STROKE_STEP)
-    ground = np.maximum(plain * plain * plain * np.maximum(thin, _ramp(plain, *PAPER)), BUSY_GROUND * thin)
+    thin = ramps((spans[2] + spans[3]) / (spans[0] + spans[1] + 1), EDGE_STEP, STROKE_STEP)
+    ground = np.maximum(plain * plain * plain * np.maximum(thin, ramps(plain, *PAPER)), BUSY_GROUND * thin)
     # Where blurred letters run together they score less, so each cell takes the most of its neighbours.
     scores = _around(two_toned * ground, 1, np.maximum)
-    shares = _ramp(scores, TEXTURE, STROKES)
+    shares = ramps(scores, TEXTURE, STROKES)
     return Strokes(shares * np.square(np.minimum(contrasts / FAINTEST, 1)), contrasts)
-
-
-def _ramp(cells: Cells, start: float, end: float) -> Cells:
-    return np.clip((cells - start) / (end - start), 0, 1)
 
 
 def _around(cells: Cells, reach: int, combine: np.ufunc) -> Cells:

@@ -12,10 +12,10 @@ from quantize.options.effort import RepeatEffort
 from quantize.remap.rows import (
     NO_TOKENS,
     bit_depth,
+    every_byte,
     pack_rows,
     pieces,
     repeat_search,
-    unpack_rows,
     webp_distance_codes,
 )
 from quantize.support.parallel import parallel_map
@@ -44,9 +44,8 @@ def code_tokens(data: bytes, shape: tuple[int, ...], palette: Palette) -> bytes:
     """Return the body of a VP8L chunk, given the tokens of rows that are packed as PNG packs them."""
     (height, width), depth = shape, bit_depth(len(palette))
     row_bytes, tokens = -(-width * depth // 8), np.frombuffer(data, np.uint16).reshape(-1, 2).copy()
-    every_byte = unpack_rows(np.arange(256, dtype=np.uint8)[None], depth, 256 * 8 // depth)
     is_literal = tokens[:, 0] == 0
-    tokens[is_literal, 1] = _low_bits_first(every_byte, depth)[0, tokens[is_literal, 1]]
+    tokens[is_literal, 1] = _low_bits_first(every_byte(depth), depth)[0, tokens[is_literal, 1]]
     image, codes = (tokens.ravel(), width, height, row_bytes), webp_distance_codes(row_bytes)
     fewest_bits = max(((row_bytes * height // MOST_TILES).bit_length() + 1) // 2, 2)
     bodies = (

@@ -44,7 +44,7 @@ def write_indexed(picture: Picture, frames: Iterable[IndexedFrame], packing: Pac
         chunks.append(_compress(frame.shown(None), packing.effort))
     else:
         chunks.append(riff_chunk(b"VP8L", code_indices(frame.indices, frame.palette, packing.threads)))
-    return _file(picture, [Patch(Box(0, 0, *frame.indices.shape), min(chunks, key=len))], [])
+    return _file(picture, [Patch(Box.of(frame.indices), min(chunks, key=len))], [])
 
 
 def _write_layers(picture: Picture, frames: Iterable[IndexedFrame], packing: Packing) -> bytes:

@@ -181,7 +181,7 @@ class Animation(Photo):
     def _guess(self, ladder: Ladder) -> int:
         """Return the rung that should look the same. The busier the picture, the more a level costs."""
         histogram = self.image.histogram
-        busy = 1 - int(histogram.flat.sum()) / int(histogram.counts.sum())
+        busy = 1 - int(histogram.flat.sum()) / histogram.pixels
         level = np.interp(busy, list(FIRST_LEVELS), list(FIRST_LEVELS.values()))
         return min(range(len(ladder.trials)), key=lambda place: abs(ladder.trials[place].lossy - level))
 

@@ -38,7 +38,7 @@ class Panel(Photo):
         if image.picture.area < SMALLEST:
             return 1 if len(histogram) <= 2 or find_codes(luma(pixels)) else None
         may_be_filled = len(histogram) <= 2 or histogram.flat.sum() >= least
-        return 1 if may_be_filled and fills_of(pixels, histogram).counts.sum() >= least else None
+        return 1 if may_be_filled and fills_of(pixels, histogram).pixels >= least else None
 
     def held(self, trial: Trial, palette: Palette) -> Held | None:
         return self._indices
