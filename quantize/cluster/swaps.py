@@ -52,19 +52,19 @@ def swap_centres(
 def are_apart(points: Points, fit: Clustering) -> bool:
     """Whether any merge costs far more than the whole error of the worst cluster, so that no swap helps."""
     worst = np.bincount(fit.labels, fit.distances * points.weights).max() / points.weights.sum()
-    return bool(_core.cheapest_merge(fit.centres, _lightness(points, fit)) > APART * worst)
+    return bool(_core.cheapest_merge(fit.centres, _inverse_weights(points, fit)) > APART * worst)
 
 
-def _lightness(points: Points, fit: Clustering) -> Floats:
+def _inverse_weights(points: Points, fit: Clustering) -> Floats:
     """Return the inverse of each cluster's share of the weight. Ward's cost is divided by a sum of these."""
     weights = np.bincount(fit.labels, points.weights, len(fit.centres))
-    lightness: Floats = 1 / np.maximum(weights / weights.sum(), LEAST_SHARE)
-    return lightness
+    inverse_weights: Floats = 1 / np.maximum(weights / weights.sum(), LEAST_SHARE)
+    return inverse_weights
 
 
 def _merge(points: Points, fit: Clustering, k: int, locked: int) -> Floats:
     """Merge the cheapest pairs of centres until k are left. Locked ones are infinitely heavy."""
-    centres, lightness = fit.centres.copy(), _lightness(points, fit)
-    lightness[:locked] = 0
-    _core.merge_centres(centres, lightness, k, locked)
+    centres, inverse_weights = fit.centres.copy(), _inverse_weights(points, fit)
+    inverse_weights[:locked] = 0
+    _core.merge_centres(centres, inverse_weights, k, locked)
     return centres[:k]

@@ -21,12 +21,13 @@ WCSS_SAMPLE = 1 << 13  # pixels of each kept frame
 class FilmMeter:
     """Sees each frame beside its source, and keeps the pairs that show at a few evenly spaced times."""
 
-    def __init__(self, picture: Picture, duration: float, is_judge: bool) -> None:
-        """If it `is_judge` of the default file, it keeps more of a large film."""
+    def __init__(self, picture: Picture, duration: float, guides_search: bool) -> None:
+        """With `guides_search`, its scores pick the default file, so it keeps more frames of a large film."""
         self._picture, self._error, self._count = picture, 0.0, 0
         size = picture.width * picture.height
         kept = min(
-            max(KEPT_PIXELS // size, 2, min(JUDGED_PIXELS // size, JUDGED_FRAMES) * is_judge), KEPT_FRAMES
+            max(KEPT_PIXELS // size, 2, min(JUDGED_PIXELS // size, JUDGED_FRAMES) * guides_search),
+            KEPT_FRAMES,
         )
         self._time, self._period = 0.0, duration / min(kept, len(picture.frames))
         self._sources: list[Bytes] = []

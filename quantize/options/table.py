@@ -240,9 +240,9 @@ class Options(SimpleNamespace):
     def _check_combinations(self) -> None:
         if self.fit == "cover" and not (isinstance(self.resize, tuple) and all(self.resize)):
             raise ArgumentError("resize must give both a width and a height, for cover to fill")
-        rival = "fps" if self.delays else "end"
-        if self.duration is not None and getattr(self, rival) is not None:
-            raise ArgumentError(f"give {rival} or duration, not both")
+        other = "fps" if self.delays else "end"
+        if self.duration is not None and getattr(self, other) is not None:
+            raise ArgumentError(f"give {other} or duration, not both")
         if self.end is not None and self.end <= (self.start or 0):
             raise ArgumentError(f"end must be after the start, at {self.start:g} s")
         if self.quality is not None and self.max_size is not None:

@@ -24,7 +24,7 @@ RUNGS_TO_DOUBLE, LEAST_PRECISION, MOST_PRECISION = 4, -16, 20
 LADDER = Ladder([Trial(n, 0) for n in range(MOST_PRECISION, LEAST_PRECISION - 1, -1)], 0.022, 0.05, luck=3)
 USUAL_SCORE = 91  # at a precision of 0
 SAMPLE_BYTES = 1 << 17
-HOPE = 0.6  # the share of its estimate that the file for a goal takes at least
+LEAST_SHARE = 0.6  # the share of its estimate that the file for a goal takes at least
 
 
 class Precision:
@@ -48,7 +48,7 @@ class Precision:
     def least_size(self, goal: Goal) -> float:
         """Return a size that the file for a goal is unlikely to be under, without making one."""
         return (
-            HOPE
+            LEAST_SHARE
             * self._usual_size
             * round(math.exp(LADDER.size_slope * (MOST_PRECISION - self.start(goal))), 4)
         )

@@ -67,7 +67,7 @@ def _on_ladders(defaults: dict[Kind, Trial], goal: Goal) -> list[Candidate]:
     for kind, default in defaults.items():
         for ladder, start in kind.ladders(goal, default):
             least = min((len(file.draft.data) for file in found if goal.is_met(file)), default=math.inf)
-            trial = solve(kind.evaluate, ladder, goal, start, forecast=kind.forecast, beaten_from=least)
+            trial = solve(kind.evaluate, ladder, goal, start, forecast=kind.forecast, size_to_beat=least)
             found.append(kind.evaluate(trial))
     return found
 

@@ -36,10 +36,10 @@ class Ladder(NamedTuple):
 
     def place(self, trial: Trial) -> int:
         """Return the number of the rung that is most like a trial."""
-        after = bisect_left(self.trials, -trial.colors, key=_fewness)
+        after = bisect_left(self.trials, -trial.colors, key=_minus_colors)
         gap = min(abs(each.colors - trial.colors) for each in self.trials[max(after - 1, 0) : after + 1])
-        first = bisect_left(self.trials, -trial.colors - gap, key=_fewness)
-        nearest = range(first, bisect_right(self.trials, gap - trial.colors, key=_fewness))
+        first = bisect_left(self.trials, -trial.colors - gap, key=_minus_colors)
+        nearest = range(first, bisect_right(self.trials, gap - trial.colors, key=_minus_colors))
         return min(nearest, key=lambda place: abs(self.trials[place].lossy - trial.lossy))
 
     def where(self, is_allowed: Callable[[Trial], bool]) -> Ladder:
@@ -102,10 +102,10 @@ def solve(
     start: int,
     slack: float = 0,
     forecast: Callable[[Trial], float | None] = lambda trial: None,
-    beaten_from: float = math.inf,
+    size_to_beat: float = math.inf,
 ) -> Trial:
     """Return the best trial for a goal, or the closest, from the rung `start`. One with at most `slack`
-    rungs to spare will do. The search is given up if it would need `beaten_from` bytes or more.
+    rungs to spare will do. The search is given up if it would need `size_to_beat` bytes or more.
 
     Of the rungs that could be the answer, the one with the roundest number is tried. So two goals that are
     near each other try the same files, and luck cannot give the stricter one the smaller file. A rung's file
@@ -125,7 +125,7 @@ def solve(
             candidate = evaluate(trials[place])
             spare, size = goal.spare(candidate, ladder), len(candidate.draft.data)
             if goal.size is None and spare < 0:
-                if (floor := max(floor, size / LEEWAY)) >= beaten_from:
+                if (floor := max(floor, size / LEEWAY)) >= size_to_beat:
                     return trials[place]
             elif size < floor and place < len(trials) - 1:
                 spare = -SMOOTH  # it is far smaller than a file that missed, which a lower score would get
@@ -169,7 +169,7 @@ def _crossing(spares: dict[int, float], missed: int, met: int, aim: float) -> fl
     return place - (spare - aim) / max(slope, LEAST_SLOPE)
 
 
-def _fewness(trial: Trial) -> int:
+def _minus_colors(trial: Trial) -> int:
     return -trial.colors
 
 

@@ -15,8 +15,9 @@ from quantize.remap.exact import as_stored, look_up
 from quantize.write.formats import OutputFormat, Packing
 from quantize.write.png_samples import least_samples
 
-# A file is made only if this share of an estimate is small enough, and then that of a quick file.
-ESTIMATE_HOPE, QUICK_HOPE = 0.7, 0.88
+# A finished file takes at least these shares of its estimate and of a quick file. Work stops if that is
+# too large already.
+LEAST_OF_ESTIMATE, LEAST_OF_QUICK = 0.7, 0.88
 MOST_THOROUGH = 1 << 21  # bytes of a quick file, past which the wait is felt
 
 
@@ -70,9 +71,9 @@ def packed_again(
 
 
 def _file_under(limit: float, pixels: Bytes, image: PreparedImage, packing: Packing) -> bytes | None:
-    if ESTIMATE_HOPE * least_samples(pixels, packing.model).estimated_size >= limit:
+    if LEAST_OF_ESTIMATE * least_samples(pixels, packing.model).estimated_size >= limit:
         return None
     data = quick_file(pixels, image.picture, image.format, packing)
-    if QUICK_HOPE * len(data) < limit:
+    if LEAST_OF_QUICK * len(data) < limit:
         data = packed_again(data, pixels, image.picture, image.format, packing)
     return data if len(data) < limit else None

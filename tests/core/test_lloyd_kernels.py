@@ -75,24 +75,24 @@ def test_each_seed_is_the_best_of_those_drawn(level, shape, kind):
     np.testing.assert_allclose(ours, distances)
 
 
-def ward_costs(centres, lightness, locked):
-    costs = squares(centres[locked:], centres) / (lightness[locked:, None] + lightness)
+def ward_costs(centres, inverse_weights, locked):
+    costs = squares(centres[locked:], centres) / (inverse_weights[locked:, None] + inverse_weights)
     np.fill_diagonal(costs[:, locked:], np.inf)
     return costs
 
 
-def plain_merge(centres, lightness, k, locked):
+def plain_merge(centres, inverse_weights, k, locked):
     while len(centres) > k:
-        costs, merged, gone = ward_costs(centres, lightness, locked), set(), []
+        costs, merged, gone = ward_costs(centres, inverse_weights, locked), set(), []
         for index in np.argsort(costs.min(axis=1), kind="stable")[: 2 * (len(centres) - k)]:
             leaving, staying = locked + index, costs[index].argmin()
             if len(centres) - len(gone) > k and merged.isdisjoint((leaving, staying)):
-                pull = lightness[staying] / (lightness[staying] + lightness[leaving])
+                pull = inverse_weights[staying] / (inverse_weights[staying] + inverse_weights[leaving])
                 centres[staying] += pull * (centres[leaving] - centres[staying])
-                lightness[staying] = pull * lightness[leaving]
+                inverse_weights[staying] = pull * inverse_weights[leaving]
                 merged |= {leaving, staying}
                 gone.append(leaving)
-        centres, lightness = np.delete(centres, gone, axis=0), np.delete(lightness, gone)
+        centres, inverse_weights = np.delete(centres, gone, axis=0), np.delete(inverse_weights, gone)
     return centres
 
 
@@ -101,11 +101,13 @@ def plain_merge(centres, lightness, k, locked):
 )
 def test_the_cheapest_pairs_are_merged(n, d, k, locked):
     random = np.random.default_rng(n)
-    centres, lightness = random.normal(size=(n, d)), random.uniform(1, 9, n)
-    assert _core.cheapest_merge(centres, lightness) == pytest.approx(ward_costs(centres, lightness, 0).min())
-    lightness[:locked] = 0
-    expected = plain_merge(centres.copy(), lightness.copy(), k, locked)
-    _core.merge_centres(centres, lightness, k, locked)
+    centres, inverse_weights = random.normal(size=(n, d)), random.uniform(1, 9, n)
+    assert _core.cheapest_merge(centres, inverse_weights) == pytest.approx(
+        ward_costs(centres, inverse_weights, 0).min()
+    )
+    inverse_weights[:locked] = 0
+    expected = plain_merge(centres.copy(), inverse_weights.copy(), k, locked)
+    _core.merge_centres(centres, inverse_weights, k, locked)
     np.testing.assert_allclose(centres[:k], expected)
 
 

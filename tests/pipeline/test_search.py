@@ -239,7 +239,7 @@ def test_a_graphic_makes_no_file_that_is_far_from_its_target(trials, monkeypatch
 
 def test_a_ladder_is_given_up_once_it_cannot_win():
     (files, ladder), made = lucky_ladder(0), []
-    solve(lambda trial: made.append(trial) or files[trial], ladder, Goal(92), 40, beaten_from=5000)
+    solve(lambda trial: made.append(trial) or files[trial], ladder, Goal(92), 40, size_to_beat=5000)
     assert len(made) == 1
 
 

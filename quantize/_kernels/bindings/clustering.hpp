@@ -66,15 +66,15 @@ inline void bind_clustering(nb::module_& m) {
         });
 
     expose(
-        m, "merge_centres", +[](Array<double, -1, -1> centres, Array<double, -1> lightness, Size k, Size locked) {
-            require(lightness.size() == centres.shape(0) && k > 0 && locked >= 0 && locked <= k);
-            merge_centres(grid<double>(centres), lightness.data(), k, locked);
+        m, "merge_centres", +[](Array<double, -1, -1> centres, Array<double, -1> inverse_weights, Size k, Size locked) {
+            require(inverse_weights.size() == centres.shape(0) && k > 0 && locked >= 0 && locked <= k);
+            merge_centres(grid<double>(centres), inverse_weights.data(), k, locked);
         });
 
     expose(
-        m, "cheapest_merge", +[](Table centres, Column lightness) {
-            require(lightness.size() == centres.shape(0) && lightness.size() > 0);
-            return cheapest_merge(grid<const double>(centres), lightness.data());
+        m, "cheapest_merge", +[](Table centres, Column inverse_weights) {
+            require(inverse_weights.size() == centres.shape(0) && inverse_weights.size() > 0);
+            return cheapest_merge(grid<const double>(centres), inverse_weights.data());
         });
 
     expose(
