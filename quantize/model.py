@@ -134,7 +134,7 @@ class Picture:
 
     @property
     def is_edited(self) -> bool:
-        """Whether the source no longer shows the same."""
+        """Whether it was cropped, resized, retimed or cleaned, so that the source cannot stand for it."""
         return self.is_cropped or self.is_resized or self.is_retimed or self.page is not None
 
     @property

@@ -94,7 +94,7 @@ struct RepeatSearch {
     i32 margin;                // by which a place may trail the best and still start new tokens
     i32 beam;                  // by which a match's end may trail the best path there and still be offered
     i32 patience;              // by which a match may fall behind and still be extended
-    i32 lag;                   // more, by which one may that starts with equal bytes or goes on with the last
+    i32 lag;                   // extra patience for a match that starts with equal bytes or continues the last
 };
 
 // What a stream's pixels really are. Its filter bytes count as pixels too.

@@ -20,7 +20,7 @@ from quantize.write.pdf import Pdf
 
 
 class Binding:
-    """The PDF is one output with all the files as its input. Its pages are jobs that hand back a PNG."""
+    """Makes one PDF of all the inputs. Each page is a job that hands back a PNG."""
 
     def __init__(
         self,

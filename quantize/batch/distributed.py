@@ -167,5 +167,5 @@ def _on_worker(order: _Order[Value]) -> Value | Failure:
 
 @cache
 def _cores(threads: int) -> Cores:
-    """One for each worker process, so that its threads do not all start large images at once."""
+    """Return this worker process's one `Cores`, so that its threads do not all start large images at once."""
     return Cores(threads, inputs=threads)

@@ -106,5 +106,5 @@ def folder_name(path: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Names that differ only in letter case or in how an accent is encoded are one file on many disks."""
+    """Return a name with its case and the encoding of its accents evened out, as many disks compare names."""
     return unicodedata.normalize("NFD", name).casefold()

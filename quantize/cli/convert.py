@@ -108,7 +108,7 @@ def convert(
     An INPUT is an image, a video, a folder, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
-    # At the end of a long chain of imports NumPy took 20 ms more, as Python 3.11 kept remapping its stack.
+    # NumPy comes first: deep in a chain of imports, Python 3.11 takes 20 ms longer to load it.
     import numpy  # noqa: F401
 
     from quantize.batch.converting import Local, Workers, convert_all, with_shared_palette

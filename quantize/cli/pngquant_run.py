@@ -127,7 +127,7 @@ class PngquantRun:
         return with_clear_last(data, Packing(self.options.effort)) if self.puts_clear_last else data
 
     def _skipped(self, item: Input, original: bytes, done: Done) -> Done:
-        """A pipe is still given the picture, so that what follows has one."""
+        """Return the outcome of a skipped file. A pipe gets the original, for the next program."""
         is_piped = self._output(item.name) == PIPE
         return done._replace(data=scrub(original, "png", self.options.metadata)) if is_piped else done
 

@@ -39,7 +39,7 @@ def quoted(word: str) -> str:
 
 
 def is_console(output: TextIO) -> bool:
-    """`isatty` is true of NUL too."""
+    """Whether a stream goes to a console. `isatty` cannot tell, since it is true of NUL too."""
     try:
         os.get_terminal_size(output.fileno())
     except OSError:

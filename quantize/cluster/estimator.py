@@ -232,7 +232,7 @@ def _defaults(estimator: type) -> dict[str, Any]:
 
 
 def _exact_fit(points: Points, k: int) -> Clustering:
-    """With centres to spare, each point is one. The rest are repeats, which no row is labelled with."""
+    """Return a fit with a centre on each point. The spare centres are repeats, which label no row."""
     centres = points.values[np.arange(k) % len(points)]
     labels = np.arange(len(points), dtype=np.int32)
     return Clustering(centres, labels, np.zeros(len(points)), 0.0, passes=0, history=((centres, 0.0),))

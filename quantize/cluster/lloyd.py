@@ -49,7 +49,7 @@ class Lloyd:
         return Clustering(moved, labels, distances, inertia, passes)
 
     def run_by_passes(self, points: Points, centres: Floats) -> Clustering:
-        """Do the same with a call for each pass, which may use threads and can be interrupted."""
+        """Iterate with a native call for each pass, which may use threads and can be interrupted."""
         labels, distances, inertia = self._assign(points, centres)
         trail = [(centres, inertia)]
         settling, passes = self.settling or self.manhattan, 0

@@ -53,7 +53,7 @@ class RoundedTable:
         return math.sqrt(_core.squared_radius(centres, self.origin)) <= CENTRE_REACH * self.step
 
     def exactly_nearest(self, centres: Floats, threads: int) -> tuple[Labels, Floats]:
-        """Return the same without the rounding, which only rules centres out. It must reach them all."""
+        """Like `nearest`, but exact: the rounding only rules centres out. `reaches` must hold for them."""
         labels, distances, to = *self._blanks(), self._round(centres)
 
         def assign(part: slice) -> None:
@@ -82,7 +82,7 @@ class RoundedTable:
         return rounded
 
     def _round_centres(self, centres: Floats) -> Rounded:
-        """One that has overshot far past every row is drawn in."""
+        """Round the centres, after drawing in any that has overshot far past every row."""
         if not self.reaches(centres):
             offsets, reach = centres - self.origin, CENTRE_REACH * self.step
             lengths = np.sqrt(np.square(offsets).sum(axis=1, keepdims=True))

@@ -138,7 +138,7 @@ def search(points: Points, k: int, plan: Plan) -> Clustering:
 def _best_of_restarts(
     points: Points, k: int, plan: Plan, start: Start | None, tolerance: float, rows: int
 ) -> Clustering:
-    """Splitting gives the same centres every time, so runs after it start from k-means++."""
+    """Return the best of several runs. Splitting always gives the same start, so later ones use k-means++."""
     budget, columns = BUDGETS[plan.effort], points.values.shape[1]
     affordable = max(budget.restart_work // (rows * columns * max(k, LEAST_CHARGED_CENTRES)), 1)
     restarts = min(affordable, budget.most_restarts)

@@ -53,7 +53,7 @@ class RoundedPoints(Points):
         return chosen
 
     def means(self, labels: Labels, k: int) -> tuple[Floats, Floats]:
-        """Few labels change from one pass to the next, so the sums are kept and only those rows moved."""
+        """Return each cluster's mean and weight. The sums are kept, so only relabelled rows are read."""
         if len(self._sums) != k or 2 * np.count_nonzero(labels != self._labels) > len(self):
             self._labels = np.full(len(self), -1, np.int32)
             self._sums = np.zeros((k, self.values.shape[1] + 1))

@@ -80,7 +80,7 @@ def red_emphasis(red_green: FixedPointColors) -> NDArray[np.float32]:
 
 
 def fixed_point_entries(palette: Palette, space: ColorSpace) -> FixedPointColors:
-    """The kernels tell entries apart by their coordinates, so no two may be equal. Repeats are never used."""
+    """Return a palette's coordinates, all distinct as the kernels need. A repeated colour is out of reach."""
     points = to_fixed_point(palette.array, space)
     if len(set(points.view(np.uint64).ravel().tolist())) == len(points):
         return points

@@ -38,7 +38,7 @@ def flat_colors(histogram: Histogram, k: int) -> Palette:
 
 
 def _stand_apart(steps: Histogram, total: int) -> Mask:
-    """Return which flat colours are no steps of a gradient."""
+    """Return which flat colours are areas of their own, and not steps of a gradient."""
     levels = steps.colors.astype(np.int16)
     close = (np.abs(levels[:, None] - levels) <= GRADIENT_LEVELS).all(axis=2)
     alone = steps.counts >= LEAST_DOMINANCE * (close * steps.counts).sum(axis=1)

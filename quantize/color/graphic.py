@@ -46,6 +46,8 @@ class Band(NamedTuple):
 
 
 class WeightedPixels:
+    """Gives the `Band` of any rows of a graphic, and knows how the areas of each colour lie."""
+
     def __init__(self, pixels: Bytes, histogram: Histogram) -> None:
         self.histogram, self.smallness = histogram, ramp(math.sqrt(pixels.size / 4), *SMALL_SIDES)
         blue_yellow = round(mix(BLUE_YELLOW, SMALL_BLUE_YELLOW, self.smallness), 2)
@@ -104,7 +106,7 @@ class WeightedPixels:
 
     @cached_property
     def tempered_weights(self) -> Floats:
-        """A colour weighs as the 3/4 power of its pixels, so a small icon can stand up to a page of text."""
+        """Each colour's weight, as the 3/4 power of its pixels, so that much text does not drown an icon."""
         return self.color_weights / np.sqrt(np.sqrt(self.histogram.counts))
 
     @cached_property
@@ -120,7 +122,7 @@ class WeightedPixels:
 
     @cached_property
     def distinct_fills(self) -> Palette:
-        """The same, without those that cannot be told from another, as the cells of a heat map cannot."""
+        """The fills, without those that cannot be told from another, such as the cells of a heat map."""
         points, kept = fixed_point_entries(self.fills, self.space) / UNIT, list[int]()
         for number, point in enumerate(points):
             if (np.square(points[kept] - point).sum(axis=1) > SAME_FILL * SAME_FILL).all():

@@ -24,7 +24,7 @@ class Match(NamedTuple):
 def match_colors(
     colors: Bytes, entries: Bytes, distance: Distance, gamut: Gamut | None, threads: int = 1
 ) -> Match:
-    """Opaque stays opaque and clear stays clear if the palette allows."""
+    """Find each colour's nearest entry. Opaque stays opaque and clear stays clear if the palette allows."""
     match = nearest_entries(colors, entries, distance, gamut, threads)
     for alpha in (0, 255):
         allowed = np.flatnonzero(entries[:, 3] == alpha)

@@ -20,7 +20,7 @@ def lowest(values: NDArray[Any], reach: int) -> NDArray[Any]:
 
 
 def total(values: NDArray[Any], reach: int) -> NDArray[np.int32]:
-    """Running sums may wrap around, which their differences undo."""
+    """Return the sum of each square. The running sums may wrap around, which their differences undo."""
     sums, side = np.pad(values, (reach + 1, reach), mode="edge").astype(np.int32), 2 * reach + 1
     for _ in range(2):
         sums = sums.cumsum(axis=1, dtype=np.int32)

@@ -47,7 +47,7 @@ def is_named_nine_patch(source: Source) -> bool:
 
 
 def nine_patch_border(source: Source, picture: Picture, bits: Bits) -> Border | None:
-    """The marks are black and red, which every lattice has."""
+    """Return a nine-patch's border, rounded to `bits`, or None for any other image."""
     if not (is_named_nine_patch(source) and (border := _border(picture))):
         return None
     from quantize.palette.confined import on_lattice
@@ -85,7 +85,7 @@ def resized_nine_patch(picture: Picture, to: Framing) -> Picture:
 
 
 def _moved_marks(edge: Bytes, length: int, start: float, stop: float) -> Bytes:
-    """Each mark keeps at least a pixel, since one that vanished would change how the image stretches."""
+    """Resize one edge of the border. Each mark keeps a pixel, or the image would stretch differently."""
     moved, inner = np.repeat(edge[:1], length, axis=0), words(edge)[1:-1]
     moved[-1] = edge[-1]
     ends = [0, *(np.flatnonzero(inner[1:] != inner[:-1]) + 1).tolist(), len(inner)]

@@ -291,7 +291,7 @@ def _count(picture: Picture, threads: int) -> tuple[Histogram, tuple[float, ...]
 
 
 def _replayable(source: Source) -> Source:
-    """A pipe gives its bytes once, and a kept original needs them again."""
+    """Read a pipe into memory, since a kept original needs its bytes again. Return other sources as is."""
     if isinstance(source, str | os.PathLike) and os.path.exists(source):
         return source if os.path.isfile(source) or os.path.isdir(source) else Path(source).read_bytes()
     return source
@@ -307,7 +307,7 @@ def _notes(output: OutputFormat, settings: Settings) -> list[str]:
 
 
 def _check_color_key(output: OutputFormat, settings: Settings) -> None:
-    """With no alpha, clear pixels are only an index, and whoever reads the file must expect that."""
+    """Refuse clear pixels in a format without alpha, unless the user gave them an index."""
     if settings.options.bleed:
         raise OutputError(f"{output.title} has no alpha for --bleed to hide colours under")
     given = whole_palette(settings.options)

@@ -93,7 +93,7 @@ def _room(table: Palette, image: PreparedImage, plan: Plan) -> int:
 def _bleeding_table(
     frames: Iterable[IndexedFrame], table: Palette, image: PreparedImage, plan: Plan
 ) -> Palette:
-    """The first clear entry takes a colour too, unless it is locked."""
+    """Return the table with clear entries in the colours to bleed. A locked clear entry stays as it is."""
     if np.count_nonzero(table.array[:, 3] == 0) > 1:
         return table  # an earlier output gave the palette
     if plan.palette:  # all images on a palette keep one table

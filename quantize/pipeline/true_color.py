@@ -30,7 +30,7 @@ def exact_true_color(image: PreparedImage, plan: Plan, threads: int, limit: floa
 
 
 def with_same_values(image: PreparedImage, plan: Plan, threads: int, limit: float) -> Encoding | None:
-    """Likewise, but so that a program reads the same values: colour stays colour, and a table stays."""
+    """Store the source in under `limit` bytes, or return None. Its colour type and any table stay."""
     picture, storage, packing = image.picture, image.picture.storage, Packing(plan.effort, threads=threads)
     is_grey, data = storage.model == "grey", None
     if storage.table and storage.hidden == "none":

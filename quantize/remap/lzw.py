@@ -49,7 +49,7 @@ def code_held(held: Held, palette: Palette, threads: int) -> Codes:
 
 
 def code_layer(held: Held, palette: Palette, trial: int = TRIAL) -> Codes:
-    """Do the same without strips, each of which would have to learn a layer's long runs anew."""
+    """Return the LZW codes of known indices as one piece, since each strip would learn long runs anew."""
     weights = np.ones([-(-side // _core.CELL) for side in held.shape], np.float32)
     colors, entries = np.zeros((*held.shape, 4), np.int16), np.zeros((len(palette), 4), np.int16)
     return _core.remap_for_lzw(

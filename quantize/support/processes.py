@@ -95,7 +95,7 @@ class Processes:
 
 @contextmanager
 def _signals_held(fork: bool) -> Iterator[None]:
-    """A new process inherits this, so a Ctrl-C that comes before it has set its handlers prints nothing."""
+    """Block Ctrl-C and SIGTERM. A new process inherits that, so it is quiet until its handlers are set."""
     if sys.platform == "win32":
         yield
         return

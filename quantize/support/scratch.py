@@ -15,7 +15,7 @@ IN_MEMORY = 1 << 22
 
 
 class Scratch:
-    """Past a few megabytes they go to a temporary file with no name, which no way of ending leaves behind."""
+    """Holds bytes in memory or, past a few megabytes, in a nameless file that no crash leaves behind."""
 
     def __init__(self, data: bytes = b"") -> None:
         self._file: IO[bytes] = io.BytesIO(data)

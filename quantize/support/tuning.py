@@ -14,7 +14,7 @@ GARBAGE_THRESHOLD = 100_000  # new objects between collections; imports make abo
 
 
 def tune_process() -> None:
-    """Call this before NumPy is imported."""
+    """Set up BLAS, the garbage collector, malloc and warnings. Call this before NumPy is imported."""
     # Nothing here gains from BLAS, whose threads take time to start and then spin on our cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(GARBAGE_THRESHOLD)
@@ -24,7 +24,7 @@ def tune_process() -> None:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each image's arrays back to the kernel, and the next image pays to fault them in again."""
+    """Make glibc keep the memory of freed arrays, or each image would pay to fault it in again."""
     if sys.platform == "linux":
         from ctypes import CDLL
 

@@ -1,4 +1,4 @@
-"""What an output format declares. A new one is a module with a `FORMAT`, named in `options.Format`."""
+"""What an output format declares. A new one is a module with a `FORMAT`, named in `values.Format`."""
 
 from __future__ import annotations
 

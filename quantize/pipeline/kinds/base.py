@@ -35,13 +35,8 @@ class Kind(ABC):
         self, image: PreparedImage, plan: Plan, scorer: Scorer, threads: int, ordered: dict[int, Palette]
     ) -> None:
         """`ordered` holds the palettes whose WCSS is in order. The rows of a sweep share it."""
-        self.image, self.plan, self.threads, self._scorer, self._ordered = (
-            image,
-            plan,
-            threads,
-            scorer,
-            ordered,
-        )
+        self.image, self.plan, self.threads = image, plan, threads
+        self._scorer, self._ordered = scorer, ordered
         self._palettes: dict[Trial, Palette] = {}
         self._candidates: dict[Trial, Candidate] = {}
 
@@ -145,7 +140,7 @@ class Kind(ABC):
         return trials + _span(fewest, levels(fewest)[0], ceiling, step, ceiling, *first[2:]) * (fewest < most)
 
 
-@lru_cache(maxsize=64, typed=True)  # making a ladder anew took a tenth of an icon's time
+@lru_cache(maxsize=64, typed=True)  # making a ladder anew would take a tenth of an icon's time
 def _rungs(
     counts_to_halve: int, step: float, levels: Levels, ceiling: float, *dials: Any
 ) -> dict[int, list[Trial]]:

@@ -44,7 +44,8 @@ QUICK_TO_TRY, SLACK = 10_000, 4  # the busy pixels past which a file is made aga
 # 100 - score is about LOSS * (mean squared error) ^ LOSS_POWER, to within a fifth.
 LOSS, SMALL_LOSS, LOSS_POWER = 9.6, 10.4, 0.3
 FIRST_COLORS = (56, 96)  # of the rough palette, for a large image and a small one
-ERROR_POWER, LOSSY_SLOPE = 0.41, 0.009  # how it follows a fitted palette's error, and each level of `lossy`
+# In a forecast, 100 - score goes as this power of the palette's error, and rises so much a level of `lossy`.
+ERROR_POWER, LOSSY_SLOPE = 0.41, 0.009
 LEAST_CLIMB = 1.15  # the factor on the colours, each time that a gradient needs more
 LEAST_REFITTED = 24  # under this `lossy`, too few pixels leave their nearest entries to move them
 WORTH_A_DITHER = 1.5  # points; it adds about a third to the bytes
@@ -110,7 +111,7 @@ class Graphic(Photo):
         return more._replace(trials=[*more.trials, default]) if more.trials else ladder
 
     def forecast(self, trial: Trial) -> float | None:
-        """Scale the loss of the most similar trial that was made by the errors of the two palettes."""
+        """Predict a trial's score from the most similar file so far and their palettes' errors."""
         made = [each for each in self._candidates if not each.dithers]
         if trial.dithers or not made or trial in made:
             return None
