@@ -19,3 +19,8 @@ class OutputError(QuantizeError):
 
 class TargetError(QuantizeError):
     """A `quality` or `max_size` that no palette can meet."""
+
+
+def how_to_install(extra: str, package: str) -> str:
+    """Return the end of a message about a missing extra."""
+    return f"the {extra} extra: pip install {package} (with pipx: pipx inject quantize {package})"

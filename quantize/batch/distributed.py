@@ -19,7 +19,7 @@ from quantize.batch.destination import Destination, Job
 from quantize.batch.failure import Failure, attempt, describe
 from quantize.batch.inputs import PIPE
 from quantize.batch.jobs import CHANGED, Counted, Outcome, convert_job, count_job, stamp
-from quantize.errors import ArgumentError, QuantizeError
+from quantize.errors import ArgumentError, QuantizeError, how_to_install
 from quantize.options.settings import Settings
 from quantize.support.storage import marker_file
 
@@ -27,7 +27,7 @@ try:
     from distributed import Client, Future, KilledWorker, get_worker
     from distributed.comm.core import CommClosedError
 except ImportError as error:
-    raise ArgumentError("--scheduler needs Dask: install quantize with its `cluster` extra") from error
+    raise ArgumentError(f"--scheduler needs {how_to_install('cluster', 'distributed')}") from error
 
 Value = TypeVar("Value")
 

@@ -93,7 +93,10 @@ def find_inputs(
     if omitted["hidden"] or omitted["outside"] or omitted["pages"]:
         warn(_describe_omissions(omitted))
     if not (found or omitted["excluded"]):
-        raise InputError(f"no {'files' if search.takes_every_file else 'images'} in {', '.join(arguments)}")
+        places = ", ".join(arguments)
+        if search.takes_every_file:
+            raise InputError(f"no files in {places}")
+        raise InputError(f"no images in {places}; a video is read only if you name it")
     return list(found.values())
 
 

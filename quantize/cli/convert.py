@@ -28,6 +28,7 @@ from quantize.options.table import ConvertKeywords
     examples=[
         ("quantize convert photos/ -o small/", "Convert a folder"),
         ("quantize convert assets/ --in-place --quality 85", "Shrink files where they are"),
+        ("quantize convert site/ -o dist/ --keep-format", "Copy a whole site, with smaller images"),
         ("quantize convert demo.mp4 -o demo.gif --max-size 2MB", "Make a GIF of a video"),
     ],
     groups={
@@ -105,7 +106,7 @@ def convert(
 ) -> int:
     """Write images as small indexed PNG, GIF or WebP files.
 
-    An INPUT is an image, a video, a folder, or - for standard input.
+    An INPUT is an image, a folder of images, a video, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     # NumPy comes first: deep in a chain of imports, Python 3.11 takes 20 ms longer to load it.
@@ -162,6 +163,8 @@ def convert(
         found = console.join_inputs(inputs, search, output)
     else:
         found = console.find_inputs(inputs, search)
+    if output is None and not in_place and len(inputs) == 2 and not os.path.lexists(inputs[1]):
+        console.warn(f"if {inputs[1]} is meant as the output, put -o before it")
     if options.document and not in_place:
         from quantize.batch.pages import as_pages
 

@@ -40,9 +40,11 @@ class Program(Command, click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            if os.path.exists(cmd_name) and not ctx.resilient_parsing:
+            if ctx.resilient_parsing:
+                return None
+            if os.path.exists(cmd_name):
                 raise click.UsageError(f"put a command before the file: {', '.join(COMMANDS)}")
-            return None
+            raise click.UsageError(f"no command is called {cmd_name!r}; there are {', '.join(COMMANDS)}")
         command: click.Command = getattr(import_module(f"quantize.cli.{cmd_name}"), cmd_name)
         return command
 

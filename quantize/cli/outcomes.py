@@ -18,8 +18,13 @@ def show_outcome(console: Console, job: Job, outcome: Outcome, destination: Dest
         return
     if outcome.piped is not None:
         write_to_stdout(outcome.piped)
-    is_listed = outcome.changes or not (destination.check or destination.update)
-    console.result(_record(job, outcome, destination), printable(_line(job, outcome)) if is_listed else None)
+    line = printable(_line(job, outcome)) if _is_listed(outcome, destination) else None
+    console.result(_record(job, outcome, destination), line)
+
+
+def _is_listed(outcome: Outcome, destination: Destination) -> bool:
+    """Whether a file gets a line and counts in the total's bytes."""
+    return outcome.changes or not (destination.check or destination.update)
 
 
 class Summary:
@@ -36,7 +41,7 @@ class Summary:
         self._statuses[outcome.status] += 1
         self.changes += outcome.changes
         figures, sizes = outcome.figures, outcome.sizes
-        if sizes and (outcome.changes or not self._destination.check):
+        if sizes and _is_listed(outcome, self._destination):
             self._before += sizes[0]
             self._after += sizes[1]
             lowest = self._lowest[0].ssimulacra2 if self._lowest else inf

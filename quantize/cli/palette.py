@@ -87,7 +87,7 @@ def palette(
 ) -> int:
     """Show or save the main colours of images, with the share of each.
 
-    An INPUT is an image, a video, a folder, or - for standard input.
+    An INPUT is an image, a folder of images, a video, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.globs import Globs

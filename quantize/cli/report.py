@@ -94,7 +94,7 @@ def report(
 ) -> int:
     """Show how many colours each image has and needs, on a web page.
 
-    An INPUT is an image, a video, a folder, or - for standard input.
+    An INPUT is an image, a folder of images, a video, or - for standard input.
     """
     # Imported here, so that the help needs no NumPy.
     from quantize.batch.destination import checked_folder

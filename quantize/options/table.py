@@ -126,8 +126,8 @@ class ColorKeywords(TypedDict, total=False):
 
 class ExtractKeywords(ColorKeywords, total=False):
     palette: Annotated[object, Option(  # whatever `read_palette` takes
-        "Use the colours of a file, a built-in palette or a list such as \"#000,#fff\". "
-        "-k picks the best of them.",
+        "Use the colours of a file, a list such as \"#000,#fff\", or a built-in palette such as bw, "
+        "gameboy or epaper6. -k picks the best of them.",
         "FILE|NAME")]
 
 

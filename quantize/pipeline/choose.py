@@ -76,7 +76,7 @@ def choose(
         encoding.flaw,
         *encoding.notes,
         lost_values(image, encoding.is_exact),
-        _poor_score(scores, image) if guards.warns else None,
+        _poor_score(scores, image, plan) if guards.warns else None,
     ]
     return Chosen(encoding, scores, notes=tuple(filter(None, notes)))
 
@@ -139,13 +139,14 @@ def _miss(best: Candidate, plan: Plan, settings: Settings) -> str:
     return f"{miss}; {FORCE}" if settings.options.quality is None and settings.is_guarded else miss
 
 
-def _poor_score(scores: Scores, image: PreparedImage) -> str | None:
+def _poor_score(scores: Scores, image: PreparedImage, plan: Plan) -> str | None:
     """Return a note if the loss shows."""
     if scores.grade >= GOOD_SCORE:
         return None
+    advice = _cause(image) or ("; --resize would leave more bytes for each pixel" if plan.goal.size else "")
     if scores.whole >= GOOD_SCORE:
-        return f"the loss shows in a part of the picture{_cause(image)}"
-    return f"the loss shows: it scores under {GOOD_SCORE}{_cause(image)}"
+        return f"the loss shows in a part of the picture{advice}"
+    return f"the loss shows: it scores under {GOOD_SCORE}{advice}"
 
 
 def _cause(image: PreparedImage) -> str:

@@ -121,7 +121,7 @@ class _Case:
         settings, options = self.settings, self.settings.options
         is_coarse = settings.palette or settings.fitting.allowed.is_confined or options.despeckle
         has_fewer = self.colors not in (None, MAX_COLORS)
-        return bool(is_coarse or has_fewer or self.asks_for_loss or options.max_size)
+        return bool(is_coarse or has_fewer or self.asks_for_loss)
 
 
 def reduces_by_default(image: PreparedImage, settings: Settings, colors: Count | None) -> bool:

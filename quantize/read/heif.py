@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ImageSequence
 from PIL.AvifImagePlugin import AvifImageFile
 
-from quantize.errors import InputError
+from quantize.errors import InputError, how_to_install
 from quantize.metadata import exif
 from quantize.metadata.boxes import locate_items, walk_boxes
 from quantize.model import Box, Frame
@@ -96,7 +96,7 @@ class HeicReader(pillow.PillowReader):
         try:
             from pillow_heif import HeifImageFile
         except ImportError:
-            raise InputError("reading HEIC needs the heif extra: pip install pillow-heif") from None
+            raise InputError(f"reading HEIC needs {how_to_install('heif', 'pillow-heif')}") from None
         list(walk_boxes(data := read_whole(stream)))
         image = HeifImageFile(BytesIO(data))  # type: ignore[no-untyped-call]
         super().__init__(image, "heic")

@@ -16,7 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from quantize.arrays import Bytes, is_opaque
-from quantize.errors import InputError
+from quantize.errors import InputError, how_to_install
 from quantize.model import VIDEO, Box, Frame, Storage
 from quantize.options.values import VIDEO_FPS, VIDEO_SIDE
 from quantize.read.base import Decoded, Header, Request
@@ -34,7 +34,7 @@ try:
     import av
     from av.video.reformatter import Interpolation, VideoReformatter
 except ImportError:
-    raise InputError("reading video needs the video extra: pip install av") from None
+    raise InputError(f"reading video needs {how_to_install('video', 'av')}") from None
 
 if TYPE_CHECKING:
     from av.container import InputContainer

@@ -98,9 +98,20 @@ def test_running_out_of_memory_fails_one_file(convert, monkeypatch):
     assert run.errors == ["quantize: a.png: not enough memory"]
 
 
+def test_an_output_without_its_option_gets_a_hint(convert):
+    run = convert(photo("a.png"), "b.png")
+    assert (run.status, run.errors[0]) == (1, "quantize: if b.png is meant as the output, put -o before it")
+    assert convert("a.png", photo("b.png")).errors == []
+
+
+def test_a_mistyped_command_is_told_the_right_ones(command):
+    run = command("covert", photo("a.png"))
+    assert run.status == 2 and run.errors[0].endswith("there are convert, palette, report")
+
+
 def test_a_folder_without_images_is_an_error(convert):
     run = convert(".")
-    assert (run.status, run.errors) == (1, ["quantize: no images in ."])
+    assert (run.status, run.errors) == (1, ["quantize: no images in .; a video is read only if you name it"])
 
 
 @pytest.mark.parametrize(

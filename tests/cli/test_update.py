@@ -62,6 +62,13 @@ def test_only_what_changed_is_listed_or_written(convert):
     assert [entry.name for entry in os.scandir("out") if entry.stat().st_mtime != 1] == ["c.css"]
 
 
+def test_the_total_has_no_bytes_of_files_that_were_not_listed(convert):
+    small("in/a.png"), small("in/b.jpg")
+    arguments = "in", "-o", "out", "--keep-format", "--update"
+    assert " -> " in convert(*arguments).lines[-1]
+    assert convert(*arguments).lines == ["Total: 2 skipped"]
+
+
 def test_a_location_goes_when_it_is_no_longer_asked_for(update):
     small("in/a.png", exif=SECRET), small("in/b.jpg", exif=SECRET)
     for option, is_there in ((["--metadata", "all"], True), ([], False)):

@@ -197,7 +197,7 @@ def test_a_tight_budget_lowers_the_rate_unless_that_was_given(samples):
     pan = [crop(samples, "coffee.png", 64, 48, 150 + 3 * n) for n in range(12)]
     limit = size(pan) // 3
     free, fixed = (quantize.convert(pan, max_size=limit, fps=fps) for fps in (None, 10))
-    assert (free.frames, fixed.frames, fixed.notes) == (6, 12, ())
+    assert (free.frames, fixed.frames) == (6, 12) and "rate" not in str(fixed.notes)
     assert "from 10 to 5" in free.notes[0]
     assert sum(played(free.data)[1]) == 1200
     assert free.ssimulacra2 > fixed.ssimulacra2

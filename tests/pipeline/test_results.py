@@ -204,6 +204,13 @@ def test_a_poor_part_gets_its_note_though_it_is_off_centre():
     assert any("the loss shows" in note for note in quantize.convert(pixels).notes)
 
 
+def test_a_size_that_spoils_the_picture_says_so_and_what_would_help(samples):
+    tight, roomy = (quantize.convert(samples / "chelsea.png", max_size=size) for size in ("8kB", "60kB"))
+    (note,) = tight.notes
+    assert "the loss shows" in note and "--resize" in note
+    assert not roomy.notes
+
+
 @pytest.mark.parametrize("band", range(4))
 def test_a_poor_band_gets_its_note_wherever_it_lies(band):
     random = np.random.default_rng(0)

@@ -328,7 +328,7 @@ def test_without_pyav_one_line_says_what_to_install():
         [sys.executable, "-c", code, "convert", "-"], input=video(clock(2)), capture_output=True
     )
     (line,) = run.stderr.decode().splitlines()
-    assert line.endswith("needs the video extra: pip install av")
+    assert line.endswith("needs the video extra: pip install av (with pipx: pipx inject quantize av)")
 
 
 def test_a_tag_that_is_not_utf_8_does_no_harm():
