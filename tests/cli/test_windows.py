@@ -108,7 +108,7 @@ def test_a_junction_is_followed_only_if_it_is_named(convert):
 @windows_only
 def test_redirected_text_is_utf_8():
     run = finish(start("convert", photo("猫.png"), "犬.png"))
-    assert run.lines[0].startswith("猫.png -> ") and run.errors[0].startswith("quantize: 犬.png: ")
+    assert run.lines[0].startswith("猫.png -> ") and run.errors[-1].startswith("quantize: 犬.png: ")
 
 
 @windows_only
