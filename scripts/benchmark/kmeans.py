@@ -1,6 +1,7 @@
 """`KMeans.fit` on all pixels of a few photos, beside scikit-learn and faiss at their defaults.
 
-Each library gets one thread, and speeds are by processor time.
+Each library gets one thread, and speeds are by that thread's processor time. The process's time would
+include BLAS threads that still spin from earlier work.
 """
 
 from __future__ import annotations
@@ -53,9 +54,9 @@ def measure(name: str, table: np.ndarray, k: int) -> Fit:
     times: list[float] = []
     with threadpool_limits(1):
         while sum(times) < LEAST_SECONDS and len(times) < MOST_REPEATS:
-            start = time.process_time()
+            start = time.thread_time()
             centres = FITS[name](table, k)
-            times.append(time.process_time() - start)
+            times.append(time.thread_time() - start)
     distances = metrics.pairwise_distances_argmin_min(table.astype(float), centres.astype(float))[1]
     return Fit(median(times), float(np.square(distances).sum()))
 
