@@ -74,9 +74,11 @@ def _on_ladders(defaults: dict[Kind, Trial], goal: Goal) -> list[Candidate]:
 
 def _default_file(defaults: dict[Kind, tuple[Trial, float]]) -> Candidate:
     """Return the default of the image's kind. Between two kinds, it is a file of a size between theirs."""
+    *others, (last, (trial, _)) = defaults.items()
+    # A graphic that needs a photo's dither would make nearly the same file again.
+    if all(other._replace(pins_fills=trial.pins_fills) == trial for _, (other, _) in others):
+        return last.evaluate(trial)
     files = {kind: kind.evaluate(trial) for kind, (trial, _) in defaults.items()}
-    if len(files) == 1:
-        return next(iter(files.values()))
     goal = Goal(size=round(math.prod(files[kind].size ** weight for kind, (_, weight) in defaults.items())))
     smaller = min(files, key=lambda kind: files[kind].size)
     # More colours can be unlucky, and score lower.

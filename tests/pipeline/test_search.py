@@ -101,6 +101,18 @@ def test_nor_by_one_whose_fills_are_exact(corpus):
     assert converted(path, max_size=len(usual.data)).ssimulacra2 >= score(Image.open(path), usual)
 
 
+def test_a_photo_with_the_flat_blocks_of_a_jpeg_is_encoded_once(tmp_path, monkeypatch):
+    Image.open(SAMPLES / "astronaut.png").resize((1024, 1024)).save(tmp_path / "blocks.jpg", quality=50)
+    made, evaluate = {}, Kind.evaluate
+    monkeypatch.setattr(
+        Kind, "evaluate", lambda kind, trial: made.setdefault((kind, trial), evaluate(kind, trial))
+    )
+    quantize.convert(tmp_path / "blocks.jpg")
+    ((kind, trial),) = made
+    assert 0 < kind.plan.kinds["graphic"] < 1
+    assert trial.dithers
+
+
 def assert_no_cliff(images, **keywords):
     sizes = [len(converted(image, **keywords).data) for image in images]
     assert all(1 / 1.06 < before / after < 1.06 for before, after in pairwise(sizes)), sizes

@@ -185,6 +185,8 @@ class Graphic(Photo):
         ladder = ladder.where(lambda trial: trial.lossy >= least_lossy)
         guess = self._guess(ladder, aim)
         start = self._smooth_enough(ladder, guess)
+        if first.lossy <= DEFAULT_LOSSY and self._match(ladder.trials[start]).has_banding:
+            return ladder.trials[start]  # it needs a dither, whatever its score
         most = most if start == guess else 100
         grade = self.evaluate(ladder.trials[start]).scores.grade
         if not least <= grade <= (most if self._pixels.busy_pixels < QUICK_TO_TRY else (most + 100) / 2):
