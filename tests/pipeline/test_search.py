@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 import faults
 import quantize
 from films import crop, noisy
+from quantize.color.histogram import count_colors
 from quantize.metrics.scorer import Scores
 from quantize.options.table import TABLE, ConvertKeywords
 from quantize.pipeline import precision
@@ -101,15 +102,11 @@ def test_nor_by_one_whose_fills_are_exact(corpus):
     assert converted(path, max_size=len(usual.data)).ssimulacra2 >= score(Image.open(path), usual)
 
 
-def test_a_photo_with_the_flat_blocks_of_a_jpeg_is_encoded_once(tmp_path, monkeypatch):
+def test_a_photo_with_the_flat_blocks_of_a_jpeg_is_encoded_once(tmp_path, trials):
     Image.open(SAMPLES / "astronaut.png").resize((1024, 1024)).save(tmp_path / "blocks.jpg", quality=50)
-    made, evaluate = {}, Kind.evaluate
-    monkeypatch.setattr(
-        Kind, "evaluate", lambda kind, trial: made.setdefault((kind, trial), evaluate(kind, trial))
-    )
+    assert 0 < count_colors(np.array(Image.open(tmp_path / "blocks.jpg").convert("RGBA"))).flatness < 1
     quantize.convert(tmp_path / "blocks.jpg")
-    ((kind, trial),) = made
-    assert 0 < kind.plan.kinds["graphic"] < 1
+    (trial,) = trials
     assert trial.dithers
 
 

@@ -80,13 +80,12 @@ class Graphic(Photo):
         if dials.chooses_colors and dials.lossy:
             trial = self._same_look(trial)
         dithered = trial._replace(colors=dials.most_colors, lossy=dials.lossy, dithers=True)
-        is_coarse = dials.chooses_colors and dials.lossy > DEFAULT_LOSSY  # and so was asked for
-        if not is_coarse and self._match(trial).has_banding:
+        if self._needs_dither(trial):
             return dithered
         # Steps in a wide gradient can cost 20 points while their mean error is still small.
         if (
             pixels.is_shaded
-            and not is_coarse
+            and not self._is_coarse
             and (grade := self.evaluate(trial).scores.grade) < LEAST_SAME_LOOK - 1
         ):
             dithered = dithered._replace(lossy=dials.lossy / 2) if dials.chooses_colors else dithered
@@ -166,6 +165,14 @@ class Graphic(Photo):
         of_fills = self._pixels.spread(entries)
         return of_fills if held is None else np.maximum(held, of_fills)
 
+    @property
+    def _is_coarse(self) -> bool:
+        """Whether more loss than the default was asked for, with the number of colours left to us."""
+        return self.plan.dials.chooses_colors and self.plan.dials.lossy > DEFAULT_LOSSY
+
+    def _needs_dither(self, trial: Trial) -> bool:
+        return not self._is_coarse and self._match(trial).has_banding
+
     def _may_refit(self, trial: Trial, palette: Palette) -> bool:
         """Whether entries may leave the places that the fit gave them."""
         plan = self.plan
@@ -185,8 +192,8 @@ class Graphic(Photo):
         ladder = ladder.where(lambda trial: trial.lossy >= least_lossy)
         guess = self._guess(ladder, aim)
         start = self._smooth_enough(ladder, guess)
-        if first.lossy <= DEFAULT_LOSSY and self._match(ladder.trials[start]).has_banding:
-            return ladder.trials[start]  # it needs a dither, whatever its score
+        if self._needs_dither(ladder.trials[start]):
+            return ladder.trials[start]  # its score would change nothing
         most = most if start == guess else 100
         grade = self.evaluate(ladder.trials[start]).scores.grade
         if not least <= grade <= (most if self._pixels.busy_pixels < QUICK_TO_TRY else (most + 100) / 2):
@@ -203,10 +210,7 @@ class Graphic(Photo):
 
         The score hardly sees steps in a smooth area. Whoever asks for more loss accepts them.
         """
-        while (
-            self.plan.dials.lossy <= DEFAULT_LOSSY
-            and (trial := ladder.trials[place]).colors < ladder.trials[0].colors
-        ):
+        while not self._is_coarse and (trial := ladder.trials[place]).colors < ladder.trials[0].colors:
             match = self._match(trial)
             if match.contours <= 1 and not match.has_banding:
                 break
